@@ -1,0 +1,59 @@
+# Compiler flags, the optional CUDA compiler, and the rule that makes a library of a folder.
+
+set(DISPATCH_HAS_CUDA OFF)
+if(DISPATCH_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(DISPATCH_HAS_CUDA ON)
+  else()
+    message(STATUS "No CUDA compiler found: building for the CPU only")
+  endif()
+endif()
+
+if(DISPATCH_HAS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Hopper; the driver compiles the sm_75 PTX for every other card.
+    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPU architectures")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
+# Contraction would break the exact symmetry between axes, and fast math would hide NaN.
+set(host_flags -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(DISPATCH_NATIVE)
+  list(APPEND host_flags -march=native)
+endif()
+if(NOT DISPATCH_VECTORISE)
+  list(APPEND host_flags -fno-tree-vectorize)
+endif()
+string(REPLACE ";" "," nvcc_host_flags "${host_flags};${OpenMP_CXX_FLAGS};-Wno-unknown-pragmas")
+string(REPLACE ",-march=native" "" nvcc_host_flags "${nvcc_host_flags}")
+
+add_library(dispatch_options INTERFACE)
+target_include_directories(dispatch_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(dispatch_options INTERFACE
+  DISPATCH_VERSION="${PROJECT_VERSION}"
+  DISPATCH_CUDA=$<BOOL:${DISPATCH_HAS_CUDA}>
+  DISPATCH_VECTORISE=$<BOOL:${DISPATCH_VECTORISE}>)
+target_compile_options(dispatch_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr;--ftz=true;-lineinfo>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${nvcc_host_flags}>")
+if(DISPATCH_HAS_CUDA)
+  # The static runtime loads the driver on demand, so the program starts where there is none.
+  target_link_libraries(dispatch_options INTERFACE CUDA::cudart_static)
+endif()
+
+# A .cu file holds loops that run on either processor; without CUDA it is compiled as C++.
+function(dispatch_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${folder}/*.cu)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  if(NOT DISPATCH_HAS_CUDA)
+    set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
+  endif()
+  add_library(dispatch_${folder} STATIC ${sources} ${kernels})
+  target_link_libraries(dispatch_${folder} PUBLIC dispatch_options ${ARGN})
+endfunction()

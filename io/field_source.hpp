@@ -1,0 +1,49 @@
+// What writers need of a running simulation.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "patches/domain.hpp"
+#include "scheduler/clock.hpp"
+
+namespace dispatch {
+
+/// None of these functions communicates. `first` and `count` select entries of `own_leaves()`.
+class FieldSource {
+ public:
+  virtual ~FieldSource() = default;
+
+  virtual const Clock& clock() const = 0;
+  /// The leaves of all ranks and levels, in an order that does not depend on the ranks.
+  virtual std::span<const PatchKey> leaves() const = 0;
+  /// The rank of each leaf.
+  virtual std::span<const int> owners() const = 0;
+  /// This rank's indices into `leaves()`: ascending, in long runs, perhaps none.
+  virtual std::span<const int> own_leaves() const = 0;
+
+  /// One of the model's variables at cell centres, as (count, nz, ny, nx) in the run's precision.
+  virtual void read_variable(int variable, int first, int count, std::span<std::byte> out) = 0;
+
+  /// The size of all that a patch needs to go on, on the CPU or the GPU alike.
+  virtual std::size_t state_bytes() const = 0;
+  /// `state_bytes()` for each patch, a whole number of values in the run's precision.
+  virtual void read_state(int first, int count, std::span<std::byte> out) = 0;
+  /// The signal rate that sets the next step, for each of `own_leaves()`.
+  virtual std::span<const double> rates() const = 0;
+};
+
+/// The integrals of history.csv.
+struct Totals {
+  double mass = 0;
+  Double3 momentum{};
+  double energy = 0;  ///< For heat, the integral of the temperature.
+  double kinetic_energy = 0;
+  double magnetic_energy = 0;
+  double div_b = 0;
+  std::int64_t fallback_cells = 0;
+  double floor_mass = 0;
+  double floor_energy = 0;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,65 @@
+// A problem file, checked and turned into types.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "patches/domain.hpp"
+#include "physics/conditions.hpp"
+#include "physics/model.hpp"
+#include "scheduler/settings.hpp"
+
+namespace dispatch {
+
+struct RefinedRegion {
+  Double3 lower{0, 0, 0};
+  Double3 upper{1, 1, 1};
+  int level = 0;
+};
+
+struct Refinement {
+  int levels = 0;  ///< Above the root grid.
+  std::vector<Criterion> criteria;
+  std::vector<RefinedRegion> regions;
+};
+
+struct OutputSettings {
+  std::filesystem::path directory;
+  bool snapshots = true;
+  std::optional<double> snapshot_interval;  ///< Without one: the first and the last.
+  std::int64_t history_steps = 10;
+  bool checkpoints = true;
+  double checkpoint_minutes = 30;
+  std::optional<std::int64_t> checkpoint_steps;  ///< Replaces the minutes.
+};
+
+struct Problem {
+  std::string name;
+  Domain domain;
+  SolverSettings solver;
+  double cfl = 0.8;
+  InitialState initial;
+  SchedulerSettings scheduler;
+  double end_time = 0;
+  std::optional<std::int64_t> max_steps;
+  Stepping stepping = Stepping::global;
+  Refinement refinement;
+  OutputSettings output;
+
+  /// "file:line: initial.density = <text>" for each variable, to begin a message about its values.
+  std::vector<std::string> initial_sources;
+  /// The input with overrides and defaults filled in. Reading it gives this problem again.
+  std::string resolved_yaml;
+};
+
+/// `overrides` are KEY=VALUE, as given to --set. Throws bad_input.
+Problem read_problem(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+
+/// The same for the text of a file. `file` names it in messages and gives the default name.
+Problem parse_problem(const std::string& text, const std::filesystem::path& file,
+                      std::span<const std::string> overrides = {});
+
+}  // namespace dispatch

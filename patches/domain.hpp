@@ -1,0 +1,48 @@
+// The box, its root grid and its boundaries, and the key that places a patch in it.
+#pragma once
+
+#include <compare>
+
+#include "patches/platform/portable.hpp"
+
+namespace dispatch {
+
+constexpr int kMaxLevels = 20;  ///< Above the root grid.
+
+enum class Boundary { periodic, outflow, reflect, reflect_normal_field };
+
+struct PatchKey {
+  int level = 0;  ///< 0 on the root grid.
+  Long3 index{};  ///< Position among the patches of that level; 0 on unused axes.
+
+  bool operator==(const PatchKey&) const = default;
+};
+
+/// An unused axis has one cell, spans [0, 1], is periodic and is never refined.
+struct Domain {
+  int dimensions = 1;
+  int patch = 16;  ///< Cells along each used axis of a patch.
+  Long3 cells{16, 1, 1};
+  Double3 lower{0, 0, 0};
+  Double3 upper{1, 1, 1};
+  std::array<std::array<Boundary, 2>, 3> boundary{};  ///< By axis, then lower and upper side.
+
+  HOST_DEVICE int patch_cells(int axis) const { return axis < dimensions ? patch : 1; }
+  HOST_DEVICE int cells_per_patch() const {
+    return patch_cells(0) * patch_cells(1) * patch_cells(2);
+  }
+  HOST_DEVICE std::int64_t patches_along(int axis, int level) const {
+    return axis < dimensions ? cells[axis] / patch << level : 1;
+  }
+  HOST_DEVICE double cell_size(int axis, int level) const {
+    return (upper[axis] - lower[axis]) /
+           static_cast<double>(axis < dimensions ? cells[axis] << level : 1);
+  }
+  /// Coordinate of the point `offset` cells from the lower corner of a patch.
+  HOST_DEVICE double coordinate(const PatchKey& key, int axis, double offset) const {
+    const auto first = static_cast<double>(key.index[axis] * patch_cells(axis));
+    return lower[axis] + (first + offset) * cell_size(axis, key.level);
+  }
+};
+
+}  // namespace dispatch

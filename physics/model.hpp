@@ -1,0 +1,60 @@
+// What a set of equations tells the rest of the program about itself.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "patches/platform/portable.hpp"
+
+namespace dispatch {
+
+class Solver;
+struct SolverSetup;
+
+/// A number under `physics` in the problem file.
+struct Parameter {
+  std::string name;
+  std::optional<double> fallback;  ///< The default; without one the key is required.
+  double above = 0;                ///< The value must be finite and greater than this.
+  std::string advice;              ///< Ends the message that refuses a value.
+};
+
+/// A primitive variable: what users set, see in snapshots and name in formulas.
+struct Variable {
+  std::string name;       ///< In formulas and messages: `velocity_x`.
+  std::string key;        ///< Under `initial`: `velocity`.
+  int component = -1;     ///< Its place in that key's list of three, or -1 for a scalar.
+  std::string dataset;    ///< In snapshots: `velx`.
+  std::string vtk_name;   ///< In the snapshot's VTK view.
+  bool required = false;  ///< Otherwise it starts at 0.
+};
+
+struct Model {
+  std::string name;  ///< The value of `physics.equations`.
+  std::vector<Parameter> parameters;
+  std::vector<Variable> variables;
+  /// The first is the default. If there is none, `solver.riemann` and `solver.limiter` do nothing.
+  std::vector<std::string> riemann_solvers;
+  /// Whether the last three variables are a magnetic field, stored on faces.
+  bool magnetic = false;
+  std::unique_ptr<Solver> (*make_solver)(const SolverSetup&) = nullptr;
+};
+
+/// Every set of equations. The first is the default.
+std::span<const Model> models();
+
+enum class Limiter { mc, minmod };
+
+struct SolverSettings {
+  const Model* model = nullptr;
+  std::map<std::string, double> parameters;  ///< One for each of the model's.
+  Precision precision = Precision::float32;
+  std::string riemann;
+  Limiter limiter = Limiter::mc;
+};
+
+}  // namespace dispatch

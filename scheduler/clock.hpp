@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace dispatch {
+
+/// How far a run has come. A checkpoint holds all of it.
+struct Clock {
+  double time = 0;
+  double time_error = 0;  ///< What rounding has dropped from `time` so far.
+  double dt = 0;          ///< The length of the last step.
+  std::int64_t step = 0;
+  std::int64_t cell_updates = 0;
+  std::int64_t saved_updates = 0;  ///< Those that global steps would have taken in addition.
+};
+
+}  // namespace dispatch

@@ -1,0 +1,1 @@
+#include "scheduler/settings.hpp"

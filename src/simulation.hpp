@@ -1,0 +1,74 @@
+// A problem in progress: wires the mesh, the solver and the scheduler together.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/field_source.hpp"
+#include "io/problem.hpp"
+#include "patches/platform/device.hpp"
+
+namespace dispatch {
+
+/// What a checkpoint gives back.
+struct SavedState {
+  Clock clock;
+  std::int64_t fallback_cells = 0;
+  std::vector<PatchKey> leaves;
+  std::vector<double> rates;  ///< One for each leaf.
+  /// Fills `out` with the states of `count` leaves from number `first` on. Must not communicate.
+  std::function<void(int first, int count, std::span<std::byte> out)> read_state;
+};
+
+/// What `dispatch check` reports, found without holding the fields.
+struct Forecast {
+  std::vector<std::int64_t> patches_per_level;
+  std::int64_t most_patches_per_rank = 0;
+  std::size_t memory_per_rank = 0;  ///< The most `Memory::device` bytes on any rank.
+  std::size_t state_bytes = 0;      ///< Of one patch, in a checkpoint.
+  double first_dt = 0;
+};
+
+/// Also checks the initial state, as `start` does.
+Forecast forecast(const Problem& problem, int ranks, bool on_gpu);
+
+/// The constructor, `start`, `resume`, `step`, `totals` and `limiting_place` are collective, and
+/// throw SharedError.
+class Simulation final : public FieldSource {
+ public:
+  /// `direct_mpi` hands GPU pointers to MPI. `problem` and `device` must outlive the simulation.
+  Simulation(const Problem& problem, Device& device, bool direct_mpi = false);
+  ~Simulation() override;
+
+  /// Builds the initial mesh and state. Throws bad_input or out_of_memory.
+  void start();
+  void resume(const SavedState& saved);
+
+  /// Takes one step, which ends exactly at `until` if that is near and never leaves a sliver
+  /// before it. After out_of_memory the state is whole and can be saved; after numerical_failure
+  /// it is not.
+  void step(double until);
+
+  Totals totals();
+  /// The centre of the patch that sets the next dt.
+  Double3 limiting_place();
+  std::vector<std::int64_t> patches_per_level() const;
+  /// Entry n counts the patches that took 2^n substeps in the last step.
+  std::vector<std::int64_t> patches_per_step_class() const;
+  /// Wall time in `step` and `totals` on this rank.
+  std::map<std::string, double> seconds_by_phase() const;
+
+  const Clock& clock() const override;
+  std::span<const PatchKey> leaves() const override;
+  std::span<const int> owners() const override;
+  std::span<const int> own_leaves() const override;
+  void read_variable(int variable, int first, int count, std::span<std::byte> out) override;
+  std::size_t state_bytes() const override;
+  void read_state(int first, int count, std::span<std::byte> out) override;
+  std::span<const double> rates() const override;
+};
+
+}  // namespace dispatch
