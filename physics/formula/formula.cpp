@@ -1,0 +1,69 @@
+#include "physics/formula/formula.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace dispatch {
+namespace {
+
+void append(Formula& formula, const Formula& operand) {
+  formula.code.insert(formula.code.end(), operand.code.begin(), operand.code.end());
+}
+
+}  // namespace
+
+bool Formula::depends_on(int axis) const {
+  const Operation coordinate = std::array{Operation::x, Operation::y, Operation::z}[axis];
+  return std::ranges::any_of(code, [&](const Instruction& instruction) {
+    const Operation operation = instruction.operation;
+    return operation == coordinate || operation == Operation::radius ||
+           operation == Operation::noise;
+  });
+}
+
+int Formula::stack_needed() const {
+  int depth = 0;
+  int deepest = 0;
+  for (const Instruction& instruction : code) {
+    depth += 1 - operand_count(instruction.operation);
+    deepest = std::max(deepest, depth);
+  }
+  return deepest;
+}
+
+Formula constant_formula(double value) { return {{{Operation::constant, value}}}; }
+
+Formula combine(Operation operation, Formula operand) {
+  const bool constant = operand.is_constant() && operation != Operation::noise;
+  operand.code.push_back({operation});
+  return constant ? constant_formula(operand({})) : std::move(operand);
+}
+
+Formula combine(Operation operation, Formula left, Formula right) {
+  if (operation == Operation::power && right == constant_formula(2)) {
+    return combine(Operation::square, std::move(left));
+  }
+  // With the deeper operand first, a polynomial in Horner's form needs a stack of two.
+  const bool commutes = operation == Operation::add || operation == Operation::multiply;
+  if (commutes && right.stack_needed() > left.stack_needed()) std::swap(left, right);
+
+  const bool constant = left.is_constant() && right.is_constant();
+  append(left, right);
+  left.code.push_back({operation});
+  return constant ? constant_formula(left({})) : std::move(left);
+}
+
+Formula conditional(const Formula& condition, const Formula& then, Formula otherwise) {
+  if (condition.is_constant()) {
+    const double truth = condition({});
+    if (std::isnan(truth)) return condition;
+    if (truth != 0) return then;
+    return otherwise;
+  }
+  append(otherwise, condition);
+  append(otherwise, then);
+  otherwise.code.push_back({Operation::select});
+  return otherwise;
+}
+
+}  // namespace dispatch

@@ -1,0 +1,126 @@
+#include "physics/formula/names.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+
+#include "physics/formula/spelling.hpp"
+
+namespace dispatch {
+namespace {
+
+struct Function {
+  std::string_view name;
+  Operation operation;
+};
+
+constexpr std::array<Function, 14> kFunctions{{{"if", Operation::select},
+                                               {"min", Operation::min},
+                                               {"max", Operation::max},
+                                               {"abs", Operation::abs},
+                                               {"sqrt", Operation::sqrt},
+                                               {"exp", Operation::exp},
+                                               {"log", Operation::log},
+                                               {"log10", Operation::log10},
+                                               {"sin", Operation::sin},
+                                               {"cos", Operation::cos},
+                                               {"tan", Operation::tan},
+                                               {"atan2", Operation::atan2},
+                                               {"tanh", Operation::tanh},
+                                               {"noise", Operation::noise}}};
+
+const Function* find_function(std::string_view name) {
+  const auto* found = std::ranges::find(kFunctions, name, &Function::name);
+  return found == kFunctions.end() ? nullptr : found;
+}
+
+struct Meaning {
+  std::string_view name;
+  Instruction instruction;
+  bool allowed = true;
+};
+
+/// Earlier entries shadow later ones.
+std::vector<Meaning> meanings(const FormulaScope& scope) {
+  std::vector<Meaning> all;
+  for (const auto& [name, value] : scope.constants) {
+    all.push_back({name, {Operation::constant, value}});
+  }
+  for (std::size_t i = 0; i < scope.state.size(); ++i) {
+    all.push_back({scope.state[i], {Operation::state, static_cast<double>(i)}});
+  }
+  all.insert(all.end(), {{"x", {Operation::x}, scope.dimensions >= 1},
+                         {"y", {Operation::y}, scope.dimensions >= 2},
+                         {"z", {Operation::z}, scope.dimensions >= 3},
+                         {"r", {Operation::radius}, scope.dimensions >= 1},
+                         {"t", {Operation::time}, scope.time},
+                         {"dx", {Operation::dx}, !scope.state.empty()},
+                         {"level", {Operation::level}, !scope.state.empty()},
+                         {"pi", {Operation::constant, std::numbers::pi}}});
+  return all;
+}
+
+[[noreturn]] void refuse_out_of_scope(const Token& name, const FormulaScope& scope) {
+  std::string reason = "has no meaning here. Use only the position and constants";
+  if (scope.dimensions == 0) {
+    reason = "cannot be used here, where a single number is needed";
+  } else if (name.text == "y" || name.text == "z") {
+    reason = fmt::format("has no meaning in {}D. Remove it, or give the mesh that axis",
+                         scope.dimensions);
+  }
+  throw FormulaError(name.offset, fmt::format("`{}` {}.", name.text, reason));
+}
+
+void check_argument_count(const Token& name, Operation operation, int given) {
+  const int needed = operand_count(operation);
+  const bool takes_more = operation == Operation::min || operation == Operation::max;
+  if (given == needed || (takes_more && given > needed)) return;
+  throw FormulaError(name.offset,
+                     fmt::format("`{}` takes {}{} argument{}, not {}.", name.text, needed,
+                                 takes_more ? " or more" : "", needed == 1 ? "" : "s", given));
+}
+
+}  // namespace
+
+Formula look_up(const Token& name, const FormulaScope& scope) {
+  if (const auto found = scope.constants.find(name.text); found != scope.constants.end()) {
+    return constant_formula(found->second);
+  }
+  std::vector<std::string> known;
+  for (const Meaning& meaning : meanings(scope)) {
+    if (meaning.name == name.text) {
+      if (!meaning.allowed) refuse_out_of_scope(name, scope);
+      return {{meaning.instruction}};
+    }
+    if (meaning.allowed) known.emplace_back(meaning.name);
+  }
+  if (find_function(name.text) != nullptr) {
+    throw FormulaError(name.offset, fmt::format("`{0}` is a function: write {0}(...).", name.text));
+  }
+  throw FormulaError(name.offset,
+                     fmt::format("`{}` is not defined. {}", name.text, suggest(name.text, known)));
+}
+
+Formula call(const Token& name, std::vector<Formula> arguments, const FormulaScope& scope) {
+  const Function* function = find_function(name.text);
+  if (function == nullptr) {
+    std::vector<std::string> known(kFunctions.size());
+    std::ranges::transform(kFunctions, known.begin(), &Function::name);
+    throw FormulaError(name.offset, fmt::format("`{}` is not a function. {}", name.text,
+                                                suggest(name.text, known)));
+  }
+  const Operation operation = function->operation;
+  if (operation == Operation::noise && scope.dimensions == 0) refuse_out_of_scope(name, scope);
+  check_argument_count(name, operation, static_cast<int>(arguments.size()));
+
+  if (operation == Operation::select) return conditional(arguments[0], arguments[1], arguments[2]);
+  if (arguments.size() == 1) return combine(operation, std::move(arguments[0]));
+  Formula result = std::move(arguments[0]);
+  for (std::size_t i = 1; i < arguments.size(); ++i) {
+    result = combine(operation, std::move(result), std::move(arguments[i]));
+  }
+  return result;
+}
+
+}  // namespace dispatch

@@ -1,0 +1,18 @@
+// Compiles the text of a formula.
+#pragma once
+
+#include <string_view>
+
+#include "physics/formula/formula.hpp"
+#include "physics/formula/names.hpp"
+#include "physics/formula/tokens.hpp"
+
+namespace dispatch {
+
+constexpr std::size_t kMaxFormulaLength = 8192;  ///< In characters.
+constexpr int kMaxFormulaNesting = 64;
+
+/// Throws FormulaError. The result fits the interpreter's stack.
+Formula parse_formula(std::string_view text, const FormulaScope& scope = {});
+
+}  // namespace dispatch
