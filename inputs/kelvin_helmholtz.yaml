@@ -1,0 +1,18 @@
+# The Kelvin-Helmholtz instability: a dense stream rolls up at both of its edges.
+constants:
+  width: 0.02  # Of each shear layer. A sharp one would let the grid choose what grows.
+physics: {gamma: 5/3}
+mesh:
+  cells: [256, 256]
+  lower: [-0.5, -0.5]
+  upper: [0.5, 0.5]
+initial:
+  density: 1.5 - 0.5*tanh((abs(y) - 0.25)/width)
+  pressure: 2.5
+  velocity:
+    - -0.5*tanh((abs(y) - 0.25)/width)
+    - 0.01*sin(4*pi*x)*exp(-((abs(y) - 0.25)/0.1)^2)
+    - 0
+time: {end: 2}
+output:
+  snapshots: {every: 0.5}

@@ -1,0 +1,31 @@
+# An Alfven wave crosses the grid obliquely and returns to its start (Gardiner & Stone 2008).
+# It has wavelength 1 along e1 = (1, 2, 2)/3; e2 = (-2, 1, 0)/sqrt(5) and e3 = (-2, -4, 5)/sqrt(45).
+constants:
+  amplitude: 1e-6
+  k: 2*pi/3
+  # The eigenvector, along e1, e2 and e3.
+  v2: -amplitude/3
+  v3: 2*sqrt(2)/3*amplitude
+  b2: v2
+  b3: v3
+physics: {equations: mhd, gamma: 5/3}
+mesh:
+  cells: [64, 32, 32]
+  upper: [3, 1.5, 1.5]
+initial:
+  density: 1
+  pressure: 3/5
+  velocity:
+    - (-2*v2/sqrt(5) - 2*v3/sqrt(45))*sin(k*(x + 2*y + 2*z))
+    - (v2/sqrt(5) - 4*v3/sqrt(45))*sin(k*(x + 2*y + 2*z))
+    - 5*v3/sqrt(45)*sin(k*(x + 2*y + 2*z))
+  magnetic:  # e1 + sqrt(2) e2 + e3/2
+    - 1/3 - 2*sqrt(2/5) - 1/sqrt(45)
+    - 2/3 + sqrt(2/5) - 2/sqrt(45)
+    - 2/3 + 2.5/sqrt(45)
+  vector_potential:  # Its curl is (b2 e2 + b3 e3) times the sine.
+    - (2*b3/sqrt(5) - 2*b2/sqrt(45))/(2*pi)*cos(k*(x + 2*y + 2*z))
+    - (-b3/sqrt(5) - 4*b2/sqrt(45))/(2*pi)*cos(k*(x + 2*y + 2*z))
+    - 5*b2/sqrt(45)/(2*pi)*cos(k*(x + 2*y + 2*z))
+solver: {precision: double}  # Single precision would round the wave away.
+time: {end: 1}

@@ -1,0 +1,19 @@
+# Sedov's point explosion, with two finer levels that follow its shock.
+constants:
+  energy: 1
+  gamma: 5/3
+  width: 0.02  # Cell centres sample a Gaussian's energy well, as long as cells are narrower.
+physics: {gamma: gamma}
+mesh:
+  cells: [64, 64, 64]
+  lower: [-0.5, -0.5, -0.5]
+  upper: [0.5, 0.5, 0.5]
+  boundary: outflow
+initial:
+  density: 1
+  pressure: 1e-5 + (gamma - 1)*energy*exp(-(r/width)^2)/(sqrt(pi)*width)^3
+time: {end: 0.05}
+refinement:
+  levels: 2
+  criteria:
+    - {jump: pressure, refine_above: 0.5, coarsen_below: 0.125}

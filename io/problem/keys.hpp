@@ -1,0 +1,23 @@
+// Every key that a problem file may hold.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/problem/node.hpp"
+#include "physics/model.hpp"
+
+namespace dispatch::input {
+
+inline const std::string kVectorPotential = "vector_potential";
+
+/// Paths such as `time.end`, for all models. `[]` stands for each entry of a list.
+std::vector<std::string> all_keys();
+
+/// Refuses a key that no model takes, and names the one that was probably meant.
+void check_keys_are_known(const Node& root);
+
+/// Refuses a key that only other models take.
+void check_keys_have_effect(const Node& root, const Model& model);
+
+}  // namespace dispatch::input

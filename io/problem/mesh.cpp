@@ -1,0 +1,133 @@
+// `mesh`.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/problem/sections.hpp"
+
+namespace dispatch::input {
+namespace {
+
+int read_patch(const Node& node, const FormulaScope& constants) {
+  const double size = read_number(node, constants);
+  if (size != 16 && size != 24 && size != 32 && size != 40) {
+    refuse(node, "a patch is 16, 24, 32 or 40 cells wide.");
+  }
+  return static_cast<int>(size);
+}
+
+std::int64_t read_cells_along(const Node& node, const Node& patch_node, int patch,
+                              const FormulaScope& constants) {
+  const std::int64_t cells = read_count(node, constants, 1);
+  if (cells % patch == 0) return cells;
+  const std::int64_t below = cells - cells % patch;
+  const std::string nearest = below == 0
+                                  ? fmt::format("count is {}", patch)
+                                  : fmt::format("counts are {} and {}", below, below + patch);
+  refuse(node, fmt::format("whole patches do not divide that ({}). The nearest {}.",
+                           cite(patch_node), nearest));
+}
+
+void read_root_grid(const Section& mesh, const FormulaScope& constants, Domain& domain) {
+  const Node& cells = mesh.require("cells", "[128, 128]");
+  const Node& patch = mesh.get("patch", domain.patch);
+  if (cells.kind != Node::Kind::list || cells.children.empty() || cells.children.size() > 3) {
+    refuse(cells, "it must list one, two or three counts, as in [256] or [128, 128].");
+  }
+  domain.patch = read_patch(patch, constants);
+  domain.dimensions = static_cast<int>(cells.children.size());
+
+  double patches = 1;  // A product of integers could overflow.
+  int axis = 0;
+  for (const Node& count : cells.children) {
+    domain.cells[axis] = read_cells_along(count, patch, domain.patch, constants);
+    patches *= static_cast<double>(domain.patches_along(axis++, 0));
+  }
+  if (patches > 0x1p30) {
+    const double bytes = patches * domain.cells_per_patch() * sizeof(float);
+    refuse(cells, fmt::format("that is {:.3g} patches and at least {:.3g} bytes for each variable. "
+                              "The root grid may have 2^30 patches; use refinement to go finer.",
+                              patches, bytes));
+  }
+}
+
+Boundary read_side(const Node& node) {
+  constexpr std::array kKinds{Boundary::periodic, Boundary::outflow, Boundary::reflect,
+                              Boundary::reflect_normal_field};
+  return kKinds[read_choice(node, {"periodic", "outflow", "reflect", "reflect_normal_field"})];
+}
+
+std::array<Boundary, 2> read_sides(const Node& node) {
+  if (node.kind != Node::Kind::list) return {read_side(node), read_side(node)};
+  const auto words = read_list(node, 2, "for the lower and the upper side");
+  const std::array sides{read_side(*words[0]), read_side(*words[1])};
+  if ((sides[0] == Boundary::periodic) != (sides[1] == Boundary::periodic)) {
+    refuse(node, "an axis is periodic on both sides or on neither.");
+  }
+  return sides;
+}
+
+void read_boundary(Node& node, Domain& domain) {
+  if (node.kind == Node::Kind::list) {
+    refuse(node, "it must be one word, or name the axes, as in {x: [reflect, outflow]}.");
+  }
+  if (node.kind != Node::Kind::map) {
+    std::fill_n(domain.boundary.begin(), domain.dimensions, read_sides(node));
+    return;
+  }
+  const Section axes(node);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis < domain.dimensions) {
+      domain.boundary[axis] = read_sides(axes.get(kAxisNames[axis], "periodic"));
+    } else if (const Node* unused = axes.find(kAxisNames[axis])) {
+      refuse(*unused, fmt::format("it has no effect in {}D. Remove it, or give mesh.cells that "
+                                  "axis.",
+                                  domain.dimensions));
+    }
+  }
+}
+
+}  // namespace
+
+std::array<Double3, 2> read_box(const Node& lower, const Node& upper, int dimensions,
+                                const FormulaScope& constants) {
+  const auto from = read_list(lower, dimensions, "one for each entry of mesh.cells");
+  const auto to = read_list(upper, dimensions, "one for each entry of mesh.cells");
+  std::array<Double3, 2> box{{{0, 0, 0}, {1, 1, 1}}};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    box[0][axis] = read_number(*from[axis], constants);
+    box[1][axis] = read_number(*to[axis], constants);
+    const double width = box[1][axis] - box[0][axis];
+    if (width <= 0 || std::isinf(width)) {
+      refuse(*to[axis], fmt::format("it must lie a finite way above {}.", cite(*from[axis])));
+    }
+  }
+  return box;
+}
+
+void check_resolution(const Node& cause, const Domain& domain, int level) {
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    const double reach = std::max(std::abs(domain.lower[axis]), std::abs(domain.upper[axis]));
+    const double width = domain.cell_size(axis, level);
+    if (std::isnormal(width) && width >= 0x1p-48 * reach) continue;
+    refuse(cause, fmt::format("cells {:.3g} wide cannot be told apart at {} = {:.3g}. Use larger "
+                              "cells, or move the box nearer to the origin.",
+                              width, kAxisNames[axis], reach));
+  }
+}
+
+Domain read_mesh(const Section& mesh, const FormulaScope& constants) {
+  Domain domain;
+  read_root_grid(mesh, constants, domain);
+  const Node& lower = mesh.get_list("lower", domain.dimensions, "0");
+  const Node& upper = mesh.get_list("upper", domain.dimensions, "1");
+  const auto box = read_box(lower, upper, domain.dimensions, constants);
+  domain.lower = box[0];
+  domain.upper = box[1];
+  check_resolution(upper, domain, 0);
+  read_boundary(mesh.get("boundary", "periodic"), domain);
+  return domain;
+}
+
+}  // namespace dispatch::input

@@ -1,0 +1,43 @@
+// The tree of a problem file, in which every value knows where it was written.
+#pragma once
+
+#include <list>
+#include <string>
+#include <string_view>
+
+namespace dispatch::input {
+
+struct Node {
+  enum class Kind { empty, scalar, list, map };
+
+  Kind kind = Kind::empty;
+  std::string key{};    ///< Its name in the map that holds it.
+  std::string path{};   ///< From the top of the file: `initial.regions[0].where`.
+  std::string place{};  ///< "file:line", or "file (--set)".
+  std::string text{};   ///< Of a scalar.
+  bool quoted = false;
+  bool from_override = false;
+  std::list<Node> children{};  ///< Not a vector, so that adding a default moves no other child.
+
+  Node* find(std::string_view name);
+};
+
+/// Adds `child` to a map under `key`, or to the end of a list, and sets the paths in it.
+Node& adopt(Node& parent, Node child, std::string_view key = "");
+
+/// `text` on one line, and cut short if it is long.
+std::string excerpt(std::string_view text);
+
+/// "path = value".
+std::string describe(const Node& node);
+
+/// "path = value at place", to name a second node in a message.
+std::string cite(const Node& node);
+
+/// Throws bad_input with "place: message".
+[[noreturn]] void fail(std::string_view place, std::string_view message);
+
+/// Throws bad_input with "place: path = value, but reason".
+[[noreturn]] void refuse(const Node& node, std::string_view reason);
+
+}  // namespace dispatch::input

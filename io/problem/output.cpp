@@ -1,0 +1,95 @@
+// `name` and `output`.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "io/problem/sections.hpp"
+
+namespace dispatch::input {
+namespace {
+
+bool has_control_character(const std::string& text) {
+  return std::ranges::any_of(text, [](unsigned char letter) { return std::iscntrl(letter) != 0; });
+}
+
+/// Whether the value is `none`. Otherwise it must be a map like `example`.
+bool is_switched_off(const Node* node, std::string_view example) {
+  if (node == nullptr || node->kind == Node::Kind::map) return false;
+  if (node->text != "none") refuse(*node, fmt::format("it must be `none`, or like {}.", example));
+  return true;
+}
+
+void read_snapshots(const Section& output, const FormulaScope& constants, Problem& problem) {
+  problem.output.snapshots = !is_switched_off(output.find("snapshots"), "{every: 0.05}");
+  if (!problem.output.snapshots) return;
+  if (const Node* every = output.section("snapshots").find("every")) {
+    const double interval = read_positive(*every, constants);
+    if (problem.end_time + interval == problem.end_time && !problem.max_steps) {
+      refuse(*every, fmt::format("the clock cannot count in such steps up to time.end = {}. Use a "
+                                 "longer interval.",
+                                 problem.end_time));
+    }
+    problem.output.snapshot_interval = interval;
+  }
+}
+
+void read_history(const Section& output, const FormulaScope& constants, OutputSettings& settings) {
+  const Node* history = output.find("history");
+  if (history != nullptr && history->kind != Node::Kind::map) {
+    refuse(*history, "it must be like {steps: 10}.");
+  }
+  const Node& steps =
+      output.section("history").get("steps", std::to_string(settings.history_steps));
+  settings.history_steps = read_count(steps, constants, 1);
+}
+
+void read_checkpoints(const Section& output, const FormulaScope& constants,
+                      OutputSettings& settings) {
+  settings.checkpoints =
+      !is_switched_off(output.find("checkpoints"), "{minutes: 30} or {steps: 1000}");
+  if (!settings.checkpoints) return;
+  const Section checkpoints = output.section("checkpoints");
+  const Node* steps = checkpoints.find("steps");
+  if (steps == nullptr) {
+    settings.checkpoint_minutes =
+        read_positive(checkpoints.get("minutes", settings.checkpoint_minutes), constants);
+  } else if (const Node* minutes = checkpoints.find("minutes")) {
+    refuse(*steps, fmt::format("there is also {}. Give one of the two.", cite(*minutes)));
+  } else {
+    settings.checkpoint_steps = read_count(*steps, constants, 1);
+  }
+}
+
+}  // namespace
+
+std::string read_name(const Section& root, const std::filesystem::path& file) {
+  constexpr std::size_t kLongest = 200;  // Leaves room for the suffixes within a file name.
+  Node& node = root.get("name", file.stem().string());
+  const std::string& name = read_text(node, "text, such as blast");
+  if (name.empty() || name.size() > kLongest || name == "." || name == ".." ||
+      name.find_first_of("/\\:") != std::string::npos || has_control_character(name)) {
+    refuse(node, fmt::format("it begins the names of files, so it needs 1 to {} characters and no "
+                             "/, \\ or :. Choose one like blast_2; the folder is output.directory.",
+                             kLongest));
+  }
+  node.quoted = true;  // Or other YAML readers would take `007` for a number.
+  return name;
+}
+
+void read_output(const Section& output, const FormulaScope& constants, Problem& problem) {
+  Node& directory = output.get("directory", "out/" + problem.name);
+  const std::string& path = read_text(directory, "a path, such as out/blast");
+  if (path.empty() || has_control_character(path)) {
+    refuse(directory, "it must be a path on one line, such as out/blast.");
+  }
+  if (path.starts_with('~')) refuse(directory, "only a shell expands `~`. Write the full path.");
+  directory.quoted = true;
+  problem.output.directory = path;
+
+  read_snapshots(output, constants, problem);
+  read_history(output, constants, problem.output);
+  read_checkpoints(output, constants, problem.output);
+}
+
+}  // namespace dispatch::input

@@ -1,0 +1,115 @@
+// `refinement`.
+#include <fmt/format.h>
+
+#include "io/problem/sections.hpp"
+
+namespace dispatch::input {
+namespace {
+
+/// The default is left out of the resolved file, so that it follows a later change of `levels`.
+int read_level(const Node* node, int levels, const FormulaScope& constants) {
+  if (node == nullptr) return levels;
+  const auto level = static_cast<int>(read_count(*node, constants, 1, kMaxLevels));
+  if (level > levels) {
+    refuse(*node, fmt::format("refinement.levels is {}. Lower this, or raise that.", levels));
+  }
+  return level;
+}
+
+Criterion read_jump(const Section& entry, const Node& jump, const FormulaScope& constants,
+                    const FormulaScope& state) {
+  Criterion criterion{.value = read_formula(jump, state), .jump = true};
+  if (criterion.value.is_constant()) {
+    refuse(jump, fmt::format("a constant has no jump. Name a variable, such as {}.",
+                             state.state.front()));
+  }
+  criterion.scale = read_non_negative(entry.get("scale", 0), constants);
+  criterion.refine_above = read_positive(entry.require("refine_above", "0.1"), constants);
+  const Node& coarsen = entry.get("coarsen_below", criterion.refine_above / 4);
+  criterion.coarsen_below = read_non_negative(coarsen, constants);
+  if (criterion.coarsen_below > criterion.refine_above / 2) {
+    refuse(coarsen, fmt::format("refining halves a jump, so with refine_above = {} a patch would "
+                                "refine and coarsen in turn. Use at most {}; {} works well.",
+                                criterion.refine_above, criterion.refine_above / 2,
+                                criterion.refine_above / 4));
+  }
+  return criterion;
+}
+
+Criterion read_value(const Section& entry, const Node& value, const FormulaScope& constants,
+                     const FormulaScope& state) {
+  if (const Node* scale = entry.find("scale")) {
+    refuse(*scale, "it has no effect on a `value` criterion. Remove it, or use `jump`.");
+  }
+  Criterion criterion{.value = read_formula(value, state)};
+  criterion.refine_above = read_number(entry.require("refine_above", "4"), constants);
+  const Node& coarsen = entry.require("coarsen_below", "2");
+  criterion.coarsen_below = read_number(coarsen, constants);
+  if (criterion.coarsen_below >= criterion.refine_above) {
+    refuse(coarsen, fmt::format("a patch would refine and coarsen in turn. It must be less than "
+                                "refine_above, which is {}.",
+                                criterion.refine_above));
+  }
+  return criterion;
+}
+
+Criterion read_criterion(const Section& entry, const FormulaScope& constants,
+                         const Problem& problem) {
+  FormulaScope state{constants.constants, problem.domain.dimensions, true, {}};
+  for (const Variable& variable : problem.solver.model->variables) {
+    state.state.push_back(variable.name);
+  }
+  const Node* jump = entry.find("jump");
+  const Node* value = entry.find("value");
+  if ((jump == nullptr) == (value == nullptr)) {
+    refuse(entry.node(), "a criterion needs either `jump` or `value`, and not both.");
+  }
+  Criterion criterion = jump != nullptr ? read_jump(entry, *jump, constants, state)
+                                        : read_value(entry, *value, constants, state);
+  criterion.max_level = read_level(entry.find("max_level"), problem.refinement.levels, constants);
+  return criterion;
+}
+
+RefinedRegion read_region(const Section& entry, const FormulaScope& constants,
+                          const Problem& problem) {
+  const Domain& domain = problem.domain;
+  const Node& from = entry.require("lower", "[0, 0]");
+  const Node& to = entry.require("upper", "[0.25, 0.25]");
+  const auto [lower, upper] = read_box(from, to, domain.dimensions, constants);
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    if (lower[axis] < domain.upper[axis] && upper[axis] > domain.lower[axis]) continue;
+    refuse(entry.node(), fmt::format("it lies outside the box, in which {} runs from {} to {}.",
+                                     kAxisNames[axis], domain.lower[axis], domain.upper[axis]));
+  }
+  return {lower, upper, read_level(entry.find("level"), problem.refinement.levels, constants)};
+}
+
+}  // namespace
+
+void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem) {
+  Refinement& settings = problem.refinement;
+  const Node& levels = refinement.get("levels", 0);
+  settings.levels = static_cast<int>(read_count(levels, constants, 0, kMaxLevels));
+  check_resolution(levels, problem.domain, settings.levels);
+
+  const std::vector<Section> criteria = refinement.sections("criteria");
+  const std::vector<Section> regions = refinement.sections("regions");
+  const bool asked = !criteria.empty() || !regions.empty();
+  if (settings.levels == 0 && asked) {
+    refuse(levels, fmt::format("then refinement.{} has no effect. Give it 1 or more levels, or "
+                               "remove the section, as --set refinement=null does.",
+                               criteria.empty() ? "regions" : "criteria"));
+  }
+  if (settings.levels > 0 && !asked) {
+    refuse(levels,
+           "nothing says where to refine, so it has no effect. Add `criteria` or `regions`.");
+  }
+  for (const Section& entry : criteria) {
+    settings.criteria.push_back(read_criterion(entry, constants, problem));
+  }
+  for (const Section& entry : regions) {
+    settings.regions.push_back(read_region(entry, constants, problem));
+  }
+}
+
+}  // namespace dispatch::input

@@ -1,0 +1,36 @@
+// One reader for each section of a problem file. All throw bad_input.
+#pragma once
+
+#include "io/problem.hpp"
+#include "io/problem/values.hpp"
+
+namespace dispatch::input {
+
+inline const std::array<std::string, 3> kAxisNames{"x", "y", "z"};
+
+/// The scope that every number in the file is read in.
+FormulaScope read_constants(const Section& constants);
+/// Refuses a constant from --set that no formula names, since it can only be a slip.
+void check_overridden_constants(const Section& root);
+
+const Model& read_equations(const Section& physics);
+Domain read_mesh(const Section& mesh, const FormulaScope& constants);
+SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants);
+std::string read_name(const Section& root, const std::filesystem::path& file);
+
+// These fill in their part of `problem`, and may use the parts filled in by those above them.
+void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem);
+void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem);
+void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
+void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);
+void read_time(const Section& time, const FormulaScope& constants, Problem& problem);
+void read_output(const Section& output, const FormulaScope& constants, Problem& problem);
+
+/// The lower and upper corner of a box, from two lists with an entry for each axis.
+std::array<Double3, 2> read_box(const Node& lower, const Node& upper, int dimensions,
+                                const FormulaScope& constants);
+
+/// Refuses `cause` if double precision could not tell the cells of `level` apart.
+void check_resolution(const Node& cause, const Domain& domain, int level);
+
+}  // namespace dispatch::input

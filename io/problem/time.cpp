@@ -1,0 +1,16 @@
+// `time`.
+#include "io/problem/sections.hpp"
+
+namespace dispatch::input {
+
+void read_time(const Section& time, const FormulaScope& constants, Problem& problem) {
+  problem.end_time = read_non_negative(time.require("end", "0.2"), constants);
+  if (const Node* steps = time.find("max_steps")) {
+    problem.max_steps = read_count(*steps, constants, 0);
+  }
+  const Node& stepping = time.get("stepping", problem.refinement.levels > 0 ? "local" : "global");
+  problem.stepping =
+      std::array{Stepping::global, Stepping::local}[read_choice(stepping, {"global", "local"})];
+}
+
+}  // namespace dispatch::input

@@ -1,0 +1,129 @@
+#include "io/problem/values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "physics/formula/parser.hpp"
+#include "physics/formula/spelling.hpp"
+
+namespace dispatch::input {
+namespace {
+
+[[noreturn]] void refuse_formula(const Node& node, const FormulaError& error) {
+  constexpr std::size_t kShownBefore = 60;
+  const std::size_t first = error.offset() - std::min(error.offset(), kShownBefore);
+  refuse(node, fmt::format("column {} of this formula cannot be read. {}\n  {}\n  {:>{}}",
+                           error.offset() + 1, error.what(), excerpt(node.text.substr(first)), '^',
+                           error.offset() - first + 1));
+}
+
+}  // namespace
+
+Section::Section(Node& node) : node_(&node) {
+  if (node.kind == Node::Kind::empty) node.kind = Node::Kind::map;
+  if (node.kind != Node::Kind::map) {
+    refuse(node, "it must hold keys, each written `key: value` with a space after the colon.");
+  }
+}
+
+Node& Section::require(std::string_view key, std::string_view example) const {
+  if (Node* found = find(key)) return *found;
+  fail(node_->place, fmt::format("{0}.{1} is required, but missing. Add it under `{0}`, as in "
+                                 "`{1}: {2}`.",
+                                 node_->path, key, example));
+}
+
+Node& Section::get_node(std::string_view key, Node fallback) const {
+  if (Node* found = find(key)) return *found;
+  fallback.place = node_->place;
+  return adopt(*node_, std::move(fallback), key);
+}
+
+Node& Section::get(std::string_view key, const std::string& fallback) const {
+  return get_node(key, {.kind = Node::Kind::scalar, .text = fallback});
+}
+
+Node& Section::get(std::string_view key, double fallback) const {
+  return get(key, fmt::format("{}", fallback));
+}
+
+Node& Section::get_list(std::string_view key, int count, const std::string& fallback) const {
+  const Node entry{.kind = Node::Kind::scalar, .place = node_->place, .text = fallback};
+  return get_node(key, {.kind = Node::Kind::list, .children = std::list<Node>(count, entry)});
+}
+
+Section Section::section(std::string_view key) const { return Section(get_node(key, {})); }
+
+std::vector<Section> Section::sections(std::string_view key) const {
+  Node* list = find(key);
+  if (list == nullptr) return {};
+  if (list->kind == Node::Kind::empty) list->kind = Node::Kind::list;
+  if (list->kind != Node::Kind::list) {
+    refuse(*list, "it must be a list. Start each entry with `- `, or write [{...}, {...}].");
+  }
+  return {list->children.begin(), list->children.end()};
+}
+
+const std::string& read_text(const Node& node, std::string_view expected) {
+  if (node.kind != Node::Kind::scalar) refuse(node, fmt::format("it must be {}.", expected));
+  return node.text;
+}
+
+std::size_t read_choice(const Node& node, const std::vector<std::string>& choices) {
+  const std::string& word = read_text(node, fmt::format("one of {}", fmt::join(choices, ", ")));
+  const auto found = std::ranges::find(choices, word);
+  if (found == choices.end()) refuse(node, "that is not a choice. " + suggest(word, choices));
+  return found - choices.begin();
+}
+
+std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning) {
+  if (node.kind != Node::Kind::list || std::ssize(node.children) != count) {
+    refuse(node, fmt::format("it must be a list of {} in square brackets, {}.", count, meaning));
+  }
+  std::vector<const Node*> entries;
+  for (const Node& entry : node.children) entries.push_back(&entry);
+  return entries;
+}
+
+Formula read_formula(const Node& node, const FormulaScope& scope) {
+  try {
+    return parse_formula(read_text(node, "a number or a formula"), scope);
+  } catch (const FormulaError& error) {
+    refuse_formula(node, error);
+  }
+}
+
+double read_number(const Node& node, const FormulaScope& constants) {
+  const double value = read_formula(node, constants)({});
+  if (!std::isfinite(value)) {
+    refuse(node, fmt::format("that comes to {}. It must be a finite number.", value));
+  }
+  return value;
+}
+
+double read_positive(const Node& node, const FormulaScope& constants) {
+  const double value = read_number(node, constants);
+  if (value <= 0) refuse(node, "it must be greater than 0.");
+  return value;
+}
+
+double read_non_negative(const Node& node, const FormulaScope& constants) {
+  const double value = read_number(node, constants);
+  if (value < 0) refuse(node, "it must be 0 or more.");
+  return value;
+}
+
+std::int64_t read_count(const Node& node, const FormulaScope& constants, std::int64_t least,
+                        std::int64_t most) {
+  const double value = read_number(node, constants);
+  if (value != std::floor(value) || value < static_cast<double>(least) ||
+      value > static_cast<double>(most)) {
+    refuse(node, fmt::format("it must be a whole number from {} to {}, not {}.", least,
+                             most == kLargestCount ? "2^53" : std::to_string(most), value));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+}  // namespace dispatch::input

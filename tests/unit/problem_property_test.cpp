@@ -1,0 +1,236 @@
+// Laws that hold for every key of a problem file.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "io/problem/keys.hpp"
+#include "io/problem/yaml.hpp"
+#include "tests/unit/problem_samples.hpp"
+
+namespace dispatch::samples {
+namespace {
+
+/// Everything in a problem that decides what a run does.
+std::string fingerprint(const Problem& p) {
+  std::string all;
+  const auto add = [&](const auto&... values) { ((all += fmt::format("{} ", values)), ...); };
+  const auto add_formula = [&](const Formula& formula) {
+    for (const Instruction& one : formula.code) add(static_cast<int>(one.operation), one.value);
+  };
+  add(p.name, p.domain.dimensions, p.domain.patch, p.cfl, p.end_time, p.max_steps.value_or(-1));
+  for (int axis = 0; axis < 3; ++axis) {
+    add(p.domain.cells[axis], p.domain.lower[axis], p.domain.upper[axis]);
+    for (const Boundary side : p.domain.boundary[axis]) add(static_cast<int>(side));
+    add_formula(p.initial.vector_potential[axis]);
+  }
+  add(p.solver.model->name, p.solver.riemann, static_cast<int>(p.solver.precision),
+      static_cast<int>(p.solver.limiter), static_cast<int>(p.stepping), p.refinement.levels);
+  for (const auto& parameter : p.solver.parameters) add(parameter.second);
+  for (const Formula& formula : p.initial.variables) add_formula(formula);
+  for (const Criterion& one : p.refinement.criteria) {
+    add_formula(one.value);
+    add(one.jump, one.scale, one.refine_above, one.coarsen_below, one.max_level);
+  }
+  for (const RefinedRegion& one : p.refinement.regions) {
+    add(fmt::format("{} {}", fmt::join(one.lower, " "), fmt::join(one.upper, " ")), one.level);
+  }
+  add(p.scheduler.bunch, p.scheduler.streams, p.scheduler.graphs, p.output.directory.string(),
+      p.output.snapshots, p.output.snapshot_interval.value_or(0), p.output.history_steps,
+      p.output.checkpoints, p.output.checkpoint_minutes, p.output.checkpoint_steps.value_or(0));
+  return all;
+}
+
+void collect(const input::Node& node, std::vector<input::Node>& nodes) {
+  for (const input::Node& child : node.children) {
+    nodes.push_back(child);
+    collect(child, nodes);
+  }
+}
+
+std::vector<input::Node> nodes_of(const std::string& text) {
+  std::vector<input::Node> nodes;
+  collect(input::load_file(text, "case.yaml"), nodes);
+  return nodes;
+}
+
+/// A line of a sample, and the places in the sample at which it and its key begin.
+struct KeyLine {
+  const std::string& sample;
+  int number;
+  std::size_t start;
+  std::size_t key_start;
+  std::string key;
+
+  std::string with(std::size_t at, std::size_t dropped, const std::string& added) const {
+    return std::string(sample).replace(at, dropped, added);
+  }
+  std::string place(int lines_later = 0) const {
+    return fmt::format("case.yaml:{}: ", number + lines_later);
+  }
+};
+
+std::vector<KeyLine> key_lines() {
+  std::vector<KeyLine> lines;
+  for (const std::string* text : {&kFullMhd, &kFullHeat}) {
+    int number = 0;
+    for (std::size_t start = 0; start < text->size(); start = text->find('\n', start) + 1) {
+      const std::size_t first = text->find_first_not_of(" -", start);
+      const std::string key = text->substr(first, text->find(':', first) - first);
+      ++number;
+      if (key != "b0") lines.push_back({*text, number, start, first, key});  // A name, not a key.
+    }
+  }
+  return lines;
+}
+
+TEST(EveryKey, IsInASample) {
+  std::set<std::string> present;
+  for (const std::string& text : {kFullMhd, kFullHeat}) {
+    for (input::Node node : nodes_of(text)) {
+      std::erase_if(node.path, [](char letter) { return letter >= '0' && letter <= '9'; });
+      present.insert(node.path);
+    }
+  }
+  for (const std::string& key : input::all_keys()) EXPECT_TRUE(present.contains(key)) << key;
+}
+
+TEST(EveryKey, MisspeltIsRefusedWithItsLineAndTheRightName) {
+  for (const KeyLine& line : key_lines()) {
+    const std::string capital(1, static_cast<char>(std::toupper(line.key[0])));
+    std::vector<std::string> slips{capital + line.key.substr(1)};
+    if (line.key.size() > 2) slips.push_back(line.key[0] + line.key.substr(2));
+    if (line.key.size() > 2) slips.push_back(line.key + line.key.back());
+    for (const std::string& slip : slips) {
+      const std::string message = refusal(line.with(line.key_start, line.key.size(), slip));
+      EXPECT_TRUE(message.starts_with(line.place())) << message;
+      EXPECT_NE(message.find("Did you mean `" + line.key + "`?"), std::string::npos) << message;
+    }
+  }
+}
+
+TEST(EveryKey, GivenTwiceIsRefusedWithItsLine) {
+  for (const KeyLine& line : key_lines()) {
+    const std::string indent(line.key_start - line.start, ' ');
+    const std::string message =
+        refusal(line.with(line.key_start, 0, fmt::format("{}: 1\n{}", line.key, indent)));
+    EXPECT_TRUE(message.starts_with(line.place(1))) << message;
+    EXPECT_NE(message.find("duplicate"), std::string::npos) << message;
+  }
+}
+
+TEST(EveryKey, MisindentedIsRefusedOrMeansTheSame) {
+  int refused = 0;
+  for (const KeyLine& line : key_lines()) {
+    const std::size_t indent = line.sample.find_first_not_of(' ', line.start) - line.start;
+    for (std::size_t other = 0; other <= indent + 2; ++other) {
+      const std::string text = line.with(line.start, indent, std::string(other, ' '));
+      if (refusal(text) != "accepted") {
+        ++refused;
+      } else {
+        EXPECT_EQ(fingerprint(parse(text)), fingerprint(parse(line.sample))) << text;
+      }
+    }
+  }
+  EXPECT_GT(refused, 200);
+}
+
+TEST(EveryKey, WithAValueOfTheWrongTypeIsRefusedByName) {
+  for (const std::string& text : {kFullMhd, kFullHeat}) {
+    for (const input::Node& node : nodes_of(text)) {
+      std::vector<std::string> values{"[[1]]", "{odd: [1]}", "''"};
+      if (node.path != "name" && node.path != "output.directory") values.emplace_back("odd");
+      if (node.kind == input::Node::Kind::scalar) values.emplace_back("");
+      for (const std::string& value : values) {
+        const std::string message = refusal(text, {node.path + "=" + value});
+        EXPECT_TRUE(message.starts_with("case.yaml (--set): " + node.path)) << message;
+      }
+    }
+  }
+}
+
+std::string other_value(const input::Node& node) {
+  const std::map<std::string, std::string> by_value{
+      {"outflow", "reflect"},  {"reflect", "outflow"}, {"reflect_normal_field", "reflect"},
+      {"periodic", "outflow"}, {"double", "single"},   {"hll", "hlld"},
+      {"minmod", "mc"},        {"true", "false"},      {"global", "local"}};
+  if (by_value.contains(node.text)) return by_value.at(node.text);
+  if (node.path == "mesh.patch") return "16";
+  if (node.path.starts_with("mesh.cells")) return node.text + "*2";
+  if (node.path.find("vector_potential") != std::string::npos) return "r";
+  const bool whole =
+      node.text.find_first_not_of("123456789") == std::string::npos || node.key.ends_with("steps");
+  return node.text + (whole ? " + 1" : " + 1/64");
+}
+
+TEST(EveryKey, ChangesTheProblem) {
+  for (const std::string& text : {kFullMhd, kFullHeat}) {
+    for (const input::Node& node : nodes_of(text)) {
+      if (node.kind != input::Node::Kind::scalar || node.key == "equations") continue;
+      const std::string value = node.key == "name" ? "other" : other_value(node);
+      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + value})), fingerprint(parse(text)))
+          << node.path;
+    }
+  }
+}
+
+TEST(EveryKey, IsInTheManual) {
+  const std::string manual = text_of(source_path("docs/problem-file.md"));
+  const std::string in_region = "initial.regions[].";
+  for (std::string key : input::all_keys()) {
+    if (key.starts_with(in_region) && !key.ends_with("where")) {
+      key = "initial." + key.substr(in_region.size());
+    }
+    if (key == "output.history") continue;  // It only holds `steps`.
+    EXPECT_NE(manual.find('`' + key + '`'), std::string::npos) << key;
+  }
+  const std::size_t start = manual.find("```yaml\n") + 8;
+  EXPECT_EQ(refusal(manual.substr(start, manual.find("```", start) - start)), "accepted");
+}
+
+void expect_round_trip(const Problem& problem) {
+  const Problem again = parse_problem(problem.resolved_yaml, "elsewhere.yaml");
+  EXPECT_EQ(fingerprint(again), fingerprint(problem));
+  EXPECT_EQ(again.resolved_yaml, problem.resolved_yaml);
+}
+
+TEST(EveryInput, IsValidAndItsResolvedFormRepeatsIt) {
+  int files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(source_path("inputs"))) {
+    if (entry.path().extension() != ".yaml") continue;
+    SCOPED_TRACE(entry.path().string());
+    expect_round_trip(read_problem(entry.path()));
+    ++files;
+  }
+  EXPECT_GT(files, 20);
+}
+
+TEST(EveryInput, DamagedAtRandomIsRefusedOrRepeatable) {
+  const std::string_view letters = " \n\t:,-[]{}()#&*!?|>'\"%@~.019ex";
+  const std::array samples{kSmallest, kFullMhd, text_of(source_path("inputs/field_loop_amr.yaml"))};
+  std::mt19937 random(3);
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string text = samples[trial % samples.size()];
+    for (int edit = 0; edit <= trial % 4; ++edit) {
+      const std::size_t at = random() % text.size();
+      const std::size_t dropped = random() % 3;
+      const std::size_t added = random() % 2;
+      text.replace(at, dropped, added, letters[random() % letters.size()]);
+    }
+    SCOPED_TRACE(text);
+    const std::string message = refusal(text);
+    if (message == "accepted") {
+      expect_round_trip(parse(text));
+      ++accepted;
+    } else {
+      ASSERT_TRUE(message.starts_with("case.yaml:") && std::isdigit(message[10]) != 0) << message;
+    }
+  }
+  EXPECT_GT(accepted, 100);
+}
+
+}  // namespace
+}  // namespace dispatch::samples

@@ -1,0 +1,134 @@
+// Problem files and helpers that the reader's tests share.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "io/problem.hpp"
+#include "patches/platform/error.hpp"
+
+namespace dispatch::samples {
+
+inline const std::string kSmallest = R"(mesh:
+  cells: [32, 16]
+initial:
+  density: 1
+  pressure: 2
+time:
+  end: 0.5
+)";
+
+/// One key to a line. Between them, these two hold every key.
+inline const std::string kFullMhd = R"(name: full
+constants:
+  b0: 0.5
+physics:
+  equations: mhd
+  gamma: 1.4
+mesh:
+  cells: [96, 48, 144]
+  lower: [-1, -2, -3]
+  upper: [1, 2, 3]
+  patch: 24
+  boundary:
+    x: outflow
+    y: [reflect, reflect_normal_field]
+    z: periodic
+initial:
+  density: 1 + x^2
+  pressure: 2
+  velocity: [3, 4, 5]
+  magnetic: [b0, 2*b0, 0]
+  vector_potential: [0, 0, y]
+  regions:
+    - where: x > 0
+      density: 6
+      pressure: 7
+      velocity: [8, 9, 10]
+      magnetic: [b0, 11, 12]
+      vector_potential: [z, 0, 0]
+solver:
+  precision: double
+  riemann: hll
+  limiter: minmod
+  cfl: 0.5
+scheduler:
+  bunch: 64
+  streams: 3
+  graphs: true
+time:
+  end: 2
+  max_steps: 100
+  stepping: global
+refinement:
+  levels: 3
+  criteria:
+    - jump: pressure
+      scale: 0.01
+      refine_above: 0.2
+      coarsen_below: 0.04
+      max_level: 2
+    - value: magnetic_y + level
+      refine_above: 4
+      coarsen_below: -2
+  regions:
+    - lower: [0, 0, 0]
+      upper: [0.25, 0.5, 4]
+      level: 1
+output:
+  directory: results/full
+  snapshots:
+    every: 0.25
+  history:
+    steps: 5
+  checkpoints:
+    steps: 20
+)";
+
+inline const std::string kFullHeat = R"(physics:
+  equations: heat
+  diffusivity: 1e-3
+mesh:
+  cells: [64]
+initial:
+  temperature: 1
+  regions:
+    - where: x < 0.5
+      temperature: 2
+time:
+  end: 1
+output:
+  checkpoints:
+    minutes: 5
+)";
+
+inline Problem parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
+  return parse_problem(text, "case.yaml", overrides);
+}
+
+/// The message of the refusal, or "accepted".
+inline std::string refusal(const std::string& text,
+                           const std::vector<std::string>& overrides = {}) {
+  try {
+    parse(text, overrides);
+  } catch (const Error& error) {
+    if (error.status() != Status::bad_input) throw;
+    return error.what();
+  }
+  return "accepted";
+}
+
+inline std::filesystem::path source_path(const std::filesystem::path& relative) {
+  return DISPATCH_SOURCE_DIR / relative;
+}
+
+inline std::string text_of(const std::filesystem::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  return text.str();
+}
+
+}  // namespace dispatch::samples
