@@ -6,3 +6,13 @@ target_link_libraries(dispatch_tests PRIVATE dispatch_src GTest::gtest_main)
 target_compile_definitions(dispatch_tests PRIVATE DISPATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(dispatch_tests PRIVATE -O1)
 add_test(NAME unit COMMAND dispatch_tests)
+
+# tools/test makes .venv before it configures.
+set(python ${PROJECT_SOURCE_DIR}/.venv/bin/python)
+if(NOT EXISTS ${python})
+  set(python python3)
+endif()
+add_test(NAME tools COMMAND ${python} -m pytest tests/tools WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME system COMMAND ${python} -m pytest tests/system --numprocesses=auto --maxprocesses=8
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(system PROPERTIES ENVIRONMENT DISPATCH_PROGRAM=$<TARGET_FILE:dispatch>)
