@@ -24,6 +24,7 @@ find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/compilers.cmake)
@@ -32,7 +33,7 @@ dispatch_library(patches OpenMP::OpenMP_CXX MPI::MPI_CXX fmt::fmt)
 dispatch_library(physics dispatch_patches)
 dispatch_library(scheduler dispatch_patches)
 dispatch_library(io dispatch_physics dispatch_scheduler HDF5::HDF5 yaml-cpp
-                 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
+                 nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB Threads::Threads)
 dispatch_library(src dispatch_io CLI11::CLI11)
 
 add_executable(dispatch src/main.cpp)

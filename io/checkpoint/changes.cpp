@@ -1,0 +1,89 @@
+#include "io/checkpoint/changes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "patches/platform/error.hpp"
+
+namespace dispatch {
+namespace {
+
+struct Setting {
+  std::string key, value;
+};
+
+template <class T>
+std::string list_of_used_axes(const Domain& domain, const std::array<T, 3>& values) {
+  return fmt::format("[{}]", fmt::join(std::span(values).first(domain.dimensions), ", "));
+}
+
+/// Values rather than the user's text, as a constant may change what the same text means. The
+/// equations come before their parameters, so two lists have the same keys up to a difference.
+std::vector<Setting> fixed_settings(const Problem& problem) {
+  const Domain& domain = problem.domain;
+  std::vector<Setting> settings{
+      {"name", problem.name},
+      {"physics.equations", problem.solver.model->name},
+      {"mesh.cells", list_of_used_axes(domain, domain.cells)},
+      {"mesh.lower", list_of_used_axes(domain, domain.lower)},
+      {"mesh.upper", list_of_used_axes(domain, domain.upper)},
+      {"mesh.patch", fmt::to_string(domain.patch)},
+      {"solver.precision", problem.solver.precision == Precision::float32 ? "single" : "double"}};
+  for (const auto& [name, value] : problem.solver.parameters) {
+    settings.push_back({"physics." + name, fmt::to_string(value)});
+  }
+  return settings;
+}
+
+[[noreturn]] void refuse(const std::string& change) {
+  throw Error(Status::bad_input,
+              change +
+                  ". That cannot change on restart: set it back, or start a new run with "
+                  "--overwrite or another --output.");
+}
+
+void require_same_initial_state(const Problem& earlier, const Problem& now,
+                                const std::string& source) {
+  const auto same = [](const Formula& a, const Formula& b) { return a.code == b.code; };
+  const std::vector<Variable>& variables = now.solver.model->variables;
+  for (std::size_t n = 0; n < variables.size(); ++n) {
+    if (same(earlier.initial.variables[n], now.initial.variables[n])) continue;
+    refuse(fmt::format("initial.{}, with its regions and constants, is not as in {}",
+                       variables[n].key, source));
+  }
+  if (!std::ranges::equal(earlier.initial.vector_potential, now.initial.vector_potential, same)) {
+    refuse("initial.vector_potential is not as in " + source);
+  }
+}
+
+template <class T>
+void require_at_least(std::string_view key, T value, T reached, const std::string& source) {
+  if (value >= reached) return;
+  throw Error(Status::bad_input,
+              fmt::format("{} = {}, but {} has reached {}. A restart needs at least that.", key,
+                          value, source, reached));
+}
+
+}  // namespace
+
+void require_same_run(const Problem& earlier, const Problem& now, const std::string& source) {
+  const std::vector<Setting> before = fixed_settings(earlier), after = fixed_settings(now);
+  const auto [was, is] = std::ranges::mismatch(before, after, {}, &Setting::value, &Setting::value);
+  if (was != before.end()) {
+    refuse(fmt::format("{} = {}, but {} has {}", is->key, is->value, source, was->value));
+  }
+  if (earlier.domain.boundary != now.domain.boundary)
+    refuse("mesh.boundary is not as in " + source);
+  require_same_initial_state(earlier, now, source);
+}
+
+void require_resumable(const Problem& earlier, const Clock& reached, const Problem& now,
+                       const std::string& source) {
+  require_same_run(earlier, now, source);
+  require_at_least("refinement.levels", now.refinement.levels, earlier.refinement.levels, source);
+  require_at_least("time.end", now.end_time, reached.time, source);
+  if (now.max_steps) require_at_least("time.max_steps", *now.max_steps, reached.step, source);
+}
+
+}  // namespace dispatch

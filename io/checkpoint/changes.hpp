@@ -1,0 +1,19 @@
+// What may change in a problem between a checkpoint and the run that resumes it.
+#pragma once
+
+#include <string>
+
+#include "io/problem.hpp"
+#include "scheduler/clock.hpp"
+
+namespace dispatch {
+
+/// Throws bad_input, naming the key, unless both problems have the same name, equations, mesh,
+/// initial state and precision. `source` says where `earlier` comes from.
+void require_same_run(const Problem& earlier, const Problem& now, const std::string& source);
+
+/// The same, and `now` must also leave room for the levels, time and steps that were reached.
+void require_resumable(const Problem& earlier, const Clock& reached, const Problem& now,
+                       const std::string& source);
+
+}  // namespace dispatch

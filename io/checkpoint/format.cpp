@@ -1,0 +1,87 @@
+#include "io/checkpoint/format.hpp"
+
+#include <yaml-cpp/yaml.h>
+#include <zlib.h>
+
+#include <algorithm>
+
+namespace dispatch {
+namespace {
+
+std::uint32_t crc(std::uint32_t seed, std::span<const std::byte> bytes) {
+  return crc32_z(seed, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+std::uint32_t crc(std::uint32_t seed, const File& file, std::uint64_t begin, std::uint64_t end) {
+  std::vector<std::byte> piece;
+  for (; begin < end; begin += piece.size()) {
+    piece.resize(std::min<std::uint64_t>(kCheckpointPieceBytes, end - begin));
+    file.read(begin, piece);
+    seed = crc(seed, piece);
+  }
+  return seed;
+}
+
+/// The one list of a record's entries, for writing and for reading.
+template <class Record, class Visit>
+void for_each_entry(Record& record, Visit visit) {
+  visit("number", record.number);
+  visit("time", record.clock.time);
+  visit("time_error", record.clock.time_error);
+  visit("dt", record.clock.dt);
+  visit("step", record.clock.step);
+  visit("cell_updates", record.clock.cell_updates);
+  visit("saved_updates", record.clock.saved_updates);
+  visit("fallback_cells", record.fallback_cells);
+  visit("floor_mass", record.floor_mass);
+  visit("floor_energy", record.floor_energy);
+  visit("snapshot_times", record.snapshot_times);
+  visit("step_seconds", record.seconds.stepping);
+  visit("output_seconds", record.seconds.writing);
+  visit("seconds_by_phase", record.seconds.by_phase);
+}
+
+}  // namespace
+
+std::uint64_t checksum_of_seal(Seal seal) {
+  seal.own_checksum = 0;
+  return crc(0, std::as_bytes(std::span(&seal, 1)));
+}
+
+std::uint64_t checksum_of_rest(const File& file, const Seal& seal) {
+  const std::uint32_t before_state = crc(0, file, sizeof(Seal), seal.state.offset);
+  return crc(before_state, file, seal.state.offset + seal.state.bytes, seal.file_bytes);
+}
+
+std::int64_t checksum_of_states(std::span<const int> leaves, std::span<const std::byte> states) {
+  const std::size_t bytes = states.size() / leaves.size();
+  std::int64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (std::size_t n = 0; n < leaves.size(); ++n) {
+    sum += crc(leaves[n], states.subspan(n * bytes, bytes));
+  }
+  return sum;
+}
+
+std::string record_text(const RunRecord& record) {
+  YAML::Emitter out;
+  out.SetDoublePrecision(17);
+  out << YAML::BeginMap;
+  for_each_entry(record, [&](const char* key, const auto& value) {
+    out << YAML::Key << key << YAML::Value << YAML::Flow << value;
+  });
+  out << YAML::EndMap;
+  return out.c_str();
+}
+
+RunRecord parse_record(const std::string& text) {
+  const YAML::Node entries = YAML::Load(text);
+  RunRecord record;
+  // An entry that an older version did not write keeps its default.
+  for_each_entry(record, [&]<class T>(const char* key, T& value) {
+    if (entries[key]) value = entries[key].as<T>();
+  });
+  return record;
+}
+
+}  // namespace dispatch

@@ -1,0 +1,44 @@
+// Reads a checkpoint, on any number of ranks.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/checkpoint/format.hpp"
+#include "patches/domain.hpp"
+
+namespace dispatch {
+
+class Checkpoint {
+ public:
+  /// Verifies every byte, each rank a share. Collective. Throws a SharedError: io_failure if the
+  /// file is damaged or unreadable, bad_input if a later version of the program wrote it.
+  explicit Checkpoint(std::filesystem::path path);
+
+  const std::filesystem::path& path() const { return path_; }
+  const RunRecord& record() const { return record_; }
+  /// The resolved problem file of the run that wrote it.
+  std::string problem_yaml() const;
+  std::vector<PatchKey> leaves() const;
+  std::vector<double> rates() const;
+  std::size_t state_bytes() const { return seal_.state.bytes / leaf_count(); }
+  /// Fills `out` with the states of the leaves from number `first` on.
+  void read_states(int first, std::span<std::byte> out) const;
+
+ private:
+  std::size_t leaf_count() const { return seal_.leaves.bytes / sizeof(LeafRow); }
+  template <class Container>
+  Container read(Extent extent) const;
+  void read_seal();
+  std::int64_t checksum_of_own_share() const;
+  [[noreturn]] void reject(std::string_view cause) const;
+
+  std::filesystem::path path_;
+  std::optional<File> file_;
+  Seal seal_;
+  RunRecord record_;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,74 @@
+#include "io/history.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <iterator>
+
+namespace dispatch {
+namespace {
+
+std::string csv_field(const std::string& text) {
+  if (text.find_first_of(",\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+}  // namespace
+
+std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches,
+                                       const Totals& totals) {
+  return {{"step", static_cast<double>(clock.step)},
+          {"time", clock.time},
+          {"dt", clock.dt},
+          {"patches", static_cast<double>(patches)},
+          {"mass", totals.mass},
+          {"momentum_x", totals.momentum[0]},
+          {"momentum_y", totals.momentum[1]},
+          {"momentum_z", totals.momentum[2]},
+          {"energy", totals.energy},
+          {"kinetic_energy", totals.kinetic_energy},
+          {"magnetic_energy", totals.magnetic_energy},
+          {"div_b", totals.div_b},
+          {"fallback_cells", static_cast<double>(totals.fallback_cells)},
+          {"floor_mass", totals.floor_mass},
+          {"floor_energy", totals.floor_energy}};
+}
+
+HistoryFile::HistoryFile(const std::filesystem::path& path)
+    : file_(path, std::filesystem::exists(path) ? File::Mode::write : File::Mode::create),
+      size_(file_.size()) {}
+
+void HistoryFile::append(const std::vector<HistoryColumn>& row) {
+  std::string text;
+  if (size_ == 0) {
+    for (const HistoryColumn& column : row) text += csv_field(column.name) + ',';
+    text.back() = '\n';
+  }
+  for (const HistoryColumn& column : row) {
+    fmt::format_to(std::back_inserter(text), "{:.17g},", column.value);
+  }
+  text.back() = '\n';
+  file_.write(size_, std::as_bytes(std::span(text)));
+  size_ += text.size();
+}
+
+SplitHistory split_history(std::string_view text, std::int64_t last_step) {
+  // A killed run may have left half a row.
+  text = text.substr(0, text.rfind('\n') + 1);
+  const std::size_t first_row = text.find('\n') + 1;
+  std::size_t cut = first_row;
+  while (cut < text.size()) {
+    std::int64_t step = 0;
+    const auto parsed = std::from_chars(text.data() + cut, text.data() + text.size(), step);
+    if (parsed.ec != std::errc{} || step > last_step) break;
+    cut = text.find('\n', cut) + 1;
+  }
+  const auto with_header = [&](std::string_view rows) {
+    return rows.empty() ? std::string() : std::string(text.substr(0, first_row)).append(rows);
+  };
+  return {with_header(text.substr(first_row, cut - first_row)), with_header(text.substr(cut))};
+}
+
+}  // namespace dispatch

@@ -1,0 +1,45 @@
+// history.csv: one row of integrals for every few steps.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "io/field_source.hpp"
+#include "io/files/file.hpp"
+
+namespace dispatch {
+
+struct HistoryColumn {
+  std::string name;
+  double value = 0;  ///< Counts print as integers, and are exact up to 2^53.
+};
+
+/// The columns of the file, in order.
+std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches, const Totals& totals);
+
+/// Only one process may hold it.
+class HistoryFile {
+ public:
+  /// Continues the file if there is one.
+  explicit HistoryFile(const std::filesystem::path& path);
+
+  /// Begins an empty file with the names of the columns.
+  void append(const std::vector<HistoryColumn>& row);
+  bool empty() const { return size_ == 0; }
+  void sync() const { file_.sync(); }
+
+ private:
+  File file_;
+  std::uint64_t size_;
+};
+
+/// The text of a history, cut in two. Each part has the header, or is empty if it has no row.
+struct SplitHistory {
+  std::string kept, later;
+};
+
+/// Keeps the whole rows up to `last_step`.
+SplitHistory split_history(std::string_view text, std::int64_t last_step);
+
+}  // namespace dispatch

@@ -1,0 +1,76 @@
+#include "io/json_reports.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace dispatch {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& json) {
+  // File names need not be UTF-8, but JSON must.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+const char* status_word(Status status) {
+  switch (status) {
+    case Status::finished: return "finished";
+    case Status::bad_input: return "bad_input";
+    case Status::numerical_failure: return "numerical_failure";
+    case Status::out_of_memory: return "out_of_memory";
+    case Status::io_failure: return "io_failure";
+    case Status::resumable: return "stopped";
+    case Status::internal_error: break;
+  }
+  return "internal_error";
+}
+
+}  // namespace
+
+std::string summary_json(const Summary& summary) {
+  const Clock& clock = summary.clock;
+  Json json;
+  json["status"] = status_word(summary.status);
+  json["exit_status"] = static_cast<int>(summary.status);
+  json["message"] = summary.message;
+  json["name"] = summary.name;
+  json["version"] = DISPATCH_VERSION;
+  json["time"] = clock.time;
+  json["steps"] = clock.step;
+  json["cell_updates"] = clock.cell_updates;
+  json["saved_updates"] = clock.saved_updates;
+  json["setup_seconds"] = summary.setup_seconds;
+  json["step_seconds"] = summary.seconds.stepping;
+  json["output_seconds"] = summary.seconds.writing;
+  json["ns_per_cell_update"] = summary.ns_per_cell_update();
+  json["seconds_by_phase"] = summary.seconds.by_phase;
+  json["peak_memory_bytes"] = summary.peak_memory_bytes;
+  json["device"] = summary.on_gpu ? "gpu" : "cpu";
+  json["device_name"] = summary.device_name;
+  json["ranks"] = summary.ranks;
+  json["threads"] = summary.threads;
+  json["patches_per_level"] = summary.patches_per_level;
+  json["patches_per_step_class"] = summary.patches_per_step_class;
+  return text_of(json);
+}
+
+std::optional<Clock> finishing_clock(const std::string& json) {
+  try {
+    const Json summary = Json::parse(json);
+    if (summary.at("status") != status_word(Status::finished)) return {};
+    return Clock{.time = summary.at("time"), .step = summary.at("steps")};
+  } catch (const Json::exception&) {
+    return {};
+  }
+}
+
+std::string series_json(std::span<const SeriesEntry> entries) {
+  Json json;
+  json["file-series-version"] = "1.0";
+  for (const auto& [file, time] : entries) {
+    json["files"].push_back({{"name", file}, {"time", time}});
+  }
+  return text_of(json);
+}
+
+}  // namespace dispatch

@@ -1,0 +1,66 @@
+#include "io/snapshot/series.hpp"
+
+#include <cmath>
+
+#include "io/files/names.hpp"
+
+namespace dispatch {
+
+double next_snapshot_time(double time, std::optional<double> interval, double end) {
+  constexpr double kRounding = 1e-11;
+  if (!interval) return end;
+  const double next = (std::floor(time * (1 + kRounding) / *interval) + 1) * *interval;
+  return next < end * (1 - kRounding) ? next : end;
+}
+
+SnapshotSeries::SnapshotSeries(const Problem& problem, FieldSource& source, Device& device,
+                               std::vector<double> times)
+    : problem_(problem),
+      source_(source),
+      writer_(problem, source, device, snapshot_staging_limit(device)),
+      times_(std::move(times)) {
+  if (problem.output.snapshots) writer_.reserve();
+  on_first_rank([&] {
+    // The user may have deleted some, or restarted in another directory.
+    for (int number = 0; number < std::ssize(times_); ++number) {
+      if (std::filesystem::exists(path(number))) listed_.push_back(entry(number));
+    }
+    write_series_file();
+  });
+}
+
+void SnapshotSeries::write() {
+  const double time = source_.clock().time;
+  if (!problem_.output.snapshots || (!times_.empty() && times_.back() == time)) return;
+  finish();
+  writer_.begin(path(static_cast<int>(times_.size())));
+  times_.push_back(time);
+}
+
+void SnapshotSeries::finish() {
+  if (!writer_.unfinished()) return;
+  writer_.finish();
+  on_first_rank([&] {
+    listed_.push_back(entry(static_cast<int>(times_.size()) - 1));
+    write_series_file();
+  });
+}
+
+std::filesystem::path SnapshotSeries::path(int number) const {
+  return problem_.output.directory / snapshot_names(problem_.name)(number);
+}
+
+SeriesEntry SnapshotSeries::entry(int number) const {
+  return {path(number).filename(), times_[number]};
+}
+
+void SnapshotSeries::write_series_file() const {
+  const std::filesystem::path file = problem_.output.directory / series_name(problem_.name);
+  if (listed_.empty()) {
+    std::filesystem::remove(file);
+  } else {
+    replace_text(file, series_json(listed_));
+  }
+}
+
+}  // namespace dispatch

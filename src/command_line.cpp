@@ -1,0 +1,122 @@
+#include "src/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "io/log.hpp"
+#include "io/quantities.hpp"
+#include "src/commands/check.hpp"
+#include "src/commands/run.hpp"
+#include "src/commands/version.hpp"
+
+namespace dispatch {
+namespace {
+
+/// An option whose text `parse` turns into a value, or into nothing if it is not as `advice` says.
+template <class Value, class Parse>
+CLI::Option* add_parsed(CLI::App& command, const std::string& flag, Value& value, Parse parse,
+                        const std::string& advice, const std::string& description) {
+  const auto store = [=, &value](const std::string& text) {
+    const auto parsed = parse(text);
+    if (!parsed) throw CLI::ValidationError(flag + " = '" + text + "', but it takes " + advice);
+    value = *parsed;
+  };
+  return command.add_option_function<std::string>(flag, store, description);
+}
+
+template <class Value>
+void add_choice(CLI::App& command, const std::string& flag, Value& value,
+                const std::vector<std::pair<std::string, Value>>& choices,
+                const std::string& description) {
+  const auto parse = [choices](const std::string& text) -> std::optional<Value> {
+    for (const auto& [word, choice] : choices) {
+      if (word == text) return choice;
+    }
+    return {};
+  };
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
+  add_parsed(command, flag, value, parse, words, description)->type_name(words);
+}
+
+std::optional<std::string> parse_path(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+void add_problem(CLI::App& command, std::string& file, std::vector<std::string>& overrides) {
+  command.add_option("problem", file, "The problem file")->required()->type_name("FILE");
+  command.add_option("--set", overrides, "Act as if the file said this; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_device(CLI::App& command, DeviceChoice& device, const std::string& description) {
+  add_choice<DeviceChoice>(
+      command, "--device", device,
+      {{"auto", DeviceChoice::automatic}, {"cpu", DeviceChoice::cpu}, {"gpu", DeviceChoice::gpu}},
+      description);
+}
+
+CLI::App* add_run(CLI::App& program, RunOptions& options) {
+  CLI::App& run = *program.add_subcommand("run", "Run a problem");
+  add_problem(run, options.problem_file, options.overrides);
+  add_parsed(run, "--output", options.directory, parse_path, "a directory",
+             "Write here instead of in output.directory")
+      ->type_name("DIR");
+  CLI::Option* overwrite =
+      run.add_flag("--overwrite", options.overwrite, "Remove the files of an earlier run first");
+  add_parsed(run, "--restart", options.restart, parse_path, "auto or a checkpoint",
+             "Resume from the newest whole checkpoint, or from this one")
+      ->type_name("auto|FILE")
+      ->excludes(overwrite);
+  add_device(run, options.device, "Where to compute; auto takes a GPU if there is one");
+  add_parsed(run, "--wall-time", options.wall_seconds, parse_duration,
+             "[D-]HH:MM:SS, such as 01:30:00",
+             "Checkpoint and stop within this time; by default, before the Slurm job ends")
+      ->type_name("[D-]HH:MM:SS");
+  add_choice<GpuAwareMpi>(
+      run, "--gpu-aware-mpi", options.gpu_aware_mpi,
+      {{"auto", GpuAwareMpi::automatic}, {"on", GpuAwareMpi::on}, {"off", GpuAwareMpi::off}},
+      "Whether to hand GPU memory straight to MPI");
+  add_parsed(run, "--memory-limit", options.memory_limit, parse_size,
+             "a size, such as 4GiB or 500MB", "The most memory for each rank's mesh and fields")
+      ->type_name("SIZE");
+  return &run;
+}
+
+CLI::App* add_check(CLI::App& program, CheckOptions& options) {
+  CLI::App& check = *program.add_subcommand("check", "Validate a problem and say what it needs");
+  add_problem(check, options.problem_file, options.overrides);
+  check.add_option("--ranks", options.ranks, "Plan for this many ranks")
+      ->check(CLI::Range(1, 1 << 24));
+  add_device(check, options.device, "Plan for this processor, which need not be present");
+  return &check;
+}
+
+}  // namespace
+
+Status execute_command_line(int count, const char* const* arguments) {
+  CLI::App program("Hydrodynamics and MHD on adaptive meshes, on CPUs and GPUs.", "dispatch");
+  program.set_version_flag("--version", version_text());
+  program.require_subcommand(0, 1);
+  RunOptions run_options;
+  run_options.arguments.assign(arguments, arguments + count);
+  CheckOptions check_options;
+  const CLI::App* run = add_run(program, run_options);
+  const CLI::App* check = add_check(program, check_options);
+  try {
+    program.parse(count, arguments);
+  } catch (const CLI::CallForVersion& version) {
+    log::line(version.what());
+    return Status::finished;
+  } catch (const CLI::Success&) {
+    log::line(program.help());
+    return Status::finished;
+  } catch (const CLI::ParseError& error) {
+    throw SharedError(Status::bad_input, std::string(error.what()) + ". See dispatch --help.");
+  }
+  if (run->parsed()) return run_command(run_options);
+  if (check->parsed()) return check_command(check_options);
+  throw SharedError(Status::bad_input, "no command was given.\n" + program.help());
+}
+
+}  // namespace dispatch
