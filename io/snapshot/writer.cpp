@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/snapshot/ancestors.hpp"
 #include "io/snapshot/flash_layout.hpp"

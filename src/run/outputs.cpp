@@ -1,6 +1,7 @@
 #include "src/run/outputs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "io/checkpoint/writer.hpp"
 #include "patches/platform/ranks.hpp"
