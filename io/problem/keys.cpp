@@ -89,6 +89,7 @@ std::string hint(const std::string& key, const Names& paths) {
   if (key.find_first_of(":= ") != std::string::npos) {
     return "Write `key: value`, with a space after the colon. ";
   }
+  if (key.find_first_of("0123456789") == 0) return "Write decimals with a point: 0.5. ";
   if (key.find('.') != std::string::npos) return "In a file, indent a key under its section. ";
   if (contains(paths, key)) return "It belongs at the top level: check the indentation. ";
   Names homes;

@@ -50,6 +50,10 @@ std::string excerpt(std::string_view text) {
   std::string line(text.substr(0, kLongest));
   const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
   std::ranges::replace_if(line, is_control, ' ');
+  constexpr std::string_view kInvisible = "\u00A0";
+  for (auto at = line.find(kInvisible); at != std::string::npos; at = line.find(kInvisible, at)) {
+    line.replace(at, kInvisible.size(), "<non-breaking space>");
+  }
   return text.size() > kLongest ? line + "..." : line;
 }
 

@@ -25,7 +25,7 @@ struct Node {
 /// Adds `child` to a map under `key`, or to the end of a list, and sets the paths in it.
 Node& adopt(Node& parent, Node child, std::string_view key = "");
 
-/// `text` on one line, and cut short if it is long.
+/// `text` on one line, with pasted spaces made visible, and cut short if it is long.
 std::string excerpt(std::string_view text);
 
 /// "path = value".

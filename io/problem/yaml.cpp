@@ -16,9 +16,15 @@ namespace dispatch::input {
 namespace {
 
 struct Source {
-  const std::string& text;
-  const std::string& name;
+  std::string text;
+  std::string name;
   bool is_override = false;
+
+  /// The letter that a node begins with.
+  char letter_at(const YAML::Mark& mark) const {
+    const std::size_t offset = mark.pos + (text.starts_with("\uFEFF") ? 3 : 0);
+    return offset < text.size() ? text[offset] : '\0';
+  }
 
   std::string place(const YAML::Mark& mark) const {
     return is_override ? name : fmt::format("{}:{}", name, mark.line + 1);
@@ -87,7 +93,8 @@ class TreeBuilder final : public YAML::EventHandler {
   Node start(Node::Kind kind, const YAML::Mark& mark, const std::string& tag) const {
     Node node{.kind = kind, .place = source_.place(mark), .from_override = source_.is_override};
     if (open_.size() >= kDeepest) fail(node.place, "lists and maps are nested too deeply.");
-    if (tag != "?" && tag != "!") {
+    // Plain text has the tag ?, and quoted text the tag !, but so has `! x < 1`.
+    if (tag != "?" && (tag != "!" || source_.letter_at(mark) == '!')) {
       fail(node.place, "`!` starts a YAML tag, and no key takes one. In a formula, write `not`.");
     }
     return node;
@@ -130,16 +137,21 @@ class TreeBuilder final : public YAML::EventHandler {
   std::istringstream lines(source.text);
   std::string line;
   for (int number = 0; number <= error.mark.line; ++number) std::getline(lines, line);
-  const std::string_view advice =
-      line.find('\t') != std::string::npos
-          ? "Use spaces in place of tabs."
-          : "Here and just above, check that keys of one section line up, that a space follows "
-            "each colon, that brackets and quotes are closed, and that formulas are in quotes.";
+  std::string_view advice =
+      "Here and just above, check that keys of one section line up, that a space follows each "
+      "colon, that brackets and quotes are closed, and that formulas are in quotes.";
+  if (line.find('\t') != std::string::npos) {
+    advice = "Use spaces in place of tabs.";
+  } else if (source.text.find("\u00A0") != std::string::npos) {
+    advice = "The text holds non-breaking spaces, as if pasted. Replace them with plain ones.";
+  }
   fail(source.place(error.mark),
        fmt::format("`{}` is not valid YAML ({}). {}", excerpt(line), excerpt(error.msg), advice));
 }
 
-Node load(const Source& source) {
+Node load(Source source) {
+  // yaml-cpp notices a quote that is never closed only if no line break ends the text.
+  source.text.erase(source.text.find_last_not_of(" \t\r\n") + 1);
   std::istringstream stream(source.text);
   TreeBuilder builder(source);
   try {
@@ -181,6 +193,9 @@ void emit(YAML::Emitter& out, const Node& node) {
 
 Node load_file(const std::string& text, const std::string& file) {
   if (text.size() > kMaxFileBytes) fail(file, "this is over 1 MiB, too large for a problem file.");
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+    fail(file + ":1", "lines end in a bare carriage return. Save with Unix or Windows endings.");
+  }
   Node root = load({text, file});
   root.place = file + ":1";
   return root;

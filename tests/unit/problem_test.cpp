@@ -236,7 +236,11 @@ TEST(BadInput, Yaml) {
       {"  solver: {}", "It belongs at the top level"},
       {"solver:\n\tcfl: 0.5", "case.yaml:9: "},
       {"solver:\n\tcfl: 0.5", "Use spaces in place of tabs"},
-      {"name: \"open\nsolver: {cfl: 0.5}\n", "case.yaml:"},
+      {"output:\n  directory: \"open\n  snapshots: none\n", "quotes are closed"},
+      {"solver: {cfl: 0,5}", "decimals with a point"},
+      {"solver:\n\u00A0cfl: 0.5", "<non-breaking space>cfl"},
+      {"solver:\u00A0\n  cfl: 0.5", "non-breaking spaces"},
+      {"constants: {a: ! 1}", "write `not`"},
       {"name: !(x)", "YAML tag"},
       {"---\nname: second", "second document"},
       {"a: &a [*a]", "contains itself"},
@@ -244,6 +248,8 @@ TEST(BadInput, Yaml) {
       {std::string(2 << 20, '#'), "too large"}};
   for (const auto& [ending, part] : endings) expect_in(refusal(kSmallest + ending), part);
   expect_in(refusal(""), "mesh.cells is required");
+  expect_in(refusal("mesh:\r  cells: [16]\r"), "carriage return");
+  expect_in(refusal("\uFEFFname: ! a"), "YAML tag");
   expect_in(refusal("some words"), "it must hold keys");
 }
 
