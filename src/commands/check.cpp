@@ -17,7 +17,7 @@ namespace dispatch {
 namespace {
 
 void report(std::string_view label, std::string_view text) {
-  log::line(fmt::format("{:<17}{}", fmt::format("{}:", label), text));
+  log::line(fmt::format("{:<18}{}", fmt::format("{}:", label), text));
 }
 
 std::string exact_size_text(std::uint64_t bytes) {

@@ -27,7 +27,6 @@ void Outputs::while_timed(Work work) {
 }
 
 void Outputs::write_opening() {
-  since_opening_ = since_checkpoint_ = {};
   const std::int64_t step = simulation_.clock().step;
   if (ranks::reduced(history_ && history_->empty() ? 1 : 0, ranks::Reduction::max) == 1) {
     write_history_row();
@@ -98,7 +97,7 @@ std::filesystem::path Outputs::last_checkpoint() const {
 
 RunSeconds Outputs::seconds() const {
   RunSeconds seconds = earlier_seconds_;
-  seconds.stepping += since_opening_.seconds() - writing_seconds_;
+  seconds.stepping += since_setup_.seconds() - writing_seconds_;
   seconds.writing += writing_seconds_;
   for (const auto& [phase, spent] : simulation_.seconds_by_phase())
     seconds.by_phase[phase] += spent;

@@ -40,7 +40,7 @@ class Outputs {
   void write_checkpoint();
   std::filesystem::path last_checkpoint() const;
 
-  /// Over all restarts. Stepping is whatever was not writing, since `write_opening`.
+  /// Over all restarts. Stepping is whatever was not writing, since the set-up.
   RunSeconds seconds() const;
 
  private:
@@ -59,7 +59,7 @@ class Outputs {
   std::optional<HistoryFile> history_;  ///< On rank 0.
   double next_time_ = 0;
   std::int64_t last_history_step_ = -1;
-  Stopwatch since_opening_, since_checkpoint_;
+  Stopwatch since_setup_, since_checkpoint_;
   double writing_seconds_ = 0, slowest_checkpoint_ = 0;
 };
 

@@ -39,6 +39,9 @@ Status RunLoop::run(const std::string& resume_command) {
   } catch (const Error& error) {
     record_own_failure(error);
     throw;
+  } catch (const std::bad_alloc&) {
+    record_own_failure(Error(Status::out_of_memory, "the host ran out of memory"));
+    throw;
   }
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,9 +75,9 @@ class Outputs:
     """How a run ended, and its directory as it is now."""
 
     directory: Path
-    status: int
-    stdout: str
-    stderr: str
+    status: int = 0
+    stdout: str = ""
+    stderr: str = ""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -105,11 +106,17 @@ class Outputs:
         return sorted(self.directory.glob("checkpoint_*.h5"))
 
 
+def digest(path: Path) -> bytes:
+    """Stands for the content of a file of any size."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").digest()
+
+
 def differing_results(one: Path, other: Path) -> list[str]:
     """The snapshots, series and history that are not byte for byte the same in two directories."""
     first, second = (
         {
-            path.name: path.read_bytes()
+            path.name: digest(path)
             for pattern in ("*.hdf", "*.series", "history.csv")
             for path in directory.glob(pattern)
         }

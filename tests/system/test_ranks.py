@@ -1,0 +1,49 @@
+"""The number of ranks changes no bit, and ranks fail and share a node politely."""
+
+import os
+
+import pytest
+
+from results import differing_results
+from small_problems import blast
+
+
+@pytest.mark.parametrize(
+    ("problem", "rank_counts"),
+    [
+        pytest.param(blast(2, "mhd"), (2, 3, 7), id="uniform"),
+        pytest.param(blast(2, "mhd", levels=2), (2, 3, 7), id="adaptive"),
+        pytest.param(blast(1, levels=3), (3,), id="adaptive-1d"),
+        pytest.param(blast(3, levels=1) | {"solver": {"precision": "single"}}, (3,), id="3d"),
+        pytest.param(blast(1) | {"mesh": {"cells": [32]}}, (7,), id="ranks-without-patches"),
+    ],
+)
+def test_rank_count_changes_no_bit(run, problem, rank_counts):
+    alone = run(problem)
+    for ranks in rank_counts:
+        outputs = run(problem, ranks=ranks)
+        assert differing_results(alone.directory, outputs.directory) == [], f"{ranks} ranks"
+        assert outputs.summary["ranks"] == ranks
+        assert outputs.summary["cell_updates"] == alone.summary["cell_updates"]
+        assert outputs.stdout.count("finished at") == outputs.stdout.count("MPI transfers") == 1
+
+
+def test_an_error_on_one_rank_ends_all_with_one_message(run):
+    outputs = run(blast(1), {"initial.density": "0.95 - x"}, ranks=3, status=2)
+    assert outputs.stderr.count("error:") == 1
+    assert not outputs.directory.exists()
+
+
+def test_forcing_gpu_aware_mpi_on_a_plain_one_is_a_message(run):
+    outputs = run(blast(1), ranks=2, flags=["--gpu-aware-mpi", "on"], status=None)
+    if outputs.status == 0:
+        pytest.skip("this MPI is CUDA-aware")
+    assert outputs.status == 2
+    assert outputs.stderr.count("no CUDA-aware MPI") == 1
+
+
+def test_ranks_share_the_cores_unless_told_otherwise(run):
+    cores, brief = len(os.sched_getaffinity(0)), {"time.max_steps": 1}
+    assert run(blast(1), brief, threads=None).summary["threads"] == cores
+    assert run(blast(1), brief, ranks=2, threads=None).summary["threads"] == max(cores // 2, 1)
+    assert run(blast(1), brief, ranks=2, threads=3).summary["threads"] == 3
