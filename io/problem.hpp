@@ -56,7 +56,8 @@ struct Problem {
 };
 
 /// `overrides` are KEY=VALUE, as given to --set. Throws bad_input.
-Problem read_problem(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+Problem read_problem(const std::filesystem::path& file,
+                     std::span<const std::string> overrides = {});
 
 /// The same for the text of a file. `file` names it in messages and gives the default name.
 Problem parse_problem(const std::string& text, const std::filesystem::path& file,
