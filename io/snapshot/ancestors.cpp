@@ -107,7 +107,8 @@ void AncestorMeans::complete() {
   for (int level = rows_.finest_level(); level > 0; --level) {
     exchange(level);
     const auto level_of = [&](int row) { return rows_.keys[row].level; };
-    const std::span whole(std::ranges::equal_range(own_rows_, level - 1, {}, level_of));
+    const std::span whole(std::ranges::lower_bound(own_rows_, level - 1, {}, level_of),
+                          std::ranges::lower_bound(own_rows_, level, {}, level_of));
     if (!whole.empty()) add(whole, {own_patch(whole.front()), whole.size() * patch_bytes_});
   }
 }

@@ -18,7 +18,8 @@ std::vector<Run> runs_of_level(const SnapshotRows& rows, int dimensions, int lev
   const Run parents = dimensions == 3 ? Run(rows.keys).subspan(rows.leaves()) : Run();
   std::vector<Run> runs;
   for (const Run part : {leaves, parents}) {
-    const Run run(std::ranges::equal_range(part, level, {}, &PatchKey::level));
+    const Run run(std::ranges::lower_bound(part, level, {}, &PatchKey::level),
+                  std::ranges::upper_bound(part, level, {}, &PatchKey::level));
     if (!run.empty()) runs.push_back(run);
   }
   return runs;

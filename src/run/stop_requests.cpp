@@ -36,6 +36,7 @@ StopRequests::StopRequests(std::optional<double> wall_seconds)
   action.sa_flags = SA_RESTART;
   for (const NamedSignal& signal : kSignals) sigaction(signal.number, &action, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
+  std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the reader of a piped log.
 }
 
 int StopRequests::cause(double seconds_needed) const {
