@@ -34,9 +34,18 @@ struct Domain {
   HOST_DEVICE std::int64_t patches_along(int axis, int level) const {
     return axis < dimensions ? cells[axis] / patch << level : 1;
   }
+  std::int64_t root_patches() const {
+    return patches_along(0, 0) * patches_along(1, 0) * patches_along(2, 0);
+  }
   HOST_DEVICE double cell_size(int axis, int level) const {
     return (upper[axis] - lower[axis]) /
            static_cast<double>(axis < dimensions ? cells[axis] << level : 1);
+  }
+  /// Whether a physical boundary is next to a patch, on side -1 or 1 of an axis.
+  HOST_DEVICE bool is_wall(const PatchKey& key, int axis, int side) const {
+    if (boundary[axis][0] == Boundary::periodic) return false;
+    return side < 0 ? key.index[axis] == 0
+                    : (key.index[axis] + 1) * patch == cells[axis] << key.level;
   }
   /// Coordinate of the point `offset` cells from the lower corner of a patch.
   HOST_DEVICE double coordinate(const PatchKey& key, int axis, double offset) const {

@@ -36,7 +36,10 @@ class Device {
   std::size_t used_bytes() const { return used_; }
   std::size_t peak_bytes() const { return peak_; }
 
-  /// Throws out_of_memory with the bytes needed and free. Use Buffer rather than these.
+  /// Throws out_of_memory, with the bytes needed and free, unless `bytes` more would fit.
+  void require(double bytes, const std::string& purpose) const;
+
+  /// Throws likewise. Use Buffer rather than these.
   void* allocate(std::size_t bytes, Memory memory);
   void release(void* data, std::size_t bytes, Memory memory) noexcept;
 

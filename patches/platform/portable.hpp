@@ -7,17 +7,29 @@
 
 #ifdef __CUDACC__
 #define HOST_DEVICE __host__ __device__ __forceinline__
+#define OUT_OF_LINE __host__ __device__ __attribute__((noinline))
 #else
 #define HOST_DEVICE inline __attribute__((always_inline))
+#define OUT_OF_LINE __attribute__((noinline))
 #endif
 
 // Small loops must unroll, or the arrays that they index leave the registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define UNROLL
+#define NO_UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
+#endif
+
+// A variable of which a team of threads has one copy.
+#ifdef __CUDA_ARCH__
+#define TEAM_SHARED __shared__
+#else
+#define TEAM_SHARED
 #endif
 
 namespace dispatch {
@@ -25,6 +37,14 @@ namespace dispatch {
 using Int3 = std::array<int, 3>;
 using Long3 = std::array<std::int64_t, 3>;
 using Double3 = std::array<double, 3>;
+
+HOST_DEVICE int lowest_bit(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
 
 enum class Precision { float32, float64 };
 

@@ -1,0 +1,55 @@
+// Who sends what to whom. Both sides work it out from the tree, so nothing is negotiated.
+#pragma once
+
+#include <functional>
+
+#include "patches/mesh/mesh.hpp"
+#include "patches/transfers.hpp"
+
+namespace dispatch {
+
+/// One direction of an exchange: one message for each other rank.
+class Manifest {
+ public:
+  struct Message {
+    int rank = 0;
+    std::size_t offset = 0, values = 0;
+  };
+  struct Entry {
+    int rank = 0;
+    PatchRecord record;
+    int part = 0;
+  };
+
+  Manifest() = default;
+  /// Keeps the order of each rank's entries.
+  Manifest(std::vector<Entry> entries, const Layout& layout, int thickness);
+
+  std::span<const Segment> segments() const { return segments_; }
+  std::span<const Message> messages() const { return messages_; }
+  std::size_t values() const { return values_; }
+
+ private:
+  std::vector<Segment> segments_;
+  std::vector<Message> messages_;
+  std::size_t values_ = 0;
+};
+
+struct Route {
+  Manifest sends, receives;
+  int thickness = kHalo;
+  bool end_state = false;
+};
+
+/// What patches that begin a substep owe their neighbours on other ranks.
+enum class Cargo {
+  start_state,  ///< Before the advance, to all of them.
+  outcome,      ///< After it, the end state and fluxes, to those of another level or substep.
+};
+
+/// The route for the patches with a shift of `longest_shift` or less. `records` has one for each
+/// patch of the mesh. With `multirate`, rims are thick enough to be restricted.
+Route halo_route(const Mesh& mesh, std::span<const PatchRecord> records, const Layout& layout,
+                 bool multirate, Cargo cargo, int longest_shift);
+
+}  // namespace dispatch

@@ -1,0 +1,205 @@
+#include "patches/fields.hpp"
+
+#include "patches/transfers.hpp"
+
+namespace dispatch {
+namespace {
+
+std::array<int, kDirections + 1> slab_starts(const Layout& layout) {
+  std::array<int, kDirections + 1> starts{};
+  for (int direction = 0; direction < kDirections; ++direction) {
+    const bool exists =
+        direction != kSelf && std::abs(direction - kSelf) <= direction_reach(layout.dimensions);
+    const Box box = slab(layout.dimensions, layout.patch, direction, kHalo);
+    starts[direction + 1] =
+        starts[direction] + (exists ? layout.variables * layout.stride(box, kHalo) : 0);
+  }
+  return starts;
+}
+
+/// The faces through which a patch's fluxes may be replaced by another's, or replace another's.
+std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> records, int patch,
+                            std::span<const int> around) {
+  const auto differs = [&](int other) {
+    return other >= 0 &&
+           (records[other].outranks(records[patch]) || records[patch].outranks(records[other]));
+  };
+  const int faces = 2 * layout.dimensions;
+  // Edges are shared by several faces, and with patches that share no face.
+  if (layout.staggered) return std::ranges::any_of(around, differs) ? (1U << faces) - 1 : 0;
+  std::uint8_t bits = 0;
+  for (int face = 0; face < faces; ++face) {
+    const int direction = direction_of(moved({}, face / 2, 2 * (face % 2) - 1));
+    if (differs(around[octant_towards(layout.dimensions, direction)])) bits |= 1U << face;
+  }
+  return bits;
+}
+
+}  // namespace
+
+std::size_t Storage::slot_bytes() const {
+  constexpr std::size_t kSector = 32;
+  const std::size_t bytes =
+      layout.bytes(2 * (layout.state_values() + std::size_t{multirate} * layout.register_values()));
+  return (bytes + kSector - 1) / kSector * kSector;
+}
+
+std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
+  const std::int64_t slots =
+      scratch_by_patch ? std::min<std::int64_t>(scratch_slots, own_patches) : scratch_slots;
+  return layout.bytes(slots * slab_starts(layout).back());
+}
+
+double Storage::bytes_needed(std::int64_t own_patches, std::int64_t proxies) const {
+  const std::size_t table_bytes = octant_count(layout.dimensions) * sizeof(int) + sizeof(double);
+  return static_cast<double>(own_patches + proxies) *
+             static_cast<double>(slot_bytes() + sizeof(PatchRecord)) +
+         static_cast<double>(own_patches * table_bytes + scratch_bytes(own_patches));
+}
+
+Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
+    : device_(device),
+      stream_(device),
+      storage_(storage),
+      pool_(device, storage.slot_bytes()),
+      device_records_(device),
+      around_(device),
+      device_tick_(device, 1),
+      scratch_(device),
+      rates_(device),
+      host_rates_(device, 0, Memory::pinned),
+      fallbacks_(device, 1) {
+  const Layout& layout = storage.layout;
+  table_.domain = domain;
+  table_.layout = layout;
+  for (int axis = 0; axis < 3; ++axis) table_.root_inverse_dx[axis] = 1 / domain.cell_size(axis, 0);
+  table_.state_values = layout.state_values();
+  table_.state_stride = layout.stride(layout.cells(), layout.patch);
+  table_.register_values = layout.register_values();
+  table_.register_stride = layout.register_stride();
+  table_.slab_starts = slab_starts(layout);
+  stream_.clear(fallbacks_.data(), sizeof(std::int64_t));
+  point_table();
+}
+
+void Fields::point_table() {
+  table_.records = device_records_.data();
+  table_.around = around_.data();
+  table_.tick = device_tick_.data();
+  table_.scratch = scratch_.data();
+  table_.rates = rates_.data();
+  table_.fallbacks = fallbacks_.data();
+  ++version_;
+}
+
+void Fields::set_tick(Tick tick) {
+  tick_ = tick;
+  begin_tick(stream_, tick, device_tick_.data(), {rates_.data(), mesh_->own_leaves().size()});
+}
+
+void Fields::set_shifts(std::span<const std::int8_t> shifts_by_leaf) {
+  int changed = 0;
+  for (int patch = 0; patch < mesh_->count(); ++patch) {
+    const PatchRecord& record = records_[patch];
+    if (record.shift != shifts_by_leaf[mesh_->leaf(patch)]) changed = 1;
+  }
+  // Ticks run on from step to step for as long as the substeps stay aligned with them.
+  longest_shift_ = std::ranges::max(shifts_by_leaf);
+  const bool aligned = tick() % (1U << longest_shift_) == 0;
+  if (ranks::reduced(changed, ranks::Reduction::max) == 0 && aligned) return;
+  for (int patch = 0; patch < mesh_->count(); ++patch) {
+    PatchRecord& record = records_[patch];
+    record.parity = record.start_state(tick());
+    record.shift = shifts_by_leaf[mesh_->leaf(patch)];
+  }
+  publish_records();
+}
+
+void Fields::show_end_states() {
+  for (PatchRecord& record : records_) {
+    record.parity = 1 - record.start_state(tick());
+    record.shift = 0;
+  }
+  publish_records();
+}
+
+void Fields::publish_records() {
+  if (storage_.multirate) {
+#pragma omp parallel for if (mesh_->own_count() > kPatchesWorthThreads)
+    for (int patch = 0; patch < mesh_->own_count(); ++patch) {
+      records_[patch].register_faces =
+          register_faces(storage_.layout, records_, patch, mesh_->around(patch));
+    }
+  }
+  device_records_.upload(records_, stream_);
+  ++version_;
+  set_tick({});
+}
+
+void Fields::request_rates() const {
+  stream_.copy(host_rates_.data(), rates_.data(), mesh_->own_count() * sizeof(double));
+  stream_.mark();
+}
+
+std::span<const double> Fields::await_rates() const {
+  stream_.await_mark();
+  return {host_rates_.data(), mesh_->own_leaves().size()};
+}
+
+std::int64_t Fields::fetch_fallbacks() const {
+  std::int64_t count = 0;
+  fallbacks_.download({&count, 1}, stream_);
+  return count;
+}
+
+Placement Fields::placement(int patch) const {
+  return {slots_[patch], static_cast<std::uint8_t>(records_[patch].start_state(tick()))};
+}
+
+std::byte* Fields::state_address(int patch) const {
+  return records_[patch].slot + placement(patch).state * storage_.layout.bytes(table_.state_values);
+}
+
+void Fields::free_all_slots() {
+  pool_.keep_only({});
+  mesh_.reset();
+}
+
+void Fields::reserve(const Mesh& next, int new_slots) {
+  const int old_proxies = mesh_ ? mesh_->count() - mesh_->own_count() : 0;
+  const int more_proxies = std::max(0, next.count() - next.own_count() - old_proxies);
+  const auto grow = [&](auto& buffer, std::size_t size) {
+    buffer.reserve(size, stream_);
+    point_table();  // At once, in case the next one fails.
+  };
+  ranks::together([&] {
+    pool_.reserve(new_slots + more_proxies, stream_);
+    grow(device_records_, next.count());
+    grow(around_, next.around_own().size());
+    grow(rates_, next.own_count());
+    grow(host_rates_, next.own_count());
+    if (storage_.scratch_bytes(next.own_count()) > scratch_.size()) {
+      // Twice the need, up to its bound, so that it is seldom replaced.
+      const std::int64_t patches = std::int64_t{mesh_ ? 2 : 1} * next.own_count();
+      scratch_ = Buffer<std::byte>(device_, storage_.scratch_bytes(patches));
+      point_table();
+    }
+  });
+}
+
+void Fields::replace_mesh(Mesh next, std::span<const Placement> own) {
+  mesh_ = std::move(next);
+  longest_shift_ = 0;
+  slots_.clear();
+  for (const Placement& placement : own) slots_.push_back(placement.slot);
+  pool_.keep_only(slots_);
+  records_.clear();
+  for (int patch = 0; patch < mesh_->count(); ++patch) {
+    const Placement placement = mesh_->is_proxy(patch) ? take_slot() : own[patch];
+    records_.push_back({address(placement), mesh_->key(patch), placement.state});
+  }
+  around_.upload(mesh_->around_own(), stream_);
+  publish_records();
+}
+
+}  // namespace dispatch

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <optional>
+
+#include "patches/mesh/mesh.hpp"
+#include "patches/pool.hpp"
+
+namespace dispatch {
+
+struct Storage {
+  Layout layout;
+  /// Whether neighbours may differ in level or substep, so that patches need flux registers.
+  bool multirate = false;
+  /// Patches whose halo slabs may exist at once; 0 if none ever needs any.
+  int scratch_slots = 0;
+  /// Whether bunches share the scratch slots, so that fewer patches need fewer.
+  bool scratch_by_patch = true;
+
+  std::size_t slot_bytes() const;
+  std::size_t scratch_bytes(std::int64_t own_patches) const;
+  /// All that Fields allocates.
+  double bytes_needed(std::int64_t own_patches, std::int64_t proxies) const;
+};
+
+/// Where a patch's current state is.
+struct Placement {
+  int slot = 0;
+  std::uint8_t state = 0;
+};
+
+/// This rank's patches on the device, from set-up to the end, and the table that kernels use.
+class Fields {
+ public:
+  Fields(Device& device, const Domain& domain, const Storage& storage);
+
+  Device& device() const { return device_; }
+  /// All work on the fields is queued here, or on streams that fork from here and join again.
+  const Stream& stream() const { return stream_; }
+  const Storage& storage() const { return storage_; }
+  const Mesh& mesh() const { return *mesh_; }
+  const PatchTable& table() const { return table_; }
+  std::span<const PatchRecord> records() const { return records_; }
+  /// Changes, on all ranks at once, whenever the table does, which outdates all plans made from
+  /// them.
+  std::int64_t version() const { return version_; }
+
+  unsigned tick() const { return tick_.index; }
+  /// Sets the clock that kernels see, and clears the rates.
+  void set_tick(Tick tick);
+  /// Collective. Gives each leaf its substep. All patches must be at one time.
+  void set_shifts(std::span<const std::int8_t> shifts_by_leaf);
+
+  /// Collective. The same for shifts of 0, after substeps were cut short.
+  void restart_ticks() { set_shifts(std::vector<std::int8_t>(mesh_->tree().size())); }
+  /// Makes the end of each patch's substep its current state, to look at a failure.
+  void show_end_states();
+  int longest_shift() const { return longest_shift_; }
+
+  /// Starts to copy the rates to the host, behind the work queued so far.
+  void request_rates() const;
+  /// For each own patch, its rate if one was written since `set_tick`, or 0.
+  std::span<const double> await_rates() const;
+  std::int64_t fetch_fallbacks() const;
+
+  Placement placement(int patch) const;
+  std::byte* state_address(int patch) const;
+
+  // To change the mesh: reserve, take slots and fill their state 0, then replace the mesh.
+
+  /// Collective. Gets all the memory for `next`, which needs `new_slots` besides its proxies, or
+  /// throws out_of_memory with the fields unchanged.
+  void reserve(const Mesh& next, int new_slots);
+  /// Gives up the state, so that a mesh built from nothing can reuse its memory.
+  void free_all_slots();
+  Placement take_slot() { return {pool_.take(), 0}; }
+  std::byte* address(Placement placement) const { return pool_.address(placement.slot); }
+  /// Frees the slots that `own` does not name. All shifts become 0.
+  void replace_mesh(Mesh next, std::span<const Placement> own);
+
+ private:
+  void publish_records();
+  void point_table();
+
+  Device& device_;
+  Stream stream_;
+  Storage storage_;
+  Pool pool_;
+  std::optional<Mesh> mesh_;
+  std::vector<int> slots_;
+  std::vector<PatchRecord> records_;
+  std::int64_t version_ = 0;
+  Tick tick_;
+  int longest_shift_ = 0;
+
+  PatchTable table_;
+  Buffer<PatchRecord> device_records_;
+  Buffer<int> around_;
+  Buffer<Tick> device_tick_;
+  Buffer<std::byte> scratch_;
+  Buffer<double> rates_, host_rates_;
+  Buffer<std::int64_t> fallbacks_;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,115 @@
+// Index arithmetic around one patch: boxes of cells, directions and octants.
+#pragma once
+
+#include "patches/platform/team.hpp"
+
+namespace dispatch {
+
+constexpr int kHalo = 2;  ///< Cells that the solver reads beyond a patch.
+
+HOST_DEVICE Int3 moved(const Int3& at, int axis, int by) {
+  return {at[0] + (axis == 0 ? by : 0), at[1] + (axis == 1 ? by : 0), at[2] + (axis == 2 ? by : 0)};
+}
+HOST_DEVICE Int3 operator+(const Int3& a, const Int3& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
+HOST_DEVICE Int3 operator*(int factor, const Int3& a) {
+  return {factor * a[0], factor * a[1], factor * a[2]};
+}
+
+/// Which half of its parent child number `child` takes along each axis.
+HOST_DEVICE Int3 child_offset(int child) { return {child & 1, child >> 1 & 1, child >> 2}; }
+
+struct Box {
+  Int3 first{};
+  Int3 size{1, 1, 1};
+
+  HOST_DEVICE int count() const { return size[0] * size[1] * size[2]; }
+  HOST_DEVICE Int3 cell(int number) const {
+    const int row = number / size[0];
+    const int plane = row / size[1];
+    return first + Int3{number - row * size[0], row - plane * size[1], plane};
+  }
+  /// The faces normal to `axis`; the cells themselves if that is negative.
+  HOST_DEVICE Box faces(int axis) const { return {first, moved(size, axis, 1)}; }
+};
+
+HOST_DEVICE Box cube(int dimensions, int edge) {
+  return {{}, {edge, dimensions > 1 ? edge : 1, dimensions > 2 ? edge : 1}};
+}
+
+/// Shares out the cells of a box among a team.
+template <class Body>
+HOST_DEVICE void for_each_cell(const Box& box, const Team& team, const Body& body) {
+#ifdef __CUDA_ARCH__
+  for (int number = team.lane; number < box.count(); number += team.size) body(box.cell(number));
+#else
+  static_cast<void>(team);
+  for (int k = 0; k < box.size[2]; ++k) {
+    for (int j = 0; j < box.size[1]; ++j) {
+      for (int i = 0; i < box.size[0]; ++i) body(box.first + Int3{i, j, k});
+    }
+  }
+#endif
+}
+
+// A direction is a side (-1, 0 or 1) along each axis, numbered with x fastest.
+constexpr int kDirections = 27;
+constexpr int kSelf = 13;
+
+HOST_DEVICE int direction_of(const Int3& sides) {
+  return kSelf + sides[0] + 3 * sides[1] + 9 * sides[2];
+}
+HOST_DEVICE Int3 sides_of(int direction) {
+  return {direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
+}
+HOST_DEVICE int side_of(int index, int edge) { return index < 0 ? -1 : index >= edge ? 1 : 0; }
+HOST_DEVICE int direction_of(const Int3& cell, int edge) {
+  return direction_of({side_of(cell[0], edge), side_of(cell[1], edge), side_of(cell[2], edge)});
+}
+/// The directions that exist in fewer dimensions are those within this of kSelf.
+HOST_DEVICE int direction_reach(int dimensions) {
+  return dimensions == 1 ? 1 : dimensions == 2 ? 4 : kSelf;
+}
+
+/// The cells within `thickness` outside a cube, in one direction.
+HOST_DEVICE Box slab(int dimensions, int edge, int direction, int thickness) {
+  const Int3 sides = sides_of(direction);
+  Box box = cube(dimensions, edge);
+  UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if (sides[axis] == 0) continue;
+    box.first[axis] = sides[axis] < 0 ? -thickness : edge;
+    box.size[axis] = thickness;
+  }
+  return box;
+}
+
+/// The cells within `thickness` inside a cube, in one direction.
+HOST_DEVICE Box rim(int dimensions, int edge, int direction, int thickness) {
+  const Box outside = slab(dimensions, edge, direction, thickness);
+  return {outside.first + -thickness * sides_of(direction), outside.size};
+}
+
+// Octants are half a patch wide: four along each axis cover a patch and all that touches it. Each
+// lies within one leaf, since the levels of leaves that touch differ by one at most.
+HOST_DEVICE int octant_count(int dimensions) { return 1 << 2 * dimensions; }
+HOST_DEVICE int octant_along(int index, int edge) {
+  return index < 0 ? 0 : 2 * index < edge ? 1 : index < edge ? 2 : 3;
+}
+HOST_DEVICE int octant_of(int dimensions, int edge, const Int3& cell) {
+  return octant_along(cell[0], edge) + (dimensions > 1 ? 4 * octant_along(cell[1], edge) : 0) +
+         (dimensions > 2 ? 16 * octant_along(cell[2], edge) : 0);
+}
+/// One of the octants in a direction.
+HOST_DEVICE int octant_towards(int dimensions, int direction) {
+  return octant_of(dimensions, 2, 2 * sides_of(direction));
+}
+HOST_DEVICE int direction_of_octant(int dimensions, int octant) {
+  const auto side = [&](int axis) {
+    return axis < dimensions ? side_of((octant >> 2 * axis & 3) - 1, 2) : 0;
+  };
+  return direction_of({side(0), side(1), side(2)});
+}
+
+}  // namespace dispatch

@@ -1,0 +1,57 @@
+// Fills the children of patches that are being refined. The parents' halo slabs must be filled.
+#pragma once
+
+#include "patches/halo/prolongation.hpp"
+
+namespace dispatch {
+
+template <class Shape, class Rules>
+struct RefinePatches {
+  using Real = typename Shape::Real;
+  static constexpr int kChildren = 1 << Shape::kDimensions;
+
+  PatchTable table;
+  Bunch bunch;
+  std::byte* const* child_slots;  ///< kChildren for each patch of the table.
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const int edge = table.layout.patch;
+    TEAM_SHARED Views<Shape> views;
+    views.find(table, patch, bunch.first_scratch + item, team);
+    team.synchronise();
+
+    for_each_cell(table.layout.cells(), team, [&](const Int3& cell) {
+      Prolongation<Shape, Rules> children(Stencil{table, patch, views}, cell,
+                                          table.root_inverse_dx);
+      if (!children.keep_energy()) count_up(table.fallbacks, 1);
+      const Int3 half{2 * cell[0] / edge, 2 * cell[1] / edge, 2 * cell[2] / edge};
+      std::byte* slot = child_slots[kChildren * patch + half[0] + 2 * half[1] + 4 * half[2]];
+      NO_UNROLL
+      for (int n = 0; n < kChildren; ++n) {
+        children.child(n).write(table.state<Real>(slot, 0), table.layout.cells(),
+                                2 * cell + -edge * half + child_offset(n));
+      }
+    });
+  }
+
+ private:
+  struct Stencil {
+    const PatchTable& table;
+    int patch;
+    const Views<Shape>& views;
+
+    HOST_DEVICE Cell<Shape> read(const Int3& cell) const {
+      return views.read(cell, table.layout.patch);
+    }
+    template <class Use>
+    HOST_DEVICE void finer_source(const Int3& cell, const Use& use) const {
+      const int other = table.patch_at(patch, cell);
+      if (other != kOutside && table.records[other].key.level > table.records[patch].key.level) {
+        use(Source<Shape>(table, patch, cell, 0));
+      }
+    }
+  };
+};
+
+}  // namespace dispatch

@@ -1,0 +1,161 @@
+// How the variables of a box of cells lie in memory.
+#pragma once
+
+#include <cstddef>
+
+#include "patches/geometry.hpp"
+#include "patches/state.hpp"
+
+namespace dispatch {
+
+constexpr int kCellCentred = -1;
+
+/// Borrows a box of cells: one array for each variable, x fastest. The array of a variable that
+/// lives on faces is one longer along their normal. Patches, halo slabs, flux registers and
+/// messages are all blocks.
+template <class Real>
+struct alignas(16) Block {
+  Real* data;
+  int nx, ny;
+  Int3 first;  ///< The index of the first cell.
+  int stride;  ///< Between variables.
+
+  HOST_DEVICE Real& at(int variable, const Int3& index, int face_axis = kCellCentred) const {
+    const int row = index[1] - first[1] + (ny + (face_axis == 1)) * (index[2] - first[2]);
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(data));
+#endif
+    Real* place = data + (index[0] - first[0] + (nx + (face_axis == 0)) * row);
+    return place[static_cast<std::ptrdiff_t>(variable) * stride];
+  }
+};
+
+/// What a patch stores, as far as code that knows no equations needs to know.
+struct Layout {
+  Precision precision = Precision::float32;
+  int dimensions = 1;
+  int patch = 16;
+  int variables = 1;
+  /// Whether the last three variables are a divergence-free field. Its components along the used
+  /// axes live on faces.
+  bool staggered = false;
+
+  HOST_DEVICE int face_variable(int axis) const { return variables - 3 + axis; }
+  HOST_DEVICE int face_axis(int variable) const {
+    const int axis = variable - face_variable(0);
+    return staggered && axis >= 0 && axis < dimensions ? axis : kCellCentred;
+  }
+  HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
+
+  /// The distance between variables in a block whose shortest used edge is `thickness`.
+  HOST_DEVICE int stride(const Box& box, int thickness) const {
+    return box.count() + (staggered ? box.count() / thickness : 0);
+  }
+  template <class Real>
+  HOST_DEVICE Block<Real> block(Real* data, const Box& box, int thickness) const {
+    return {data, box.size[0], box.size[1], box.first, stride(box, thickness)};
+  }
+  HOST_DEVICE int state_values() const { return variables * stride(cells(), patch); }
+  std::size_t bytes(std::size_t values) const { return values * bytes_per_value(precision); }
+
+  /// A flux register covers one of the patch's faces: 2 * axis for the lower, one more for the
+  /// upper. It holds each variable's flux along that axis, placed as the variable is; for a
+  /// variable on faces, that is an edge field.
+  HOST_DEVICE Box register_box(int face) const { return register_box(face / 2, face % 2); }
+  HOST_DEVICE Box register_box(int axis, int side) const {
+    return {moved({}, axis, side * patch), moved(cells().size, axis, 1 - patch)};
+  }
+  HOST_DEVICE int register_stride() const { return stride(register_box(0), patch); }
+  HOST_DEVICE int register_values() const { return 2 * dimensions * variables * register_stride(); }
+};
+
+/// A Layout's facts at compile time, for the kernels that keep a cell in registers.
+template <class RealType, int Variables, int Dimensions, bool Staggered>
+struct Shape {
+  using Real = RealType;
+  using Values = State<Real, Variables>;
+  static constexpr int kVariables = Variables;
+  static constexpr int kDimensions = Dimensions;
+  static constexpr int kFaces = Staggered ? Dimensions : 0;
+
+  HOST_DEVICE static constexpr int face_variable(int axis) { return Variables - 3 + axis; }
+  HOST_DEVICE static constexpr int face_axis(int variable) {
+    const int axis = variable - face_variable(0);
+    return axis >= 0 && axis < kFaces ? axis : kCellCentred;
+  }
+};
+
+/// One cell as it is stored, with all of its faces.
+template <class Shape>
+struct Cell {
+  using Real = typename Shape::Real;
+  typename Shape::Values values;  ///< For a variable on faces, the value on the lower one.
+  std::array<Real, 3> upper;
+
+  /// `value(variable, face_axis, side)` gives what is on the lower (0) or upper (1) side.
+  template <class Function>
+  HOST_DEVICE static Cell from(const Function& value) {
+    Cell cell{Shape::Values::from([&](int n) { return value(n, Shape::face_axis(n), 0); }), {}};
+    UNROLL
+    for (int axis = 0; axis < Shape::kFaces; ++axis) {
+      cell.upper[axis] = value(Shape::face_variable(axis), axis, 1);
+    }
+    return cell;
+  }
+
+  HOST_DEVICE static Cell read(const Block<Real>& block, const Int3& at) {
+    return from(
+        [&](int n, int axis, int side) { return block.at(n, moved(at, axis, side), axis); });
+  }
+
+  /// Leaves an upper face to the next cell of `box`, if there is one.
+  HOST_DEVICE void write(const Block<Real>& block, const Box& box, const Int3& at) const {
+    UNROLL
+    for (int n = 0; n < Shape::kVariables; ++n) block.at(n, at, Shape::face_axis(n)) = values[n];
+    UNROLL
+    for (int axis = 0; axis < Shape::kFaces; ++axis) {
+      if (at[axis] + 1 < box.first[axis] + box.size[axis]) continue;
+      block.at(Shape::face_variable(axis), moved(at, axis, 1), axis) = upper[axis];
+    }
+  }
+
+  HOST_DEVICE Real& face(int axis, int side) {
+    return side == 0 ? values[Shape::face_variable(axis)] : upper[axis];
+  }
+  HOST_DEVICE Real face(int axis, int side) const {
+    return side == 0 ? values[Shape::face_variable(axis)] : upper[axis];
+  }
+
+  /// Every variable at the cell's centre.
+  HOST_DEVICE typename Shape::Values centred() const {
+    auto centre = values;
+    UNROLL
+    for (int axis = 0; axis < Shape::kFaces; ++axis) {
+      centre[Shape::face_variable(axis)] = Real(0.5) * (face(axis, 0) + face(axis, 1));
+    }
+    return centre;
+  }
+};
+
+/// The mean of the fine values that one coarse value covers, the first of which is at `first`.
+/// `axes` has a bit for each axis along which there are two.
+template <class Real>
+HOST_DEVICE Real fine_mean(const Block<Real>& fine, int variable, const Int3& first, int face_axis,
+                           unsigned axes) {
+  Real sum = 0;
+  Real weight = 1;
+  UNROLL
+  for (int child = 0; child < 8; ++child) {
+    if ((child & ~axes) == 0) sum += fine.at(variable, first + child_offset(child), face_axis);
+    if (child < 3 && (axes >> child & 1) != 0) weight *= Real(0.5);
+  }
+  return weight * sum;
+}
+
+/// The used axes as bits, less those given. kCellCentred removes none.
+HOST_DEVICE unsigned axes_but(int dimensions, int one, int other = kCellCentred) {
+  const auto bit = [](int axis) { return axis < 0 ? 0U : 1U << axis; };
+  return ((1U << dimensions) - 1) & ~bit(one) & ~bit(other);
+}
+
+}  // namespace dispatch

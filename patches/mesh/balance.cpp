@@ -1,0 +1,61 @@
+#include "patches/mesh/balance.hpp"
+
+namespace dispatch {
+namespace {
+
+std::vector<std::int8_t> wishes(const Mesh& mesh, std::span<const Flags> flags) {
+  const Tree& tree = mesh.tree();
+  const int dimensions = tree.domain().dimensions;
+  std::vector<int> directions(octant_count(dimensions));
+  for (int octant = 0; octant < octant_count(dimensions); ++octant) {
+    directions[octant] = direction_of_octant(dimensions, octant);
+  }
+  std::vector<std::int8_t> targets;
+  for (const PatchKey& key : tree.leaves()) {
+    targets.push_back(static_cast<std::int8_t>(std::max(key.level - 1, 0)));
+  }
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    const unsigned asked = flags[patch].finer | flags[patch].as_fine;
+    for (int octant = 0; asked != 0 && octant < octant_count(dimensions); ++octant) {
+      const int other = mesh.around(patch)[octant];
+      if (other == kOutside || (asked >> directions[octant] & 1) == 0) continue;
+      const int level =
+          mesh.key(patch).level + static_cast<int>(flags[patch].finer >> directions[octant] & 1);
+      std::int8_t& target = targets[mesh.leaf(other)];
+      target =
+          std::max(target, static_cast<std::int8_t>(std::min(level, mesh.key(other).level + 1)));
+    }
+  }
+  ranks::reduce<std::int8_t>(targets, ranks::Reduction::max);
+  return targets;
+}
+
+/// Holds back leaves that would merge although a sibling would not, or is no leaf.
+void merge_whole_families_only(const Tree& tree, std::vector<std::int8_t>& targets) {
+  const int family = 1 << tree.domain().dimensions;
+  for (int leaf = 0; leaf < tree.size();) {
+    const PatchKey& key = tree.leaves()[leaf];
+    bool merges = child_number(key) == 0 && leaf + family <= tree.size();
+    for (int n = 0; merges && n < family; ++n) {
+      merges = tree.level(leaf + n) == key.level && targets[leaf + n] < key.level;
+    }
+    if (!merges) targets[leaf] = std::max(targets[leaf], static_cast<std::int8_t>(key.level));
+    leaf += merges ? family : 1;
+  }
+}
+
+}  // namespace
+
+std::vector<std::int8_t> target_levels(const Mesh& mesh, std::span<const Flags> flags) {
+  std::vector<std::int8_t> targets = wishes(mesh, flags);
+  balance(mesh, targets);
+  return targets;
+}
+
+void balance(const Mesh& mesh, std::vector<std::int8_t>& targets) {
+  do {
+    merge_whole_families_only(mesh.tree(), targets);
+  } while (mesh.raise_until_met(targets, [&](int, int other) { return targets[other] - 1; }));
+}
+
+}  // namespace dispatch

@@ -1,0 +1,135 @@
+#include "patches/mesh/tree.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "patches/table.hpp"
+
+namespace dispatch {
+namespace {
+
+constexpr int kUnset = 0;  // No node's children are at the place of the first root.
+
+/// Appends the roots in the cube of `width` roots from `corner`, which may overhang the domain.
+void add_roots(const Domain& domain, const Long3& corner, std::int64_t width,
+               std::vector<PatchKey>& roots) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (corner[axis] >= domain.patches_along(axis, 0)) return;
+  }
+  if (width == 1) {
+    roots.push_back({0, corner});
+    return;
+  }
+  for (int child = 0; child < 1 << domain.dimensions; ++child) {
+    Long3 part = corner;
+    for (int axis = 0; axis < 3; ++axis) part[axis] += child_offset(child)[axis] * width / 2;
+    add_roots(domain, part, width / 2, roots);
+  }
+}
+
+std::vector<PatchKey> root_keys(const Domain& domain) {
+  const auto widest = static_cast<std::uint64_t>(std::ranges::max(domain.cells) / domain.patch);
+  std::vector<PatchKey> roots;
+  roots.reserve(domain.root_patches());
+  add_roots(domain, {}, static_cast<std::int64_t>(std::bit_ceil(widest)), roots);
+  return roots;
+}
+
+/// Which child leads towards `key` from its ancestor `levels_up` levels above.
+int child_towards(const PatchKey& key, int levels_up) {
+  const auto bit = [&](int axis) {
+    return static_cast<int>(key.index[axis] >> (levels_up - 1) & 1);
+  };
+  return bit(0) + 2 * bit(1) + 4 * bit(2);
+}
+
+}  // namespace
+
+PatchKey parent_of(const PatchKey& key) {
+  return {key.level - 1, {key.index[0] / 2, key.index[1] / 2, key.index[2] / 2}};
+}
+
+PatchKey child_of(const PatchKey& key, int child) {
+  const Int3 half = child_offset(child);
+  return {key.level + 1,
+          {2 * key.index[0] + half[0], 2 * key.index[1] + half[1], 2 * key.index[2] + half[2]}};
+}
+
+int child_number(const PatchKey& key) { return child_towards(key, 1); }
+
+Tree::Tree(const Domain& domain) : Tree(domain, root_keys(domain)) {}
+
+Tree::Tree(const Domain& domain, std::vector<PatchKey> leaves)
+    : domain_(domain), leaves_(std::move(leaves)), nodes_(domain.root_patches(), kUnset) {
+  for (int leaf = 0; leaf < size(); ++leaf) {
+    const PatchKey& key = leaves_[leaf];
+    std::size_t node = root_node(key);
+    for (int levels_up = key.level; levels_up > 0; --levels_up) {
+      if (nodes_[node] == kUnset) {
+        nodes_[node] = static_cast<int>(nodes_.size());
+        nodes_.resize(nodes_.size() + (1U << domain.dimensions), kUnset);
+      }
+      node = nodes_[node] + child_towards(key, levels_up);
+    }
+    nodes_[node] = ~leaf;
+  }
+}
+
+std::size_t Tree::root_node(const PatchKey& key) const {
+  std::int64_t node = 0;
+  for (int axis = 2; axis >= 0; --axis) {
+    node = node * roots_[axis] + (key.index[axis] >> key.level);
+  }
+  return node;
+}
+
+int Tree::find_node(const PatchKey& key) const {
+  int entry = nodes_[root_node(key)];
+  for (int levels_up = key.level; levels_up > 0 && entry > 0; --levels_up) {
+    entry = nodes_[entry + child_towards(key, levels_up)];
+  }
+  return entry;
+}
+
+void Tree::find_around(int leaf, std::span<int> octants) const {
+  const int dimensions = domain_.dimensions;
+  const int reach = direction_reach(dimensions);
+  for (int direction = kSelf - reach; direction <= kSelf + reach; ++direction) {
+    const Int3 sides = sides_of(direction);
+    PatchKey key = leaves_[leaf];
+    bool outside = false;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      const std::int64_t count = roots_[axis] << key.level;
+      std::int64_t& index = key.index[axis];
+      index += sides[axis];
+      if (index >= 0 && index < count) continue;
+      outside = outside || domain_.boundary[axis][0] != Boundary::periodic;
+      index -= sides[axis] * count;
+    }
+    const int entry = outside ? ~leaf : find_node(key);
+    // In half patches, the octants of a direction are a slab around a cube of edge 2.
+    for_each_cell(slab(dimensions, 2, direction, 1), Team{}, [&](const Int3& half) {
+      const int child = (half[0] & 1) + 2 * (half[1] & 1) + 4 * (half[2] & 1);
+      const int found = ~(entry < 0 ? entry : nodes_[entry + child]);
+      octants[octant_of(dimensions, 2, half)] = outside ? kOutside : found;
+    });
+  }
+}
+
+Tree Tree::adapted(std::span<const std::int8_t> target_levels) const {
+  std::vector<PatchKey> leaves;
+  leaves.reserve(leaves_.size());
+  for (int leaf = 0; leaf < size(); ++leaf) {
+    const PatchKey& key = leaves_[leaf];
+    if (target_levels[leaf] > key.level) {
+      for (int n = 0; n < 1 << domain_.dimensions; ++n) leaves.push_back(child_of(key, n));
+    } else if (target_levels[leaf] == key.level) {
+      leaves.push_back(key);
+    } else if (child_number(key) == 0) {
+      leaves.push_back(parent_of(key));
+    }
+  }
+  return {domain_, std::move(leaves)};
+}
+
+}  // namespace dispatch

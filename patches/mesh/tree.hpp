@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "patches/domain.hpp"
+
+namespace dispatch {
+
+PatchKey parent_of(const PatchKey& key);
+PatchKey child_of(const PatchKey& key, int child);
+int child_number(const PatchKey& key);
+
+/// The keys of all leaves, along a Morton curve. Every rank holds the whole tree.
+class Tree {
+ public:
+  /// The root grid.
+  explicit Tree(const Domain& domain);
+  /// `leaves` must cover the domain once, in Morton order.
+  Tree(const Domain& domain, std::vector<PatchKey> leaves);
+
+  const Domain& domain() const { return domain_; }
+  std::span<const PatchKey> leaves() const { return leaves_; }
+  int size() const { return static_cast<int>(leaves_.size()); }
+  int level(int leaf) const { return leaves_[leaf].level; }
+
+  /// Writes the leaf in each octant around `leaf`, or kOutside. The tree must be balanced.
+  void find_around(int leaf, std::span<int> octants) const;
+
+  /// The tree in which each leaf has moved to its target level, at most one away. Siblings merge
+  /// together or not at all.
+  Tree adapted(std::span<const std::int8_t> target_levels) const;
+
+ private:
+  std::size_t root_node(const PatchKey& key) const;
+  /// The entry of `key`, or of the leaf that covers it.
+  int find_node(const PatchKey& key) const;
+
+  Domain domain_;
+  Long3 roots_{domain_.patches_along(0, 0), domain_.patches_along(1, 0),
+               domain_.patches_along(2, 0)};
+  std::vector<PatchKey> leaves_;
+  /// The roots, then the rest. An entry is the place of a node's children, or ~leaf.
+  std::vector<int> nodes_;
+};
+
+}  // namespace dispatch

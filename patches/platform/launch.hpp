@@ -1,0 +1,38 @@
+// One loop over work items for both processors. Include it from .cu files only.
+#pragma once
+
+#include <omp.h>
+
+#include "patches/platform/cuda.hpp"
+#include "patches/platform/stream.hpp"
+#include "patches/platform/team.hpp"
+
+namespace dispatch {
+
+#ifdef __CUDACC__
+template <class Body>
+__global__ void __launch_bounds__(Team::kGpuSize) team_kernel(const __grid_constant__ Body body) {
+  body(static_cast<int>(blockIdx.x), Team{static_cast<int>(threadIdx.x), Team::kGpuSize});
+}
+#endif
+
+/// Calls `body(item, team)` for each item. The body's type names the kernel in profiles.
+template <class Body>
+void launch([[maybe_unused]] const Stream& stream, int items, const Body& body) {
+  if (items == 0) return;
+#ifdef __CUDACC__
+  if (stream.is_gpu()) {
+    team_kernel<<<items, Team::kGpuSize, 0, stream.handle()>>>(body);
+    check(cudaGetLastError(), "launching a kernel");
+    return;
+  }
+#endif
+  if (items == 1 || omp_in_parallel() != 0) {
+    for (int item = 0; item < items; ++item) body(item, Team{});
+    return;
+  }
+#pragma omp parallel for schedule(guided)
+  for (int item = 0; item < items; ++item) body(item, Team{});
+}
+
+}  // namespace dispatch

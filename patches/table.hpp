@@ -1,0 +1,150 @@
+// The mesh as kernels see it. Everything here is borrowed from a Fields object.
+#pragma once
+
+#include "patches/domain.hpp"
+#include "patches/layout.hpp"
+
+namespace dispatch {
+
+constexpr int kOutside = -1;  ///< In place of a neighbour, beyond a physical boundary.
+
+/// The clock within a step, in units of the shortest substep.
+struct Tick {
+  unsigned index = 0;
+  double dt = 0;
+};
+
+struct PatchRecord {
+  std::byte* slot = nullptr;  ///< Two states, then the flux registers and the debts.
+  PatchKey key;
+  std::uint8_t parity = 0;          ///< Which state was current at tick 0.
+  std::uint8_t shift = 0;           ///< A substep lasts 2^shift ticks.
+  std::uint8_t register_faces = 0;  ///< A bit for each face whose fluxes must be kept.
+
+  /// Ticks since the substep in progress began; 0 if the patch is due.
+  HOST_DEVICE unsigned ticks_into_step(unsigned tick) const { return tick & ((1U << shift) - 1); }
+  HOST_DEVICE bool is_due(unsigned tick) const { return ticks_into_step(tick) == 0; }
+  /// Which state holds the start of that substep. The other holds its end.
+  HOST_DEVICE int start_state(unsigned tick) const {
+    return static_cast<int>((parity + (tick >> shift)) & 1);
+  }
+  HOST_DEVICE double fraction_done(unsigned tick) const {
+    return static_cast<float>(ticks_into_step(tick)) / static_cast<float>(1U << shift);
+  }
+  /// Of two patches that share a face or an edge, the one that outranks the other owns its flux.
+  HOST_DEVICE bool outranks(const PatchRecord& other) const {
+    return key.level != other.key.level ? key.level > other.key.level : shift < other.shift;
+  }
+};
+
+/// Some patches to be handled by one launch.
+struct Bunch {
+  const int* patches = nullptr;  ///< On the device.
+  int count = 0;
+  int first_scratch = 0;  ///< Patch n of the bunch keeps its halo slabs in scratch slot n after it.
+};
+
+struct PatchTable {
+  Domain domain;
+  Layout layout;
+  Double3 root_inverse_dx{};
+  /// Counted in values: a state, a slot's registers, and where each slab starts in a scratch slot.
+  int state_values = 0, state_stride = 0, register_values = 0, register_stride = 0;
+  std::array<int, kDirections + 1> slab_starts{};
+
+  const PatchRecord* records = nullptr;  ///< This rank's own patches, then proxies of others'.
+  const int* around = nullptr;           ///< For each own patch, the patch in each octant.
+  const Tick* tick = nullptr;
+  std::byte* scratch = nullptr;
+  double* rates = nullptr;            ///< Written by the solver for each patch that it advances.
+  std::int64_t* fallbacks = nullptr;  ///< Cells in which the solver has dropped to first order.
+
+  HOST_DEVICE int neighbour(int patch, int octant) const {
+    return around[static_cast<std::ptrdiff_t>(patch) * octant_count(layout.dimensions) + octant];
+  }
+  /// The patch that holds a cell, given in the indices of `patch`.
+  HOST_DEVICE int patch_at(int patch, const Int3& cell) const {
+    return neighbour(patch, octant_of(layout.dimensions, layout.patch, cell));
+  }
+  HOST_DEVICE double dt(const PatchRecord& record) const { return tick->dt * (1U << record.shift); }
+  HOST_DEVICE double inverse_dx(const PatchRecord& record, int axis) const {
+    return root_inverse_dx[axis] * (1U << record.key.level);
+  }
+
+  template <class Real>
+  HOST_DEVICE Block<Real> state(std::byte* slot, int which) const {
+    const Int3 size = layout.cells().size;
+    return {
+        reinterpret_cast<Real*>(slot) + which * state_values, size[0], size[1], {}, state_stride};
+  }
+  template <class Real>
+  HOST_DEVICE Block<Real> start(const PatchRecord& record) const {
+    return state<Real>(record.slot, record.start_state(tick->index));
+  }
+  template <class Real>
+  HOST_DEVICE Block<Real> end(const PatchRecord& record) const {
+    return state<Real>(record.slot, 1 - record.start_state(tick->index));
+  }
+
+  /// The fluxes through one face in the patch's latest substep.
+  template <class Real>
+  HOST_DEVICE Block<Real> fluxes(std::byte* slot, int axis, int side) const {
+    const Box box = layout.register_box(axis, side);
+    const int offset = 2 * state_values + (2 * axis + side) * layout.variables * register_stride;
+    return {reinterpret_cast<Real*>(slot) + offset, box.size[0], box.size[1], box.first,
+            register_stride};
+  }
+  template <class Real>
+  HOST_DEVICE Block<Real> fluxes(std::byte* slot, int face) const {
+    return fluxes<Real>(slot, face / 2, face % 2);
+  }
+  /// What the owners' fluxes have carried through that face beyond the patch's own.
+  template <class Real>
+  HOST_DEVICE Block<Real> debts(std::byte* slot, int face) const {
+    Block<Real> block = fluxes<Real>(slot, face);
+    block.data += register_values;
+    return block;
+  }
+
+  /// Whether the neighbour in a direction is on the same level and at the same time.
+  HOST_DEVICE bool reads_in_place(int patch, int other) const {
+    return other != kOutside && records[other].key.level == records[patch].key.level &&
+           records[other].is_due(tick->index);
+  }
+  template <class Real>
+  HOST_DEVICE Block<Real> halo_slab(int scratch_slot, int direction) const {
+    Real* slot = reinterpret_cast<Real*>(scratch) +
+                 static_cast<std::ptrdiff_t>(scratch_slot) * slab_starts[kDirections];
+    return layout.block(slot + slab_starts[direction],
+                        slab(layout.dimensions, layout.patch, direction, kHalo), kHalo);
+  }
+  /// What a due patch sees in a direction, in its own indices: a neighbour, or a halo slab.
+  template <class Real>
+  HOST_DEVICE Block<Real> view(int patch, int scratch_slot, int direction) const {
+    const int other = neighbour(patch, octant_towards(layout.dimensions, direction));
+    if (!reads_in_place(patch, other)) return halo_slab<Real>(scratch_slot, direction);
+    Block<Real> block = start<Real>(records[other]);
+    block.first = layout.patch * sides_of(direction);
+    return block;
+  }
+};
+
+/// A patch and its halo as 27 views. On the GPU it belongs in shared memory.
+template <class Shape>
+struct Views {
+  std::array<Block<typename Shape::Real>, kDirections> blocks;
+
+  /// The team must synchronise before reading.
+  HOST_DEVICE void find(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
+    const int reach = direction_reach(Shape::kDimensions);
+    for (int direction = kSelf - reach + team.lane; direction <= kSelf + reach;
+         direction += team.size) {
+      blocks[direction] = table.view<typename Shape::Real>(patch, scratch_slot, direction);
+    }
+  }
+  HOST_DEVICE Cell<Shape> read(const Int3& at, int edge) const {
+    return Cell<Shape>::read(blocks[direction_of(at, edge)], at);
+  }
+};
+
+}  // namespace dispatch

@@ -1,0 +1,132 @@
+#include "patches/transfers.hpp"
+
+#include <algorithm>
+
+#include "patches/platform/launch.hpp"
+
+namespace dispatch {
+namespace {
+
+struct BeginTick {
+  static constexpr int kRatesPerItem = 4096;
+
+  Tick tick;
+  Tick* on_device;
+  double* rates;
+  int count;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    if (item == 0 && team.lane == 0) *on_device = tick;
+    const int end = std::min(count, (item + 1) * kRatesPerItem);
+    for (int n = item * kRatesPerItem + team.lane; n < end; n += team.size) rates[n] = 0;
+  }
+};
+
+HOST_DEVICE int thickness_of(const Layout& layout, int part, int thickness) {
+  return part == kSelf ? layout.patch : thickness;
+}
+
+template <class Real>
+struct CopySegments {
+  PatchTable table;
+  SegmentList list;
+  Real* message;
+  bool packing;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Segment& segment = list.segments[item];
+    const Layout& layout = table.layout;
+    if (segment.part >= Segment::kFirstRegister) {
+      Real* fluxes =
+          table.fluxes<Real>(segment.record.slot, segment.part - Segment::kFirstRegister).data;
+      for (int n = team.lane; n < layout.variables * table.register_stride; n += team.size) {
+        copy(fluxes[n], message[segment.offset + n]);
+      }
+      return;
+    }
+    const Box box = rim(layout.dimensions, layout.patch, segment.part, list.thickness);
+    const Block<Real> state =
+        list.end_state ? table.end<Real>(segment.record) : table.start<Real>(segment.record);
+    const Block<Real> packed = layout.block(message + segment.offset, box,
+                                            thickness_of(layout, segment.part, list.thickness));
+    for (int n = 0; n < layout.variables; ++n) {
+      const int axis = layout.face_axis(n);
+      for_each_cell(box.faces(axis), team,
+                    [&](const Int3& at) { copy(state.at(n, at, axis), packed.at(n, at, axis)); });
+    }
+  }
+
+  HOST_DEVICE void copy(Real& in_patch, Real& in_message) const {
+    if (packing) {
+      in_message = in_patch;
+    } else {
+      in_patch = in_message;
+    }
+  }
+};
+
+void copy_segments(const Stream& stream, const PatchTable& table, SegmentList list,
+                   std::byte* message, bool packing) {
+  with_real(table.layout.precision, [&]<class Real>(Real) {
+    launch(stream, list.count,
+           CopySegments<Real>{table, list, reinterpret_cast<Real*>(message), packing});
+  });
+}
+
+template <class Real>
+struct RestrictToParents {
+  PatchTable table;
+  const Merger* mergers;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Layout& layout = table.layout;
+    const PatchRecord& record = table.records[mergers[item].child];
+    const Block<Real> child = table.start<Real>(record);
+    const Block<Real> parent = table.state<Real>(mergers[item].parent_slot, 0);
+    const Long3& index = record.key.index;
+    const Int3 half{static_cast<int>(index[0] & 1), static_cast<int>(index[1] & 1),
+                    static_cast<int>(index[2] & 1)};
+    const Box cells = cube(layout.dimensions, layout.patch / 2);
+    for (int n = 0; n < layout.variables; ++n) {
+      const int axis = layout.face_axis(n);
+      // The faces between two siblings are left to the upper one.
+      const bool upper = axis != kCellCentred && (index[axis] & 1) != 0;
+      for_each_cell(upper ? cells.faces(axis) : cells, team, [&](const Int3& at) {
+        parent.at(n, at + layout.patch / 2 * half, axis) =
+            fine_mean(child, n, 2 * at, axis, axes_but(layout.dimensions, axis));
+      });
+    }
+  }
+};
+
+}  // namespace
+
+void begin_tick(const Stream& stream, Tick tick, Tick* on_device, std::span<double> rates) {
+  const int count = static_cast<int>(rates.size());
+  launch(stream, 1 + count / BeginTick::kRatesPerItem,
+         BeginTick{tick, on_device, rates.data(), count});
+}
+
+int segment_values(const Layout& layout, int part, int thickness) {
+  if (part >= Segment::kFirstRegister) return layout.variables * layout.register_stride();
+  return layout.variables * layout.stride(rim(layout.dimensions, layout.patch, part, thickness),
+                                          thickness_of(layout, part, thickness));
+}
+
+void pack(const Stream& stream, const PatchTable& table, SegmentList list, std::byte* message) {
+  copy_segments(stream, table, list, message, true);
+}
+
+void unpack(const Stream& stream, const PatchTable& table, SegmentList list, std::byte* message) {
+  copy_segments(stream, table, list, message, false);
+}
+
+void restrict_to_parents(const Stream& stream, const PatchTable& table,
+                         std::span<const Merger> mergers_on_device) {
+  with_real(table.layout.precision, [&]<class Real>(Real) {
+    launch(stream, static_cast<int>(mergers_on_device.size()),
+           RestrictToParents<Real>{table, mergers_on_device.data()});
+  });
+}
+
+}  // namespace dispatch
