@@ -31,6 +31,7 @@ struct Variable {
   std::string dataset;    ///< In snapshots: `velx`.
   std::string vtk_name;   ///< In the snapshot's VTK view.
   bool required = false;  ///< Otherwise it starts at 0.
+  bool positive = false;
 };
 
 struct Model {

@@ -1,0 +1,92 @@
+// The HLLD Riemann solver of Miyoshi & Kusano (2005), whose equation numbers the comments give.
+// Both states must have the same normal field.
+#pragma once
+
+#include "physics/gas/riemann.hpp"
+
+namespace dispatch {
+namespace hlld {
+
+/// The state between a fast wave of speed `s` and the Alfven wave behind it (43 to 47).
+/// Its pressure is not used.
+template <class V>
+HOST_DEVICE State<V, 8> outer_state(const State<V, 8>& outside, const V& s, const V& m,
+                                    const V& s_m, const V& p_total) {
+  const auto& [rho, u, v, w, p, bx, by, bz] = outside.values;
+  const V denominator = m * (s - s_m) - bx * bx;
+  // Where the two waves coincide there is no transverse field, and nothing jumps.
+  const auto distinct = abs(denominator) > V(1e-4) * p_total;
+  const V inverse = reciprocal(denominator);
+  const V kick = select(distinct, bx * (s_m - u) * inverse, V(0));
+  const V gain = select(distinct, (m * (s - u) - bx * bx) * inverse, V(1));
+  return {m * reciprocal(s - s_m), s_m, v - kick * by, w - kick * bz, p, bx, gain * by, gain * bz};
+}
+
+/// The transverse part of v . B.
+template <class V>
+HOST_DEVICE V transverse_work(const State<V, 8>& w) {
+  return w[2] * w[6] + w[3] * w[7];
+}
+
+/// Replaces the transverse velocity and field of `side` by those between the Alfven waves
+/// (59 to 62). `root_l` and `root_r` are the square roots of the outer states' densities.
+template <class V>
+HOST_DEVICE State<V, 8> inner_state(State<V, 8> side, const State<V, 8>& l, const State<V, 8>& r,
+                                    const V& root_l, const V& root_r) {
+  const V inverse = reciprocal(root_l + root_r);
+  UNROLL
+  for (int t = 0; t < 2; ++t) {
+    const int v = 2 + t;
+    const int b = 6 + t;
+    side[v] = (root_l * l[v] + root_r * r[v] + flip_sign(r[b] - l[b], l[5])) * inverse;
+    side[b] =
+        (root_l * r[b] + root_r * l[b] + root_l * root_r * flip_sign(r[v] - l[v], l[5])) * inverse;
+  }
+  return side;
+}
+
+}  // namespace hlld
+
+/// Finds the one state that lies on the face and takes its flux, which by the jump conditions is
+/// the paper's equation 66.
+template <class Gas, class V>
+HOST_DEVICE State<V, 8> flux_hlld(const Gas& gas, const State<V, 8>& l, const State<V, 8>& r,
+                                  const Fan<V>& fan) {
+  const V bx = l[5];
+  const V p_l = Gas::total_pressure(l);
+  const V p_r = Gas::total_pressure(r);
+  const V s_m = contact_speed(fan, l[1], r[1], p_l, p_r);  // (38)
+  const V p_star = V(0.5) * ((p_l + fan.m_l * (s_m - l[1])) + (p_r + fan.m_r * (s_m - r[1])));
+  const State<V, 8> star_l = hlld::outer_state(l, fan.s_l, fan.m_l, s_m, p_star);
+  const State<V, 8> star_r = hlld::outer_state(r, fan.s_r, fan.m_r, s_m, p_star);
+
+  const auto on_left = s_m >= V(0);
+  const State<V, 8> outside = select(on_left, l, r);
+  const V s = select(on_left, fan.s_l, fan.s_r);
+  const V p = select(on_left, p_l, p_r);
+  const V e = gas.total_energy(outside);
+  const V u = outside[1];
+  State<V, 8> w = select(on_left, star_l, star_r);
+  const V work = bx * (u - s_m) + hlld::transverse_work(outside) - hlld::transverse_work(w);
+  V energy = ((s - u) * e - p * u + p_star * s_m + bx * work) * reciprocal(s - s_m);  // (48)
+
+  const auto between_alfven_waves = w[0] * s_m * s_m < bx * bx;  // (51)
+  if (any(between_alfven_waves)) {
+    const V root_l = sqrt(star_l[0]);
+    const V root_r = sqrt(star_r[0]);
+    const State<V, 8> inner = hlld::inner_state(w, star_l, star_r, root_l, root_r);
+    const V lost = flip_sign(hlld::transverse_work(w) - hlld::transverse_work(inner), bx);
+    energy = select(between_alfven_waves, energy + select(on_left, -root_l, root_r) * lost,
+                    energy);  // (63)
+    w = select(between_alfven_waves, inner, w);
+  }
+
+  const auto supersonic = fan.s_l >= V(0) || fan.s_r <= V(0);
+  if (any(supersonic)) {
+    return Gas::flux(select(supersonic, outside, w), select(supersonic, e, energy),
+                     select(supersonic, p, p_star));
+  }
+  return Gas::flux(w, energy, p_star);
+}
+
+}  // namespace dispatch

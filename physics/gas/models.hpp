@@ -1,0 +1,10 @@
+#pragma once
+
+#include "physics/model.hpp"
+
+namespace dispatch {
+
+Model hydro_model();
+Model mhd_model();
+
+}  // namespace dispatch

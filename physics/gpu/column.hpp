@@ -1,0 +1,339 @@
+// One GPU thread's share of a substep: a column of cells, met one plane at a time. What lies along
+// z stays in registers, and what lies along x and y goes through shared memory. A cell's "floor"
+// is its lower face along z. march.hpp gives the order of these steps and the barriers between.
+#pragma once
+
+#include "physics/gpu/planes.hpp"
+#include "physics/gpu/tile.hpp"
+#include "physics/numerics/flux_recorder.hpp"
+#include "physics/numerics/muscl_hancock.hpp"
+
+namespace dispatch {
+
+/// What all threads of a block need to know of their patch.
+template <class Shape>
+struct BlockHeader {
+  Views<Shape> views;
+  std::byte* slot;
+};
+
+template <class Scheme>
+class Column {
+ public:
+  using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
+  using Values = typename Shape::Values;
+  static constexpr int kDimensions = Shape::kDimensions;
+  static constexpr int kSides = Planes<Shape>::kSides;
+  static constexpr bool kHasEdges = Shape::kFaces > 1;
+
+  HOST_DEVICE Column(const Scheme& scheme, const PatchTable& table, const Tile& tile, int patch,
+                     int tile_number, int thread, const BlockHeader<Shape>& header, Real* shared)
+      : scheme_(scheme),
+        table_(table),
+        header_(header),
+        planes_{shared, tile.plane_size()},
+        pitch_(tile.pitch()),
+        spacing_(Spacing<Real>::of(table, table.records[patch])),
+        start_(table.start<Real>(table.records[patch]).data),
+        end_(table.end<Real>(table.records[patch]).data),
+        register_faces_(table.records[patch].register_faces) {
+    take_place(tile, tile_number, thread);
+  }
+
+  HOST_DEVICE bool is_active() const { return active_; }
+  HOST_DEVICE Real rate() const { return rate_; }
+
+  // Loads are issued a phase before their values are needed.
+
+  HOST_DEVICE void fetch_cell(int k) { fetched_ = read(i_, j_, k); }
+  HOST_DEVICE void fetch_rim(int k) {
+    if (loads_rim_) fetched_rim_ = read(rim_i_, rim_j_, k);
+  }
+  HOST_DEVICE void fetch_old_cell(int k) {
+    if (!in_tile()) return;
+    old_ = Values::from([&](int n) {
+      return Shape::face_axis(n) == kCellCentred ? own(start_).at(n, cell(k)) : Real(0);
+    });
+  }
+  HOST_DEVICE void fetch_old_face(int axis, int k) {
+    if (has_face(axis))
+      old_faces_[axis] = own(start_).at(Shape::face_variable(axis), cell(k), axis);
+  }
+
+  /// Moves up one plane; the fetched cell becomes the one above.
+  HOST_DEVICE void climb() {
+    below_ = here_;
+    here_ = above_;
+    normal_slopes_ = normal_slopes_above_;
+    above_ = scheme_.equations.primitive(fetched_.centred());
+    UNROLL
+    for (int axis = 0; axis < Shape::kFaces; ++axis) {
+      normal_slopes_above_[axis] =
+          product(Real(0.5), fetched_.face(axis, 1) - fetched_.face(axis, 0));
+    }
+  }
+
+  HOST_DEVICE void publish_primitives() const { planes_.primitives().put(entry_, here_); }
+  HOST_DEVICE void publish_rim() const {
+    if (!loads_rim_) return;
+    planes_.primitives().put(rim_entry_, scheme_.equations.primitive(fetched_rim_.centred()));
+  }
+
+  HOST_DEVICE void predict(int k) {
+    const auto neighbour = [&](int axis, int side) {
+      if (axis == 2) return side < 0 ? below_ : above_;
+      return planes_.primitives()[entry_ + side * step(axis)];
+    };
+    profile_ = scheme_.predict(here_, neighbour, normal_slopes_, spacing_);
+    if (profile_.flattened && in_tile() && in_patch(k)) count_up(table_.fallbacks, 1);
+    UNROLL
+    for (int axis = 0; axis < kSides; ++axis) {
+      planes_.upper_states(axis).put(entry_, profile_.upper(axis));
+    }
+  }
+
+  /// Solves the floor of plane k, which completes the fluxes of the cell below.
+  HOST_DEVICE void solve_floor(int k) {
+    if (k >= 0 && (kHasEdges || in_tile())) {
+      const Values above = profile_.lower(2);
+      const Values flux = scheme_.flux(2, ceiling_state_, above, spacing_);
+      if constexpr (kHasEdges) publish_floor_fields(flux, weight(2, flux, ceiling_state_, above));
+      if (register_faces_ != 0 && in_tile()) recorder().flux(2, cell(k), flux);
+      if (k > 0) update_cell(k - 1, flux - floor_flux_);
+      floor_flux_ = flux;
+    }
+    ceiling_state_ = profile_.upper(2);
+    if constexpr (kHasEdges) {
+      field_below_ = {electric_field(profile_.centre, 0), electric_field(profile_.centre, 1)};
+    }
+  }
+
+  /// Solves the lower face along x or y. With edges, the flux of each field component is replaced
+  /// by what edges need: Ez on the face, its upwind weight, and Ez in the cell.
+  HOST_DEVICE void solve_side(int axis, int k) {
+    Values flux{};
+    if (kHasEdges ? past_lower_ring(axis) : has_face(axis)) {
+      const Values below = planes_.upper_states(axis)[entry_ - step(axis)];
+      const Values above = profile_.lower(axis);
+      flux = scheme_.flux(axis, below, above, spacing_);
+      if (register_faces_ != 0 && has_face(axis) && in_patch(k))
+        recorder().flux(axis, cell(k), flux);
+      if constexpr (kHasEdges) {
+        const Real upwind = weight(axis, flux, below, above);
+        side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), upwind};
+        flux[kFaceField] = electric_field_of_flux(flux, axis, 2);
+        flux[kFaceWeight] = upwind;
+      }
+    }
+    if constexpr (kHasEdges) {
+      // In 2D the last place holds the flux of Bz, so the cell's field goes with the edges.
+      if (kDimensions == 3) flux[kCellField] = electric_field(profile_.centre, 2);
+      if (kDimensions == 2) planes_.floor_edges().put(entry_, {electric_field(profile_.centre, 2)});
+    }
+    planes_.fluxes(axis).put(entry_, flux);
+  }
+
+  /// `vertical_outflow` is the flux through the ceiling less that through the floor.
+  HOST_DEVICE void update_cell(int k, const Values& vertical_outflow) {
+    if (!in_tile()) return;
+    const auto outflow = [&](int axis) {
+      if (axis == 2) return vertical_outflow;
+      return planes_.fluxes(axis)[entry_ + step(axis)] - planes_.fluxes(axis)[entry_];
+    };
+    updated_ = Scheme::update(old_, outflow, spacing_);
+    UNROLL
+    for (int n = 0; n < Shape::kVariables; ++n) {
+      if (Shape::face_axis(n) == kCellCentred) own(end_).at(n, cell(k)) = updated_[n];
+    }
+    if constexpr (Shape::kFaces == 1) keep_normal_field();
+    if constexpr (!kHasEdges) rate_ = max(rate_, scheme_.rate(updated_, spacing_));
+  }
+
+  HOST_DEVICE void solve_vertical_edge(int k) const {
+    if (!past_lower_ring(0) || !past_lower_ring(1)) return;
+    const auto face = [&](int axis, int entry) {
+      const Values flux = planes_.fluxes(axis)[entry];
+      return FaceField<Real>{flux[kFaceField], flux[kFaceWeight]};
+    };
+    const auto centre = [&](int axis, int entry) {
+      return kDimensions == 3 ? planes_.fluxes(axis)[entry][kCellField]
+                              : planes_.floor_edges()[entry][0];
+    };
+    const int c = entry_;
+    const Real field = edge_field<Real>(
+        {{face(0, c - pitch_), face(0, c)},
+         {face(1, c - 1), face(1, c)},
+         {{{centre(0, c - pitch_ - 1), centre(0, c - pitch_)}, {centre(1, c - 1), centre(0, c)}}}});
+    planes_.vertical_edges().put(entry_, {field});
+    if (register_faces_ != 0) recorder().edge(2, cell(k), field);
+  }
+
+  /// The edge of the floor of plane k that runs along x or y.
+  HOST_DEVICE Real solve_floor_edge(int along, int k) const {
+    const int axis = 1 - along;
+    if (!has_face(axis)) return 0;
+    const State<Real, 4> lower = planes_.floor_fields(along)[entry_ - step(axis)];
+    const State<Real, 4> upper = planes_.floor_fields(along)[entry_];
+    const std::array<FaceField<Real>, 2> floors{{{lower[0], lower[1]}, {upper[0], upper[1]}}};
+    const std::array<FaceField<Real>, 2> sides{side_fields_below_[axis], side_fields_[axis]};
+    // The formula is symmetric in the two axes across the edge.
+    const Real field =
+        edge_field<Real>({sides, floors, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
+    if (register_faces_ != 0) recorder().edge(along, cell(k), field);
+    return field;
+  }
+
+  /// Completes the faces along x and y of plane k - 1 with the floor edges of plane k.
+  HOST_DEVICE void update_side_faces(int k) {
+    State<Real, 4> edges{};
+    State<Real, 4> edges_below{};
+    if constexpr (kDimensions == 3) {
+      if (k >= 0) edges = {solve_floor_edge(0, k), solve_floor_edge(1, k)};
+      if (k > 0) edges_below = planes_.floor_edges()[entry_];
+      side_fields_below_ = side_fields_;
+    }
+    const auto difference = [&](int along, int across) {
+      if (along != 2) return edges[along] - edges_below[along];
+      return planes_.vertical_edges()[entry_ + step(across)][0] -
+             planes_.vertical_edges()[entry_][0];
+    };
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      if (k > 0 && has_face(axis)) edges[2 + axis] = update_face(axis, k - 1, difference);
+    }
+    planes_.floor_edges().put(entry_, edges);
+  }
+
+  /// Completes the floor of plane k, and with it the cell below, whose rate is now known.
+  HOST_DEVICE void update_floor(int k) {
+    if (!in_tile()) return;
+    const State<Real, 4> own_edges = planes_.floor_edges()[entry_];
+    const std::array next{planes_.floor_edges()[entry_ + 1],
+                          planes_.floor_edges()[entry_ + pitch_]};
+    Values u = updated_;
+    if constexpr (kDimensions == 3) {
+      const Real field = update_face(
+          2, k, [&](int along, int across) { return next[across][along] - own_edges[along]; });
+      u[Shape::face_variable(2)] = Real(0.5) * (floor_field_ + field);
+      floor_field_ = field;
+    }
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      u[Shape::face_variable(axis)] = Real(0.5) * (own_edges[2 + axis] + next[axis][2 + axis]);
+    }
+    if (k > 0) rate_ = max(rate_, scheme_.rate(u, spacing_));
+  }
+
+ private:
+  static constexpr int kFaceField = Shape::kVariables - 3;
+  static constexpr int kFaceWeight = Shape::kVariables - 2;
+  static constexpr int kCellField = Shape::kVariables - 1;
+
+  HOST_DEVICE void take_place(const Tile& tile, int tile_number, int thread) {
+    const int tiles_along_x = table_.layout.patch / tile.nx;
+    const int first_i = tile_number % tiles_along_x * tile.nx;
+    const int first_j = tile_number / tiles_along_x * tile.ny;
+    active_ = thread < tile.columns();
+    const Tile::Place place = tile.column(active_ ? thread : 0);
+    i_ = first_i + place.i;
+    j_ = first_j + place.j;
+    entry_ = tile.plane_index(place);
+    past_lower_ring_ = {place.i >= 0, place.j >= 0};
+    before_upper_ring_ = {place.i < tile.nx, place.j < tile.ny};
+    // The last threads, which have the least to do, also load the rim.
+    const int rim_number = tile.threads() - 1 - thread;
+    loads_rim_ = rim_number < tile.rim_size();
+    const Tile::Place rim = tile.rim(loads_rim_ ? rim_number : 0);
+    rim_i_ = first_i + rim.i;
+    rim_j_ = first_j + rim.j;
+    rim_entry_ = tile.plane_index(rim);
+  }
+
+  HOST_DEVICE bool past_lower_ring(int axis) const { return past_lower_ring_[axis]; }
+  HOST_DEVICE bool within(int axis) const {
+    return past_lower_ring_[axis] && before_upper_ring_[axis];
+  }
+  HOST_DEVICE bool in_tile() const { return within(0) && within(1); }
+  /// Whether the cell's lower face along an axis is a face of the tile.
+  HOST_DEVICE bool has_face(int axis) const {
+    return axis == 2 ? in_tile() : past_lower_ring(axis) && within(1 - axis);
+  }
+  HOST_DEVICE bool in_patch(int k) const { return k >= 0 && k < table_.layout.patch; }
+  HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
+  HOST_DEVICE Int3 cell(int k) const { return {i_, j_, k}; }
+
+  HOST_DEVICE Cell<Shape> read(int i, int j, int k) const {
+    return header_.views.read({i, j, k}, table_.layout.patch);
+  }
+  HOST_DEVICE Block<Real> own(Real* state) const {
+    const int edge = table_.layout.patch;
+    return {state, edge, kDimensions > 1 ? edge : 1, {}, table_.state_stride};
+  }
+  HOST_DEVICE FluxRecorder<Shape> recorder() const {
+    return {table_, header_.slot, register_faces_};
+  }
+
+  HOST_DEVICE Real weight(int axis, const Values& flux, const Values& below,
+                          const Values& above) const {
+    return upwind_weight(flux[0], below[0] + above[0], spacing_.dt_over_dx[axis]);
+  }
+
+  HOST_DEVICE void publish_floor_fields(const Values& flux, Real upwind) const {
+    UNROLL
+    for (int along = 0; along < 2; ++along) {
+      planes_.floor_fields(along).put(
+          entry_, {electric_field_of_flux(flux, 2, along), upwind, field_below_[along],
+                   electric_field(profile_.centre, along)});
+    }
+  }
+
+  template <class Difference>
+  HOST_DEVICE Real update_face(int axis, int k, const Difference& difference) const {
+    const Real field =
+        advance_face<kDimensions>(old_faces_[axis], axis, difference, spacing_.dt_over_dx);
+    // A face between two tiles is stored by the upper one.
+    if (axis == 2 || within(axis) || cell(k)[axis] == table_.layout.patch) {
+      own(end_).at(Shape::face_variable(axis), cell(k), axis) = field;
+    }
+    return field;
+  }
+
+  /// In 1D, Bx never changes.
+  HOST_DEVICE void keep_normal_field() {
+    const int n = Shape::face_variable(0);
+    const Cell<Shape> old = Cell<Shape>::read(own(start_), cell(0));
+    own(end_).at(n, cell(0), 0) = old.face(0, 0);
+    if (i_ + 1 == table_.layout.patch) own(end_).at(n, moved(cell(0), 0, 1), 0) = old.face(0, 1);
+    updated_[n] = old.centred()[n];
+  }
+
+  const Scheme& scheme_;
+  const PatchTable& table_;
+  const BlockHeader<Shape>& header_;
+  Planes<Shape> planes_;
+  int pitch_;
+  Spacing<Real> spacing_;
+  Real *start_, *end_;
+  unsigned register_faces_;
+
+  int i_ = 0, j_ = 0, entry_ = 0, rim_i_ = 0, rim_j_ = 0, rim_entry_ = 0;
+  bool active_ = false, loads_rim_ = false;
+  std::array<bool, 2> past_lower_ring_{}, before_upper_ring_{};
+
+  Cell<Shape> fetched_{}, fetched_rim_{};
+  Values below_{}, here_{}, above_{};  ///< Primitive.
+  State<Real, 3> normal_slopes_{}, normal_slopes_above_{};
+  typename Scheme::template CellProfile<Real> profile_{};
+  Values ceiling_state_{}, floor_flux_{};  ///< Of the cell below.
+  Values old_{}, updated_{};
+  Real rate_ = 0;
+
+  std::array<Real, 3> old_faces_{};
+  std::array<Real, 2> field_below_{};
+  /// On the lower faces along x and y: Ey and Ex.
+  std::array<FaceField<Real>, 2> side_fields_{}, side_fields_below_{};
+  Real floor_field_ = 0;
+};
+
+}  // namespace dispatch

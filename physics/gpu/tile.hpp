@@ -1,0 +1,64 @@
+// How a block of GPU threads covers a patch. Each thread has one column of cells along z: those of
+// a tile, and those of a ring around it whose face states the tile needs. The rim, one cell further
+// out, is only loaded, for the ring's slopes.
+#pragma once
+
+#include "patches/geometry.hpp"
+
+namespace dispatch {
+
+struct Tile {
+  static constexpr int kMostThreads = 352;
+
+  int dimensions = 3;
+  int nx = 16, ny = 16;
+  bool corners = false;  ///< Edge fields need the corners of the ring too.
+
+  struct Place {
+    int i, j;
+  };
+
+  HOST_DEVICE int ring_size() const {
+    return dimensions == 1 ? 2 : 2 * (nx + ny) + (corners ? 4 : 0);
+  }
+  HOST_DEVICE int rim_size() const {
+    return dimensions == 1 ? 2 : 2 * (nx + ny) + (corners ? 8 : 4);
+  }
+  HOST_DEVICE int columns() const { return nx * ny + ring_size(); }
+  HOST_DEVICE int threads() const { return (columns() + 31) / 32 * 32; }
+  HOST_DEVICE int per_patch(int patch) const {
+    return patch / nx * (dimensions > 1 ? patch / ny : 1);
+  }
+
+  /// Shared memory holds planes of the tile with its ring and rim.
+  HOST_DEVICE int pitch() const { return nx + 2 * kHalo; }
+  HOST_DEVICE int plane_size() const { return pitch() * (dimensions > 1 ? ny + 2 * kHalo : 1); }
+  HOST_DEVICE int plane_index(Place place) const {
+    return place.i + kHalo + (dimensions > 1 ? pitch() * (place.j + kHalo) : 0);
+  }
+
+  /// The tile comes first, so that whole warps can skip what the ring does not need.
+  HOST_DEVICE Place column(int number) const {
+    return number < nx * ny ? Place{number % nx, number / nx} : frame(number - nx * ny, 1, 0);
+  }
+  HOST_DEVICE Place rim(int number) const { return frame(number, 2, corners ? 1 : 0); }
+
+ private:
+  /// The upper row and column at a distance from the tile, the lower ones, then the ring's corners.
+  HOST_DEVICE Place frame(int number, int distance, int overhang) const {
+    if (dimensions == 1) return {number == 0 ? nx - 1 + distance : -distance, 0};
+    const int row = nx + 2 * overhang;
+    const int half = row + ny + 2 * overhang;
+    const int along = number % half;
+    if (number >= 2 * half) return {along % 2 == 0 ? -1 : nx, along / 2 == 0 ? -1 : ny};
+    const bool upper = number < half;
+    if (along < row) return {along - overhang, upper ? ny - 1 + distance : -distance};
+    return {upper ? nx - 1 + distance : -distance, along - row - overhang};
+  }
+};
+
+/// The tile that spends the fewest threads per cell, among those whose planes have at most
+/// `largest_plane` entries.
+Tile choose_tile(int dimensions, int patch, bool corners, int largest_plane);
+
+}  // namespace dispatch

@@ -1,0 +1,100 @@
+// Kernels that look at the current state of patches without changing it.
+#pragma once
+
+#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/solver.hpp"
+
+namespace dispatch {
+
+template <class Scheme>
+struct MeasureRates {
+  using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  Scheme scheme;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const Block<Real> state = table.start<Real>(table.records[patch]);
+    const auto spacing = Spacing<Real>::of(table, table.records[patch]);
+    Real rate = 0;
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      rate = max(rate, scheme.rate(Cell<Shape>::read(state, at).centred(), spacing));
+    });
+    const double largest = team.max(rate);
+    if (team.lane == 0) table.rates[patch] = largest;
+  }
+};
+
+template <class Equations, class Shape>
+struct Integrate {
+  using Real = typename Shape::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  PatchSums* sums;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const PatchRecord& record = table.records[patch];
+    const Block<Real> state = table.start<Real>(record);
+    double volume = 1;
+    double finest = 0;
+    for (int axis = 0; axis < Shape::kDimensions; ++axis) {
+      volume *= table.domain.cell_size(axis, record.key.level);
+      finest = max(finest, table.root_inverse_dx[axis]);
+    }
+
+    Integrands integrals{};
+    double divergence = 0;
+    double magnetic_energy = 0;
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      const Cell<Shape> cell = Cell<Shape>::read(state, at);
+      const auto u = cell.centred();
+      const Integrands densities = Equations::integrands(
+          State<double, Shape::kVariables>::from([&](int n) { return u[n]; }));
+      integrals = integrals + densities;
+      if constexpr (Shape::kFaces > 0) {
+        magnetic_energy = max(magnetic_energy, densities[kIntegrands - 1]);
+        divergence = max(divergence, abs(sum_over_axes<Shape::kFaces>([&](int axis) {
+                           const double upper = cell.face(axis, 1);
+                           return (upper - cell.face(axis, 0)) * table.root_inverse_dx[axis];
+                         })));
+      }
+    });
+
+    PatchSums result{Integrands::from([&](int n) { return volume * team.sum(integrals[n]); })};
+    if constexpr (Shape::kFaces > 0) {
+      result.divergence = team.max(divergence) / finest;
+      result.field = sqrt(2 * team.max(magnetic_energy));
+    }
+    if (team.lane == 0) sums[patch] = result;
+  }
+};
+
+template <class Scheme>
+struct Extract {
+  using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  Scheme scheme;
+  int variable;
+  Real* values;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Block<Real> state = table.start<Real>(table.records[bunch.patches[item]]);
+    const Box cells = table.layout.cells();
+    const Block<Real> out =
+        table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
+    for_each_cell(cells, team, [&](const Int3& at) {
+      out.at(0, at) =
+          scheme.equations.primitive(Cell<Shape>::read(state, at).centred()).pick(variable);
+    });
+  }
+};
+
+}  // namespace dispatch

@@ -1,0 +1,114 @@
+// Evaluates the initial formulas on a patch of any level.
+#pragma once
+
+#include "physics/kernels/loaded_conditions.hpp"
+#include "physics/numerics/muscl_hancock.hpp"
+
+namespace dispatch {
+
+/// The initial magnetic field on the faces of one patch, consistent with any finer neighbours.
+class InitialField {
+ public:
+  HOST_DEVICE InitialField(const PatchTable& table, int patch, const LoadedInitialState& initial)
+      : table_(table), patch_(patch), key_(table.records[patch].key), initial_(initial) {}
+
+  /// On the lower face of a cell along `axis`, or at its centre if that axis is unused.
+  OUT_OF_LINE double normal(int axis, const Int3& cell) const {
+    const int a = (axis + 1) % 3;
+    const int b = (axis + 2) % 3;
+    return sampled(axis, cell) + (derivative(b, a, cell) - derivative(a, b, cell));
+  }
+
+ private:
+  /// Beyond this many levels of refinement, a face is not sampled as finely as its finest part.
+  static constexpr int kDeepestSampling = 4;
+
+  /// A coarse face is the mean of the samples that its finest parts would take.
+  HOST_DEVICE double sampled(int axis, const Int3& cell) const {
+    const int dimensions = table_.layout.dimensions;
+    const LoadedFormula& field = initial_.variables[table_.layout.face_variable(axis)];
+    const bool varies = axis < dimensions && !field.is(Operation::constant);
+    const int depth = std::min(initial_.levels, int{kDeepestSampling}) - key_.level;
+    const int parts = varies && depth > 0 ? 1 << depth : 1;
+    const Box samples{{}, moved(cube(dimensions, parts).size, axis, 1 - parts)};
+    double sum = 0;
+    for (int n = 0; n < samples.count(); ++n) {
+      Double3 offset{};
+      for (int d = 0; d < 3; ++d) {
+        offset[d] = cell[d] + (d == axis ? 0 : (samples.cell(n)[d] + 0.5) / parts);
+      }
+      sum += field(point_in(table_.domain, key_, offset));
+    }
+    return sum / samples.count();
+  }
+
+  HOST_DEVICE double derivative(int component, int axis, const Int3& cell) const {
+    if (axis >= table_.layout.dimensions) return 0;
+    if (initial_.vector_potential[component].is(Operation::constant)) return 0;
+    return (potential(component, moved(cell, axis, 1)) - potential(component, cell)) /
+           table_.domain.cell_size(axis, key_.level);
+  }
+
+  /// On an edge shared with finer patches, the mean of their samples.
+  OUT_OF_LINE double potential(int along, const Int3& edge) const {
+    const auto sample = [&](double fraction) {
+      Double3 offset{1.0 * edge[0], 1.0 * edge[1], 1.0 * edge[2]};
+      offset[along] += fraction;
+      return initial_.vector_potential[along](point_in(table_.domain, key_, offset));
+    };
+    return touches_finer(along, edge) ? 0.5 * (sample(0.25) + sample(0.75)) : sample(0.5);
+  }
+
+  HOST_DEVICE bool touches_finer(int along, const Int3& edge) const {
+    for (int corner = 0; corner < 4 && along < table_.layout.dimensions; ++corner) {
+      const int other = table_.patch_at(
+          patch_, moved(moved(edge, (along + 1) % 3, -(corner & 1)), (along + 2) % 3, -corner / 2));
+      if (other != kOutside && table_.records[other].key.level > key_.level) return true;
+    }
+    return false;
+  }
+
+  const PatchTable& table_;
+  int patch_;
+  PatchKey key_;
+  LoadedInitialState initial_;
+};
+
+template <class Scheme>
+struct Initialise {
+  using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  Scheme scheme;
+  LoadedInitialState initial;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const PatchRecord& record = table.records[patch];
+    const Block<Real> state = table.start<Real>(record);
+    constexpr int kSampled = Shape::kVariables - (Shape::kFaces > 0 ? 3 : 0);
+
+    for (int n = kSampled; n < Shape::kVariables; ++n) {
+      const InitialField field(table, patch, initial);
+      const int axis = Shape::face_axis(n);
+      for_each_cell(table.layout.cells().faces(axis), team, [&](const Int3& at) {
+        state.at(n, at, axis) = static_cast<Real>(field.normal(n - kSampled, at));
+      });
+    }
+    team.synchronise();
+
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      const FormulaPoint point = point_in(table.domain, record.key, centre_of(at));
+      const auto stored = Cell<Shape>::read(state, at).centred();
+      const auto u = scheme.equations.conserved(Shape::Values::from([&](int n) {
+        return n < kSampled ? static_cast<Real>(initial.variables[n](point)) : stored[n];
+      }));
+      UNROLL
+      for (int n = 0; n < kSampled; ++n) state.at(n, at) = u[n];
+    });
+  }
+};
+
+}  // namespace dispatch

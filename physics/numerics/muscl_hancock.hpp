@@ -1,0 +1,196 @@
+// The MUSCL-Hancock scheme (Toro 2009, section 14.4), cell by cell and face by face, for any
+// equations. V is a float, a double or a SIMD pack. docs/adding-a-solver.md lists what
+// `Equations` must provide.
+#pragma once
+
+#include <limits>
+
+#include "patches/table.hpp"
+#include "physics/numerics/real.hpp"
+
+namespace dispatch {
+
+template <class Equations, int Dimensions>
+using ShapeOf =
+    Shape<typename Equations::Real, Equations::kVariables, Dimensions, Equations::kMagnetic>;
+
+template <class Mask, class V, int Size>
+HOST_DEVICE State<V, Size> select(const Mask& mask, const State<V, Size>& then,
+                                  const State<V, Size>& otherwise) {
+  return State<V, Size>::from([&](int n) { return select(mask, then[n], otherwise[n]); });
+}
+
+/// Cycles the components of every vector so that the one along `axis` comes first.
+template <class Equations, class Values>
+HOST_DEVICE Values to_face_frame(const Values& state, int axis) {
+  return Values::from([&](int n) {
+    UNROLL
+    for (int component = 0; component < 3; ++component) {
+      const int first = n - component;
+      if (first >= 0 && (Equations::kVectors >> first & 1) != 0) {
+        return state[first + (component + axis) % 3];
+      }
+    }
+    return state[n];
+  });
+}
+
+template <class Equations, class Values>
+HOST_DEVICE Values from_face_frame(const Values& state, int axis) {
+  return to_face_frame<Equations>(state, (3 - axis) % 3);
+}
+
+/// (x + y) + z, which is the same to the bit when x and y are exchanged.
+template <int Dimensions, class Term>
+HOST_DEVICE auto sum_over_axes(const Term& term) {
+  if constexpr (Dimensions == 1) return term(0);
+  if constexpr (Dimensions == 2) return term(0) + term(1);
+  if constexpr (Dimensions == 3) return (term(0) + term(1)) + term(2);
+}
+
+/// A patch's substep and cell size.
+template <class Real>
+struct Spacing {
+  std::array<Real, 3> dt_over_dx, inverse_dx;
+
+  HOST_DEVICE static Spacing of(const PatchTable& table, const PatchRecord& record) {
+    Spacing spacing{};
+    UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const double inverse_dx = table.inverse_dx(record, axis);
+      spacing.inverse_dx[axis] = static_cast<Real>(inverse_dx);
+      spacing.dt_over_dx[axis] = static_cast<Real>(table.dt(record) * inverse_dx);
+    }
+    return spacing;
+  }
+};
+
+/// Half of the limited slope. `steepness` 1 gives the monotonised central limiter, 1/2 minmod.
+template <class V>
+HOST_DEVICE V half_slope(const V& below, const V& centre, const V& above, const V& steepness) {
+  const V left = centre - below;
+  const V right = above - centre;
+  const V smaller = max(V(0), min(abs(left), flip_sign(right, left)));  // 0 at an extremum.
+  return flip_sign(min(steepness * smaller, V(0.25) * abs(above - below)), left);
+}
+
+/// A cell's linear profile half a substep ahead.
+template <class V, int Variables, int Dimensions>
+struct Profile {
+  State<V, Variables> centre;
+  std::array<State<V, Variables>, Dimensions> half_slopes;
+  MaskOf<V> flattened;  ///< Whether it had to drop to first order.
+
+  HOST_DEVICE State<V, Variables> lower(int axis) const { return centre - half_slopes[axis]; }
+  HOST_DEVICE State<V, Variables> upper(int axis) const { return centre + half_slopes[axis]; }
+};
+
+template <class Equations, int Dimensions>
+struct MusclHancock {
+  using Shape = ShapeOf<Equations, Dimensions>;
+  using Real = typename Equations::Real;
+  template <class V>
+  using Values = State<V, Equations::kVariables>;
+  template <class V>
+  using CellProfile = Profile<V, Equations::kVariables, Dimensions>;
+
+  Equations equations;
+  Real steepness = 1;
+
+  /// `neighbour(axis, side)` gives the primitive state next to `w`. `normal_slopes` is half the
+  /// difference of the magnetic field between the cell's two faces along each axis.
+  template <class V, class Neighbour>
+  HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
+                                     const State<V, 3>& normal_slopes,
+                                     const Spacing<Real>& spacing) const {
+    CellProfile<V> profile{w, {}, {}};
+    if constexpr (Equations::kHyperbolic) {
+      UNROLL
+      for (int axis = 0; axis < Dimensions; ++axis) {
+        const Values<V> below = neighbour(axis, -1);
+        const Values<V> above = neighbour(axis, 1);
+        profile.half_slopes[axis] = Values<V>::from([&](int n) {
+          return Shape::face_axis(n) == axis ? normal_slopes[axis]
+                                             : half_slope(below[n], w[n], above[n], V(steepness));
+        });
+      }
+      profile.centre = w - sum_over_axes<Dimensions>([&](int axis) {
+                         return V(spacing.dt_over_dx[axis]) * transport(w, profile, axis);
+                       });
+      flatten_if_inadmissible(profile, w);
+    }
+    return profile;
+  }
+
+  template <class V>
+  HOST_DEVICE Values<V> flux(int axis, const Values<V>& left, const Values<V>& right,
+                             const Spacing<Real>& spacing) const {
+    return from_face_frame<Equations>(
+        equations.face_flux(to_face_frame<Equations>(left, axis),
+                            to_face_frame<Equations>(right, axis), V(spacing.inverse_dx[axis])),
+        axis);
+  }
+
+  /// `outflow(axis)` is the flux through the upper face less that through the lower. Variables that
+  /// live on faces are left to constrained transport.
+  template <class V, class Outflow>
+  HOST_DEVICE static Values<V> update(const Values<V>& u, const Outflow& outflow,
+                                      const Spacing<Real>& spacing) {
+    return u - sum_over_axes<Dimensions>(
+                   [&](int axis) { return V(spacing.dt_over_dx[axis]) * outflow(axis); });
+  }
+
+  /// The Courant number per unit time. Infinite for a state that cannot be advanced, so that a
+  /// maximum cannot lose a NaN.
+  template <class V>
+  HOST_DEVICE V rate(const Values<V>& u, const Spacing<Real>& spacing) const {
+    const V infinity = std::numeric_limits<Real>::infinity();
+    const Values<V> w = equations.primitive(u);
+    V sum = V(0);
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      const V inverse_dx = spacing.inverse_dx[axis];
+      sum = multiply_add(signal_speed(w, axis, inverse_dx), inverse_dx, sum);
+    }
+    return select(equations.admissible(w) && sum < infinity, sum, infinity);
+  }
+
+  template <class V>
+  HOST_DEVICE V signal_speed(const Values<V>& w, int axis, const V& inverse_dx) const {
+    return equations.signal_speed(to_face_frame<Equations>(w, axis), inverse_dx);
+  }
+
+ private:
+  template <class V>
+  HOST_DEVICE Values<V> transport(const Values<V>& w, const CellProfile<V>& profile,
+                                  int axis) const {
+    return from_face_frame<Equations>(
+        equations.jacobian_times(to_face_frame<Equations>(w, axis),
+                                 to_face_frame<Equations>(profile.half_slopes[axis], axis)),
+        axis);
+  }
+
+  template <class V>
+  HOST_DEVICE void flatten_if_inadmissible(CellProfile<V>& profile, const Values<V>& w) const {
+    const Values<V> least = Values<V>::from([&](int n) {
+      V drop = abs(profile.half_slopes[0][n]);
+      UNROLL
+      for (int axis = 1; axis < Dimensions; ++axis) {
+        drop = max(drop, abs(profile.half_slopes[axis][n]));
+      }
+      return profile.centre[n] - drop;
+    });
+    profile.flattened = !equations.admissible(least);
+    if (!any(profile.flattened)) return;
+    profile.centre = select(profile.flattened, w, profile.centre);
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      Values<V>& slopes = profile.half_slopes[axis];
+      slopes = Values<V>::from([&](int n) {
+        return Shape::face_axis(n) == axis ? slopes[n] : select(profile.flattened, V(0), slopes[n]);
+      });
+    }
+  }
+};
+
+}  // namespace dispatch

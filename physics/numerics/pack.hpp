@@ -1,0 +1,162 @@
+// Several cells in one SIMD register, with the arithmetic of real.hpp. Formulas that are given
+// packs cannot silently fail to vectorise, and no loop has a remainder that rounds differently.
+#pragma once
+
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
+
+#include "physics/numerics/real.hpp"
+
+namespace dispatch {
+
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+template <class T, int Width>
+struct Lanes {
+  // Only a typedef can carry these attributes on a dependent type.
+  // NOLINTNEXTLINE(modernize-use-using)
+  typedef T Type __attribute__((vector_size(Width * sizeof(T)), aligned(sizeof(T))));
+};
+
+template <class Real, int Width>
+struct PackMask {
+  using Bits = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  typename Lanes<Bits, Width>::Type lanes;
+
+  HOST_DEVICE bool operator[](int lane) const { return lanes[lane] != 0; }
+  HOST_DEVICE friend PackMask operator&&(PackMask a, PackMask b) { return {a.lanes & b.lanes}; }
+  HOST_DEVICE friend PackMask operator||(PackMask a, PackMask b) { return {a.lanes | b.lanes}; }
+  HOST_DEVICE friend PackMask operator!(PackMask a) { return {~a.lanes}; }
+  HOST_DEVICE friend bool any(PackMask mask) {
+#ifdef __AVX__
+    if constexpr (sizeof(lanes) == 32) return _mm256_movemask_ps(__m256(mask.lanes)) != 0;
+#endif
+#ifdef __AVX512F__
+    if constexpr (sizeof(lanes) == 64) {
+      return _mm512_test_epi32_mask(__m512i(mask.lanes), __m512i(mask.lanes)) != 0;
+    }
+#endif
+    Bits all = 0;
+    for (int lane = 0; lane < Width; ++lane) all |= mask.lanes[lane];
+    return all != 0;
+  }
+};
+
+template <class Real, int Width>
+class Pack {
+  using Vector = typename Lanes<Real, Width>::Type;
+  using Mask = PackMask<Real, Width>;
+  using Bits = decltype(Mask::lanes);
+
+ public:
+  Pack() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): a formula mixes packs with plain numbers.
+  HOST_DEVICE Pack(Real value) : lanes_(value - Vector{}) {}
+
+  HOST_DEVICE static Pack load(const Real* from) {
+    return of(*reinterpret_cast<const Vector*>(from));
+  }
+  HOST_DEVICE void store(Real* to) const { *reinterpret_cast<Vector*>(to) = lanes_; }
+  HOST_DEVICE Real operator[](int lane) const { return lanes_[lane]; }
+
+  HOST_DEVICE friend Pack operator-(Pack a) { return of(-a.lanes_); }
+  HOST_DEVICE friend Pack operator+(Pack a, Pack b) { return of(a.lanes_ + b.lanes_); }
+  HOST_DEVICE friend Pack operator-(Pack a, Pack b) { return of(a.lanes_ - b.lanes_); }
+  HOST_DEVICE friend Pack operator*(Pack a, Pack b) { return of(a.lanes_ * b.lanes_); }
+  HOST_DEVICE friend Mask operator<(Pack a, Pack b) { return {a.lanes_ < b.lanes_}; }
+  HOST_DEVICE friend Mask operator<=(Pack a, Pack b) { return {a.lanes_ <= b.lanes_}; }
+  HOST_DEVICE friend Mask operator>(Pack a, Pack b) { return b < a; }
+  HOST_DEVICE friend Mask operator>=(Pack a, Pack b) { return b <= a; }
+
+  HOST_DEVICE friend Pack select(Mask mask, Pack then, Pack otherwise) {
+    return of(mask.lanes < 0 ? then.lanes_ : otherwise.lanes_);
+  }
+  HOST_DEVICE friend Pack min(Pack a, Pack b) {
+#ifdef __AVX__
+    // GCC makes two slower instructions of the plain form.
+    if constexpr (kIs<float, 8>) return of(_mm256_min_ps(a.lanes_, b.lanes_));
+    if constexpr (kIs<double, 4>) return of(_mm256_min_pd(a.lanes_, b.lanes_));
+#endif
+    return of(a.lanes_ < b.lanes_ ? a.lanes_ : b.lanes_);
+  }
+  HOST_DEVICE friend Pack max(Pack a, Pack b) {
+#ifdef __AVX__
+    if constexpr (kIs<float, 8>) return of(_mm256_max_ps(a.lanes_, b.lanes_));
+    if constexpr (kIs<double, 4>) return of(_mm256_max_pd(a.lanes_, b.lanes_));
+#endif
+    return of(a.lanes_ > b.lanes_ ? a.lanes_ : b.lanes_);
+  }
+  HOST_DEVICE friend Pack flip_sign(Pack x, Pack by) {
+    return of(Vector(Bits(x.lanes_) ^ (Bits(by.lanes_) & Bits(-Vector{}))));
+  }
+  HOST_DEVICE friend Pack abs(Pack x) { return of(Vector(Bits(x.lanes_) & ~Bits(-Vector{}))); }
+  HOST_DEVICE friend Pack product(Pack a, Pack b) { return a * b; }
+  HOST_DEVICE friend Pack multiply_add(Pack a, Pack b, Pack c) { return a * b + c; }
+  HOST_DEVICE friend Pack reciprocal(Pack x) { return of(1 / x.lanes_); }
+  HOST_DEVICE friend Pack sqrt(Pack x) {
+#ifdef __AVX__
+    if constexpr (kIs<float, 8>) return of(_mm256_sqrt_ps(x.lanes_));
+    if constexpr (kIs<double, 4>) return of(_mm256_sqrt_pd(x.lanes_));
+#endif
+#ifdef __AVX512F__
+    if constexpr (kIs<float, 16>) return of(_mm512_maskz_sqrt_ps(0xffff, x.lanes_));
+    if constexpr (kIs<double, 8>) return of(_mm512_maskz_sqrt_pd(0xff, x.lanes_));
+#endif
+    UNROLL
+    for (int lane = 0; lane < Width; ++lane) x.lanes_[lane] = std::sqrt(x.lanes_[lane]);
+    return x;
+  }
+
+ private:
+  template <class OtherReal, int OtherWidth>
+  static constexpr bool kIs = std::is_same_v<Real, OtherReal>&& Width == OtherWidth;
+
+  HOST_DEVICE static Pack of(Vector lanes) {
+    Pack pack;
+    pack.lanes_ = lanes;
+    return pack;
+  }
+
+  Vector lanes_;
+};
+
+/// A pack of one cell is the number itself.
+template <class Real, int Width>
+using PackOf = std::conditional_t<Width == 1, Real, Pack<Real, Width>>;
+
+template <class V, class Real>
+HOST_DEVICE V load_as(const Real* from) {
+  if constexpr (Scalar<V>) {
+    return *from;
+  } else {
+    return V::load(from);
+  }
+}
+
+template <class V, class Real>
+HOST_DEVICE void store_to(Real* to, const V& value) {
+  if constexpr (Scalar<V>) {
+    *to = value;
+  } else {
+    value.store(to);
+  }
+}
+
+/// One lane of a pack or of a mask.
+template <class V>
+HOST_DEVICE auto lane_of(const V& value, [[maybe_unused]] int lane) {
+  if constexpr (std::is_arithmetic_v<V>) {
+    return value;
+  } else {
+    return value[lane];
+  }
+}
+
+}  // namespace dispatch

@@ -1,0 +1,118 @@
+// The arithmetic that formulas are written in, for one float or double. pack.hpp has the same
+// names for SIMD packs. On the GPU, division and roots are good to a few units in the last place.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+
+#include "patches/platform/portable.hpp"
+
+namespace dispatch {
+
+template <class T>
+concept Scalar = std::floating_point<T>;
+
+template <Scalar T>
+HOST_DEVICE T select(bool condition, T then, T otherwise) {
+  return condition ? then : otherwise;
+}
+/// Guards work that few cells need: `if (any(mask))`, then `select`.
+HOST_DEVICE bool any(bool mask) { return mask; }
+
+template <Scalar T>
+HOST_DEVICE T abs(T x) {
+  return std::fabs(x);
+}
+
+// Neither min nor max may be relied on to pass a NaN on.
+template <Scalar T>
+HOST_DEVICE T min(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) return fminf(a, b);
+#endif
+  return a < b ? a : b;
+}
+template <Scalar T>
+HOST_DEVICE T max(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) return fmaxf(a, b);
+#endif
+  return a > b ? a : b;
+}
+
+#ifdef __CUDA_ARCH__
+
+/// x, with its sign changed if `by` is negative.
+HOST_DEVICE float flip_sign(float x, float by) {
+  return __int_as_float(__float_as_int(x) ^ (__float_as_int(by) & 0x80000000));
+}
+HOST_DEVICE double flip_sign(double x, double by) {
+  return __hiloint2double(__double2hiint(x) ^ (__double2hiint(by) & 0x80000000), __double2loint(x));
+}
+
+// A formula that a kernel uses in several places is built from these two, which the compiler does
+// not regroup: two patches must get the same bits for a cell that both read.
+HOST_DEVICE float product(float a, float b) { return __fmul_rn(a, b); }
+HOST_DEVICE double product(double a, double b) { return __dmul_rn(a, b); }
+HOST_DEVICE float multiply_add(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+HOST_DEVICE double multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
+
+HOST_DEVICE float reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+HOST_DEVICE float sqrt(float x) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+// The hardware's estimates have 22 bits, and one cubic step triples them. The library's versions
+// take several times as long, to round correctly and to handle subnormal numbers.
+HOST_DEVICE double reciprocal(double x) {
+  double y = x;
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(y));
+  const double error = multiply_add(-x, y, 1.0);
+  return multiply_add(multiply_add(error, error, error), y, y);
+}
+HOST_DEVICE double sqrt(double x) {
+  double y = __dadd_rn(x, 1e-300);  // So that the root of 0 is 0.
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(y));
+  const double root = product(x, y);
+  const double error = multiply_add(-root, y, 1.0);
+  return multiply_add(product(root, error), multiply_add(error, 0.375, 0.5), root);
+}
+
+#else
+
+template <Scalar T>
+HOST_DEVICE T flip_sign(T x, T by) {
+  return std::signbit(by) ? -x : x;
+}
+template <Scalar T>
+HOST_DEVICE T product(T a, T b) {
+  return a * b;
+}
+template <Scalar T>
+HOST_DEVICE T multiply_add(T a, T b, T c) {
+  return a * b + c;
+}
+template <Scalar T>
+HOST_DEVICE T reciprocal(T x) {
+  return 1 / x;
+}
+template <Scalar T>
+HOST_DEVICE T sqrt(T x) {
+  return std::sqrt(x);
+}
+
+#endif
+
+template <class V>
+using MaskOf = decltype(std::declval<V>() < std::declval<V>());
+
+template <class V>
+HOST_DEVICE V square(const V& x) {
+  return x * x;
+}
+
+}  // namespace dispatch

@@ -1,0 +1,72 @@
+// Everything that is done to patches and depends on the equations. Each function queues one
+// launch for a bunch. Results go to device arrays with an entry for each patch of the table.
+#pragma once
+
+#include <memory>
+
+#include "patches/mesh/flags.hpp"
+#include "patches/platform/stream.hpp"
+#include "patches/table.hpp"
+#include "physics/conditions.hpp"
+#include "physics/integrands.hpp"
+#include "physics/model.hpp"
+
+namespace dispatch {
+
+struct SolverSetup {
+  Device& device;
+  const Domain& domain;
+  const SolverSettings& settings;
+  const InitialState& initial;
+  std::span<const Criterion> criteria;
+  int levels = 0;
+};
+
+struct PatchSums {
+  Integrands integrals{};
+  double divergence = 0;  ///< The largest |div B| dx.
+  double field = 0;       ///< The largest |B|.
+};
+
+/// Where a launch works, and on what.
+struct Job {
+  const Stream& stream;
+  const PatchTable& table;
+  Bunch bunch;
+};
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  virtual Layout layout() const = 0;
+  /// The power of 1/dx by which the rate of a given state grows: 1 for waves, 2 for diffusion.
+  virtual int rate_order() const = 0;
+
+  /// Evaluates the initial formulas.
+  virtual void initialise(const Job& job) const = 0;
+  virtual void fill_halos(const Job& job) const = 0;
+  /// Takes one substep, and writes the table's rates. Needs halos.
+  virtual void advance(const Job& job) const = 0;
+  /// Writes the table's rates for the current state.
+  virtual void measure(const Job& job) const = 0;
+  virtual void integrate(const Job& job, PatchSums* sums) const = 0;
+  /// Tests the criteria, with a buffer as wide as signals travel in `horizon`. Needs halos.
+  virtual void flag(const Job& job, double horizon, Flags* flags) const = 0;
+  /// Fills each patch's children. Needs halos.
+  virtual void refine(const Job& job, std::byte* const* child_slots) const = 0;
+  /// Writes one primitive variable at cell centres, patch after patch in the order of the bunch.
+  virtual void extract(const Job& job, int variable, std::byte* values) const = 0;
+};
+
+/// Defined in solver_for.hpp, and instantiated in one .cu file for each set of equations.
+template <class Equations>
+std::unique_ptr<Solver> make_solver_of(const SolverSetup& setup);
+
+template <class InSingle, class InDouble>
+std::unique_ptr<Solver> make_solver_for(const SolverSetup& setup) {
+  return setup.settings.precision == Precision::float32 ? make_solver_of<InSingle>(setup)
+                                                        : make_solver_of<InDouble>(setup);
+}
+
+}  // namespace dispatch
