@@ -10,6 +10,7 @@ struct Clock {
   double time_error = 0;  ///< What rounding has dropped from `time` so far.
   double dt = 0;          ///< The length of the last step.
   std::int64_t step = 0;
+  std::int64_t regrid_step = 0;  ///< The mesh was last adapted after this step.
   std::int64_t cell_updates = 0;
   std::int64_t saved_updates = 0;  ///< Those that global steps would have taken in addition.
 };

@@ -1,1 +1,107 @@
-#include "scheduler/settings.hpp"
+#include "scheduler/scheduler.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+
+namespace dispatch {
+namespace {
+
+/// A task costs microseconds, far more than looking at one patch, so each takes a run of them.
+constexpr int kPatchesPerTask = 512;
+/// On the CPU: enough to even out the threads' loads.
+constexpr int kTasksPerThread = 8;
+
+int divide_up(int count, int size) { return (count + size - 1) / size; }
+
+}  // namespace
+
+Scheduler::Scheduler(Device& device, const Stream& main, const SchedulerSettings& settings)
+    : main_(main), settings_(settings) {
+  for (int n = 0; device.is_gpu() && n < settings.streams; ++n) streams_.emplace_back(device);
+}
+
+int Scheduler::scratch_slots(const SchedulerSettings& settings, bool on_gpu) {
+  return on_gpu ? settings.streams * settings.bunch : omp_get_max_threads();
+}
+
+void Scheduler::gather(PatchList& list, int patches, const std::function<bool(int)>& wanted) {
+  const int runs = divide_up(patches, kPatchesPerTask);
+  found_.resize(patches);
+  found_in_run_.resize(runs);
+#pragma omp parallel if (runs > 1)
+#pragma omp single nowait
+#pragma omp taskloop grainsize(1) default(shared)
+  for (int run = 0; run < runs; ++run) {
+    const int first = run * kPatchesPerTask;
+    int found = 0;
+    for (int patch = first; patch < std::min(first + kPatchesPerTask, patches); ++patch) {
+      if (wanted(patch)) found_[first + found++] = patch;
+    }
+    found_in_run_[run] = found;
+  }
+
+  // Closing the gaps between runs fills every bunch but the last.
+  std::size_t size = 0;
+  for (int run = 0; run < runs; ++run) {
+    for (int n = 0; n < found_in_run_[run]; ++n) found_[size++] = found_[run * kPatchesPerTask + n];
+  }
+  list.indices_.reserve(patches, main_);
+  list.indices_.upload(std::span(found_).first(size), main_);
+  list.size_ = static_cast<int>(size);
+  list.graph_ = {};
+}
+
+void Scheduler::run(const PatchList& list, const Launch& launch) const {
+  if (list.size() == 0) return;
+  if (main_.is_gpu()) {
+    launch_bunches(list, launch);
+  } else {
+    run_tasks(list, launch);
+  }
+}
+
+void Scheduler::repeat(PatchList& list, const Launch& launch) const {
+  if (!settings_.graphs || !main_.is_gpu() || list.size() == 0) return run(list, launch);
+  if (list.graph_.empty()) list.graph_ = Graph(main_, [&] { launch_bunches(list, launch); });
+  list.graph_.launch(main_);
+}
+
+void Scheduler::launch_bunches(const PatchList& list, const Launch& launch) const {
+  const int bunches = divide_up(list.size(), settings_.bunch);
+  if (bunches == 1) return launch(main_, list.whole());
+
+  const auto lanes = std::span(streams_).first(std::min(bunches, settings_.streams));
+  main_.mark();
+  for (const Stream& stream : lanes) stream.wait_for_mark(main_);
+  for (int bunch = 0; bunch < bunches; ++bunch) {
+    const int first = bunch * settings_.bunch;
+    const int lane = bunch % settings_.streams;
+    // Bunches on one stream run in turn, so they can use the same scratch.
+    launch(lanes[lane], {list.whole().patches + first,
+                         std::min(settings_.bunch, list.size() - first), lane * settings_.bunch});
+  }
+  for (const Stream& stream : lanes) main_.wait_for(stream);
+}
+
+void Scheduler::run_tasks(const PatchList& list, const Launch& launch) const {
+  const int threads = omp_get_max_threads();
+  const int size = std::min(settings_.bunch, divide_up(list.size(), kTasksPerThread * threads));
+  const int tasks = divide_up(list.size(), size);
+  const auto run_bunch = [&](int task) {
+    // One patch at a time, so that its halo slabs are still in cache when the sweep reads them.
+    for (int n = task * size; n < std::min((task + 1) * size, list.size()); ++n) {
+      launch(main_, {list.whole().patches + n, 1, omp_get_thread_num()});
+    }
+  };
+  if (threads == 1 || tasks == 1) {
+    for (int task = 0; task < tasks; ++task) run_bunch(task);
+    return;
+  }
+#pragma omp parallel default(shared)
+#pragma omp single nowait
+#pragma omp taskloop grainsize(1) default(shared)
+  for (int task = 0; task < tasks; ++task) run_bunch(task);
+}
+
+}  // namespace dispatch

@@ -10,8 +10,14 @@
 #include "io/field_source.hpp"
 #include "io/problem.hpp"
 #include "patches/platform/device.hpp"
+#include "patches/platform/phase_timer.hpp"
 
 namespace dispatch {
+
+struct Engine;
+struct StepPlan;
+class Readout;
+class Regridder;
 
 /// What a checkpoint gives back.
 struct SavedState {
@@ -69,6 +75,21 @@ class Simulation final : public FieldSource {
   std::size_t state_bytes() const override;
   void read_state(int first, int count, std::span<std::byte> out) override;
   std::span<const double> rates() const override;
+
+ private:
+  void regrid_if_due();
+  /// Also gives each patch its substep, and each rank its share of them.
+  StepPlan plan_step(double until);
+  void count_updates(const StepPlan& plan, int ticks);
+
+  const Problem& problem_;
+  Clock clock_;
+  std::int64_t earlier_fallbacks_ = 0;  ///< From before a restart.
+  std::vector<std::int64_t> patches_per_step_class_;
+  PhaseSeconds seconds_;
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Regridder> regridder_;
+  std::unique_ptr<Readout> readout_;
 };
 
 }  // namespace dispatch

@@ -30,6 +30,7 @@ void for_each_entry(Record& record, Visit visit) {
   visit("time_error", record.clock.time_error);
   visit("dt", record.clock.dt);
   visit("step", record.clock.step);
+  visit("regrid_step", record.clock.regrid_step);
   visit("cell_updates", record.clock.cell_updates);
   visit("saved_updates", record.clock.saved_updates);
   visit("fallback_cells", record.fallback_cells);

@@ -1,0 +1,101 @@
+#include "scheduler/step_choice.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace dispatch {
+namespace {
+
+/// Relative differences below this are taken for rounding.
+constexpr double kRounding = 1e-9;
+
+/// How many times a tick can be doubled before it exceeds the stable step of `rate`.
+int doublings(double rate, double cfl, double tick_dt, int depth) {
+  return std::clamp(std::ilogb((1 + kRounding) * cfl / (rate * tick_dt)), 0, depth);
+}
+
+}  // namespace
+
+int deepest_step(const Domain& domain) {
+  // In 3D each axis takes only a part of the Courant number.
+  const int crossing = domain.dimensions == 3 ? 2 * domain.patch : domain.patch;
+  return std::min(kLongestShift, std::ilogb(crossing));
+}
+
+StepPlan fit_to(StepPlan plan, double remaining) {
+  const double ticks = std::ceil(remaining / plan.tick_dt * (1 - kRounding));
+  if (ticks > 2 * plan.ticks()) return plan;
+  return {remaining / ticks, std::min(plan.depth, std::ilogb(ticks))};
+}
+
+void advance_clock(Clock& clock, double length, double until) {
+  // Kahan's sum: a million equal steps add up to their product.
+  const double addend = length + clock.time_error;
+  const double time = clock.time + addend;
+  clock.time_error = addend - (time - clock.time);
+  clock.time = time;
+  clock.dt = length;
+  ++clock.step;
+  if (until - time <= kRounding * length) {
+    clock.time = until;
+    clock.time_error = 0;
+  }
+}
+
+std::vector<double> rates_within_reach(const Mesh& mesh, std::span<const double> rates,
+                                       int rate_order) {
+  // Rates as they would be on the root grid can be compared across levels.
+  std::vector<double> root_rates = mesh.for_all_leaves(rates);
+  for (int leaf = 0; leaf < mesh.tree().size(); ++leaf) {
+    root_rates[leaf] = std::ldexp(root_rates[leaf], -rate_order * mesh.tree().level(leaf));
+  }
+
+  std::vector<double> reachable(mesh.own_count());
+#pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    double fastest = 0;
+    for (const int other : mesh.around(patch)) {
+      if (other != kOutside) fastest = std::max(fastest, root_rates[mesh.leaf(other)]);
+    }
+    reachable[patch] = std::ldexp(fastest, rate_order * mesh.key(patch).level);
+  }
+  return reachable;
+}
+
+double cheapest_tick(std::span<const double> rates, double cfl, int depth) {
+  constexpr int kCandidates = 8;
+  const double fastest =
+      ranks::reduced(rates.empty() ? 0 : std::ranges::max(rates), ranks::Reduction::max);
+  std::array<double, kCandidates> ticks{};
+  std::array<std::int64_t, kCandidates> updates{};
+  for (int n = 0; n < kCandidates; ++n) {
+    ticks[n] = cfl / fastest * (1 - 0.5 * n / kCandidates);
+    for (const double rate : rates)
+      updates[n] += 1 << (depth - doublings(rate, cfl, ticks[n], depth));
+  }
+  ranks::reduce<std::int64_t>(updates, ranks::Reduction::sum);
+  int best = 0;
+  const auto cost = [&](int n) { return static_cast<double>(updates[n]) / ticks[n]; };
+  for (int n = 1; n < kCandidates; ++n) {
+    if (cost(n) < cost(best)) best = n;
+  }
+  return ticks[best];
+}
+
+std::vector<std::int8_t> choose_shifts(const Mesh& mesh, std::span<const double> rates, double cfl,
+                                       const StepPlan& plan) {
+  const Tree& tree = mesh.tree();
+  std::vector<std::int8_t> halvings(tree.size());  // Of the whole step.
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    halvings[mesh.leaf(patch)] = static_cast<std::int8_t>(
+        plan.depth - doublings(rates[patch], cfl, plan.tick_dt, plan.depth));
+  }
+  ranks::reduce<std::int8_t>(halvings, ranks::Reduction::max);
+  mesh.raise_until_met(halvings, [&](int leaf, int other) {
+    return halvings[other] - (tree.level(other) < tree.level(leaf) ? 0 : 1);
+  });
+  for (std::int8_t& entry : halvings) entry = static_cast<std::int8_t>(plan.depth - entry);
+  return halvings;
+}
+
+}  // namespace dispatch

@@ -1,0 +1,45 @@
+// How long the next step is, and into how many substeps each patch divides it.
+#pragma once
+
+#include "patches/mesh/mesh.hpp"
+#include "scheduler/clock.hpp"
+
+namespace dispatch {
+
+/// A step is at most 2^this ticks, however deep the tree.
+constexpr int kLongestShift = 5;
+
+struct StepPlan {
+  double tick_dt = 0;
+  int depth = 0;  ///< The step is 2^depth ticks.
+
+  int ticks() const { return 1 << depth; }
+  double length() const { return tick_dt * ticks(); }
+};
+
+/// The most ticks, as a power of two, in which signals do not cross a whole patch.
+int deepest_step(const Domain& domain);
+
+/// Shortens a plan that would come near `remaining`, so that this step or the next few, with equal
+/// ticks, end exactly there.
+StepPlan fit_to(StepPlan plan, double remaining);
+
+/// Moves the clock on by `length`, and onto `until` exactly if only rounding is left.
+void advance_clock(Clock& clock, double length, double until);
+
+/// The rate that each own patch must allow for: its own, or that of a neighbour's gas on its grid.
+/// Collective. `rates` has one entry for each own patch.
+std::vector<double> rates_within_reach(const Mesh& mesh, std::span<const double> rates,
+                                       int rate_order);
+
+/// Collective. The tick, between half the shortest stable step and all of it, that takes the fewest
+/// updates per unit time: a power-of-two ladder that starts at the very fastest patch may round
+/// most others down by nearly half.
+double cheapest_tick(std::span<const double> rates, double cfl, int depth);
+
+/// Collective. Each leaf's substep, as a power of two of the tick. Neighbours differ by one at
+/// most, and no patch steps longer than a coarser neighbour.
+std::vector<std::int8_t> choose_shifts(const Mesh& mesh, std::span<const double> rates, double cfl,
+                                       const StepPlan& plan);
+
+}  // namespace dispatch

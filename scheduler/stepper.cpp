@@ -1,0 +1,163 @@
+#include "scheduler/stepper.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "patches/corrections.hpp"
+
+namespace dispatch {
+namespace {
+
+constexpr std::int8_t kNoCreditor = kLongestShift + 1;
+
+/// For each own patch, the least shift among the neighbours that outrank it.
+std::vector<std::int8_t> creditor_shifts(const Fields& fields) {
+  const Mesh& mesh = fields.mesh();
+  const auto records = fields.records();
+  std::vector<std::int8_t> shifts(mesh.own_count(), kNoCreditor);
+#pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    if (records[patch].register_faces == 0) continue;
+    for (const int other : mesh.around(patch)) {
+      if (other == kOutside || !records[other].outranks(records[patch])) continue;
+      shifts[patch] = std::min(shifts[patch], static_cast<std::int8_t>(records[other].shift));
+    }
+  }
+  return shifts;
+}
+
+}  // namespace
+
+Stepper::TickPlan::TickPlan(Device& device)
+    : interior(device),
+      border(device),
+      collecting(device),
+      settling(device),
+      start_states(device),
+      outcomes(device) {}
+
+Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels)
+    : fields_(fields),
+      exchange_(exchange),
+      scheduler_(scheduler),
+      kernels_(std::move(kernels)),
+      fill_and_advance_([this](const Stream& stream, const Bunch& bunch) {
+        if (needs_slabs_) kernels_.fill_halos(stream, bunch);
+        kernels_.advance(stream, bunch);
+      }),
+      all_(fields.device()) {
+  for (int shift = 0; shift <= kLongestShift; ++shift) plans_.emplace_back(fields.device());
+}
+
+Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<double> rates) {
+  refresh();
+  const Stream& stream = fields_.stream();
+  const unsigned first = fields_.tick();
+  int end = plan.ticks();
+  fields_.set_tick({first, plan.tick_dt});
+  for (int tick = 0; tick < end; ++tick) {
+    run_tick(plan_for(first + tick));
+    end = std::min(end, review_rates(tick, plan, limit, rates));
+    if (end < 0) {
+      fields_.show_end_states();
+      return {tick + 1, true};
+    }
+    fields_.set_tick({first + tick + 1, plan.tick_dt});
+    const bool cut_short = tick + 1 == end && end % (1 << longest_shift_) != 0;
+    if (cut_short) cut_substeps_short(stream, fields_.table(), all_.whole());
+    settle_debts(stream, fields_.table(),
+                 plan_for(cut_short ? 0 : first + tick + 1).settling.whole());
+  }
+  if (end % (1 << longest_shift_) != 0) fields_.restart_ticks();
+  if (fields_.storage().multirate) unify_shared_faces();
+  return {end, false};
+}
+
+void Stepper::run_tick(TickPlan& plan) {
+  exchange_.begin(plan.start_states);
+  scheduler_.repeat(plan.interior, fill_and_advance_);
+  exchange_.finish(plan.start_states);
+  scheduler_.repeat(plan.border, fill_and_advance_);
+  fields_.request_rates();
+  exchange_.run(plan.outcomes);
+  collect_debts(fields_.stream(), fields_.table(), plan.collecting.whole());
+}
+
+int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates) {
+  const std::span<const double> fresh = fields_.await_rates();
+  int end = plan.ticks();
+  for (std::size_t patch = 0; patch < fresh.size(); ++patch) {
+    if (fresh[patch] == 0) continue;
+    rates[patch] = fresh[patch];
+    if (std::isinf(fresh[patch])) end = -1;
+    if (plan.depth == 0) continue;
+    const int ticks = 1 << fields_.records()[patch].shift;
+    if (fresh[patch] * plan.tick_dt * ticks > limit) end = std::min(end, tick + ticks);
+  }
+  return ranks::reduced(end, ranks::Reduction::min);
+}
+
+const PatchList& Stepper::all_patches() {
+  refresh();
+  return all_;
+}
+
+void Stepper::share() {
+  refresh();
+  exchange_.run(plan_for(0).start_states);
+}
+
+void Stepper::run_with_halos(const PatchList& list, const Scheduler::Launch& launch) const {
+  scheduler_.run(list, [&](const Stream& stream, const Bunch& bunch) {
+    if (needs_slabs_) kernels_.fill_halos(stream, bunch);
+    launch(stream, bunch);
+  });
+}
+
+void Stepper::unify_shared_faces() {
+  if (!fields_.storage().layout.staggered) return;
+  share();
+  unify_faces(fields_.stream(), fields_.table(), all_.whole());
+}
+
+Stepper::TickPlan& Stepper::plan_for(unsigned tick) {
+  return plans_[std::min(std::countr_zero(tick), longest_shift_)];
+}
+
+void Stepper::refresh() {
+  if (planned_version_ == fields_.version()) return;
+  const Mesh& mesh = fields_.mesh();
+  longest_shift_ = fields_.longest_shift();
+  needs_slabs_ = fields_.storage().scratch_slots > 0;
+  const std::vector<std::int8_t> creditors = creditor_shifts(fields_);
+  ranks::together([&] {
+    scheduler_.gather(all_, mesh.own_count(), [](int) { return true; });
+    for (int shift = 0; shift <= longest_shift_; ++shift) plan_tick(shift, creditors);
+  });
+  planned_version_ = fields_.version();
+}
+
+void Stepper::plan_tick(int longest_shift, std::span<const std::int8_t> creditor_shifts) {
+  const Mesh& mesh = fields_.mesh();
+  const Storage& storage = fields_.storage();
+  const auto records = fields_.records();
+  TickPlan& plan = plans_[longest_shift];
+  const auto due = [&](int patch) { return records[patch].shift <= longest_shift; };
+  const auto gather = [&](PatchList& list, bool possible, const std::function<bool(int)>& wanted) {
+    scheduler_.gather(list, possible ? mesh.own_count() : 0, wanted);
+  };
+  gather(plan.interior, true, [&](int patch) { return due(patch) && !mesh.on_border(patch); });
+  gather(plan.border, ranks::count() > 1,
+         [&](int patch) { return due(patch) && mesh.on_border(patch); });
+  gather(plan.collecting, storage.multirate,
+         [&](int patch) { return creditor_shifts[patch] <= longest_shift; });
+  gather(plan.settling, storage.multirate,
+         [&](int patch) { return due(patch) && creditor_shifts[patch] != kNoCreditor; });
+  const auto route = [&](Cargo cargo) {
+    return halo_route(mesh, records, storage.layout, storage.multirate, cargo, longest_shift);
+  };
+  exchange_.load(route(Cargo::start_state), plan.start_states);
+  exchange_.load(route(Cargo::outcome), plan.outcomes);
+}
+
+}  // namespace dispatch

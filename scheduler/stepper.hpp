@@ -1,0 +1,66 @@
+// Runs the ticks of a step: halos, advance, flux corrections. It knows the solver only as launches.
+#pragma once
+
+#include "patches/exchange/exchange.hpp"
+#include "scheduler/scheduler.hpp"
+#include "scheduler/step_choice.hpp"
+
+namespace dispatch {
+
+class Stepper {
+ public:
+  struct Kernels {
+    Scheduler::Launch fill_halos, advance;
+  };
+  struct Outcome {
+    int ticks = 0;  ///< Fewer than planned if the step was cut short.
+    bool failed = false;
+  };
+
+  Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels);
+
+  /// Takes a step with the fields' shifts, and keeps `rates` up to date for each own patch. It ends
+  /// early, with all patches at one time, before any would exceed the Courant number `limit`.
+  /// If a rate is infinite it stops at once, and leaves each patch at the end of its substep.
+  Outcome step(const StepPlan& plan, double limit, std::span<double> rates);
+
+  // With all patches at one time, and collective:
+
+  /// Remakes the plans if the mesh or the shifts have changed. The others call it as needed.
+  void refresh();
+  const PatchList& all_patches();
+  /// Brings the proxies up to date.
+  void share();
+  /// Runs a launch that reads halos. Proxies must be up to date.
+  void run_with_halos(const PatchList& list, const Scheduler::Launch& launch) const;
+  void unify_shared_faces();
+
+ private:
+  /// What happens at a tick that is a multiple of 2^n, and of no higher power of two.
+  struct TickPlan {
+    explicit TickPlan(Device& device);
+    PatchList interior, border;  ///< Due, without and with neighbours on other ranks.
+    PatchList collecting;        ///< In debt to a patch that is due.
+    PatchList settling;          ///< In debt, and due.
+    LoadedRoute start_states, outcomes;
+  };
+
+  void plan_tick(int longest_shift, std::span<const std::int8_t> creditor_shifts);
+  TickPlan& plan_for(unsigned tick);
+  void run_tick(TickPlan& plan);
+  /// The tick at which the step must end, at the latest; -1 after a failure.
+  int review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates);
+
+  Fields& fields_;
+  Exchange& exchange_;
+  Scheduler& scheduler_;
+  Kernels kernels_;
+  Scheduler::Launch fill_and_advance_;
+  std::int64_t planned_version_ = -1;
+  int longest_shift_ = 0;
+  bool needs_slabs_ = false;
+  PatchList all_;
+  std::vector<TickPlan> plans_;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "io/problem.hpp"
+#include "physics/solver.hpp"
+#include "scheduler/stepper.hpp"
+
+namespace dispatch {
+
+/// What a problem needs to keep on the device for each patch.
+Storage storage_for(const Problem& problem, const Layout& layout, bool on_gpu);
+
+/// A problem's solver, fields and scheduler, wired together. It has no mesh until one is laid out.
+struct Engine {
+  Engine(const Problem& problem, Device& device, bool direct_mpi);
+
+  /// A launch on the main stream.
+  Job job(const Bunch& bunch) const { return {fields.stream(), fields.table(), bunch}; }
+  Job job_for_all() { return job(stepper.all_patches().whole()); }
+
+  /// Collective. Evaluates the initial formulas on the whole mesh.
+  void initialise();
+  /// Collective. Finds `rates` from the current state.
+  void measure_rates();
+  /// Collective. The largest of all ranks' rates.
+  double fastest_rate() const;
+
+  std::unique_ptr<Solver> solver;
+  Fields fields;
+  Exchange exchange;
+  Scheduler scheduler;
+  Stepper stepper;
+  std::vector<double> rates;  ///< The Courant number per unit time of each own patch.
+};
+
+}  // namespace dispatch

@@ -1,0 +1,82 @@
+// What a run will need, found from a run's own set-up: on the real mesh if that is small, and
+// otherwise on a coarser copy whose figures are scaled up.
+#include <cmath>
+
+#include "patches/mesh/partition.hpp"
+#include "src/simulation.hpp"
+#include "src/simulation/readout.hpp"
+
+namespace dispatch {
+namespace {
+
+constexpr std::int64_t kMostSampledCells = std::int64_t{1} << 22;
+/// Beyond this, a rank's share of the root grid is taken for a cube.
+constexpr std::int64_t kMostPlannedPatches = std::int64_t{1} << 24;
+
+Problem coarsened(Problem problem) {
+  Domain& domain = problem.domain;
+  while (domain.root_patches() * domain.cells_per_patch() > kMostSampledCells) {
+    for (int axis = 0; axis < domain.dimensions; ++axis) {
+      domain.cells[axis] = (domain.patches_along(axis, 0) + 1) / 2 * domain.patch;
+    }
+  }
+  return problem;
+}
+
+/// The most proxies of the first, the middle and the last rank.
+std::int64_t planned_proxies(const std::shared_ptr<const Tree>& tree, int ranks) {
+  std::int64_t most = 0;
+  for (const int rank : {0, ranks / 2, ranks - 1}) {
+    const Mesh mesh(tree, partition(tree->size(), ranks), rank);
+    most = std::max<std::int64_t>(most, mesh.count() - mesh.own_count());
+  }
+  return most;
+}
+
+std::int64_t proxies_of_cube(std::int64_t patches, int dimensions) {
+  const double edge = std::pow(static_cast<double>(patches), 1.0 / dimensions);
+  return std::llround(std::pow(edge + 2, dimensions)) - patches;
+}
+
+}  // namespace
+
+Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
+  const Problem sampled = coarsened(problem);
+  Device device(DeviceChoice::cpu);
+  Simulation sample(sampled, device);
+  sample.start();
+  const Engine engine(problem, device, false);
+  const Domain& domain = problem.domain;
+
+  Forecast result;
+  const double scale = static_cast<double>(domain.root_patches()) /
+                       static_cast<double>(sampled.domain.root_patches());
+  std::int64_t leaves = 0;
+  for (const std::int64_t count : sample.patches_per_level()) {
+    result.patches_per_level.push_back(std::llround(scale * static_cast<double>(count)));
+    leaves += result.patches_per_level.back();
+  }
+  result.most_patches_per_rank = (leaves + ranks - 1) / ranks;
+  result.state_bytes = sample.state_bytes();
+  const double finer = std::pow(scale, 1.0 / domain.dimensions);
+  result.first_dt =
+      problem.cfl / std::ranges::max(sample.rates()) / std::pow(finer, engine.solver->rate_order());
+
+  std::int64_t proxies = 0;
+  if (ranks > 1 && scale == 1) {
+    proxies = planned_proxies(
+        std::make_shared<Tree>(domain, std::vector(sample.leaves().begin(), sample.leaves().end())),
+        ranks);
+  } else if (ranks > 1 && leaves == domain.root_patches() && leaves <= kMostPlannedPatches) {
+    proxies = planned_proxies(std::make_shared<Tree>(domain), ranks);
+  } else if (ranks > 1) {
+    proxies = proxies_of_cube(result.most_patches_per_rank, domain.dimensions);
+  }
+  const Storage storage = storage_for(problem, engine.solver->layout(), on_gpu);
+  result.memory_per_rank =
+      static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, proxies)) +
+      Readout::bytes_needed(storage.layout, result.most_patches_per_rank, on_gpu);
+  return result;
+}
+
+}  // namespace dispatch

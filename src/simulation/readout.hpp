@@ -1,0 +1,31 @@
+#pragma once
+
+#include "io/field_source.hpp"
+#include "src/simulation/engine.hpp"
+
+namespace dispatch {
+
+/// Brings values from the device to the host.
+class Readout {
+ public:
+  explicit Readout(Engine& engine);
+
+  /// What it takes on the device, for a rank with this many patches.
+  static std::size_t bytes_needed(const Layout& layout, std::int64_t patches, bool on_gpu);
+
+  /// Collective. Gets the memory for the current mesh.
+  void fit_mesh();
+  /// Collective. All but the fallbacks and floors.
+  Totals totals();
+  /// One primitive variable of `count` own patches.
+  void read_variable(int variable, int first, int count, std::span<std::byte> out);
+
+ private:
+  Engine& engine_;
+  int capacity_ = 0;      ///< The most patches that any rank's buffers must hold.
+  Buffer<int> counting_;  ///< 0, 1, 2 and so on.
+  Buffer<PatchSums> sums_, host_sums_;
+  Buffer<std::byte> staging_;
+};
+
+}  // namespace dispatch

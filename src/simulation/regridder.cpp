@@ -1,0 +1,123 @@
+#include "src/simulation/regridder.hpp"
+
+#include "patches/mesh/balance.hpp"
+#include "patches/mesh/partition.hpp"
+
+namespace dispatch {
+namespace {
+
+/// With global steps. With local ones, every step ends in a regrid.
+constexpr int kStepsPerRegrid = 8;
+/// Moving patches has a cost too, so a load this much above the best one is left alone.
+constexpr double kTolerableImbalance = 1.05;
+
+bool overlaps(const Domain& domain, const PatchKey& key, const RefinedRegion& region) {
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    // So that a region which ends on a patch's edge does not take in the next one by rounding.
+    constexpr double kInset = 1e-6;
+    if (domain.coordinate(key, axis, domain.patch - kInset) <= region.lower[axis] ||
+        domain.coordinate(key, axis, kInset) >= region.upper[axis]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool changes_nothing(const Tree& tree, std::span<const std::int8_t> targets) {
+  return std::ranges::equal(tree.leaves(), targets, {}, &PatchKey::level);
+}
+
+}  // namespace
+
+Regridder::Regridder(const Problem& problem, Engine& engine)
+    : problem_(problem),
+      engine_(engine),
+      adapter_(engine.fields.device()),
+      flags_(engine.fields.device()),
+      refining_(engine.fields.device()) {}
+
+bool Regridder::is_due(const Clock& clock) const {
+  const int interval = problem_.stepping == Stepping::local ? 1 : kStepsPerRegrid;
+  return problem_.refinement.levels > 0 && clock.step >= clock.regrid_step + interval;
+}
+
+bool Regridder::deepen_initial_mesh() {
+  if (problem_.refinement.levels == 0) return false;
+  std::vector<std::int8_t> targets = find_targets();
+  const Tree& tree = engine_.fields.mesh().tree();
+  for (int leaf = 0; leaf < tree.size(); ++leaf) {
+    targets[leaf] = std::max(targets[leaf], static_cast<std::int8_t>(tree.level(leaf)));
+  }
+  balance(engine_.fields.mesh(), targets);
+  if (changes_nothing(tree, targets)) return false;
+  lay_out(engine_.fields, std::make_shared<Tree>(tree.adapted(targets)));
+  return true;
+}
+
+bool Regridder::adapt() {
+  Fields& fields = engine_.fields;
+  const std::vector<std::int8_t> targets = find_targets();
+  if (changes_nothing(fields.mesh().tree(), targets)) return false;
+  if (migrate(fields, engine_.exchange, owners_for_merging(fields.mesh(), targets),
+              engine_.rates)) {
+    engine_.stepper.share();
+  }
+  const Mesh& mesh = fields.mesh();
+  ranks::together([&] {
+    engine_.scheduler.gather(refining_, mesh.own_count(), [&](int patch) {
+      return targets[mesh.leaf(patch)] > mesh.key(patch).level;
+    });
+  });
+  adapter_.adapt(fields, targets, [&](std::byte* const* child_slots) {
+    engine_.stepper.run_with_halos(refining_, [&](const Stream& stream, const Bunch& bunch) {
+      engine_.solver->refine({stream, fields.table(), bunch}, child_slots);
+    });
+  });
+  return true;
+}
+
+bool Regridder::rebalance(std::span<const std::int8_t> shifts) {
+  if (ranks::count() == 1) return false;
+  std::vector<int> owners = partition(shifts, ranks::count());
+  const auto load = [&](std::span<const int> by) {
+    return critical_load(by, shifts, ranks::count());
+  };
+  return load(engine_.fields.mesh().owners()) > kTolerableImbalance * load(owners) &&
+         migrate(engine_.fields, engine_.exchange, std::move(owners), engine_.rates);
+}
+
+std::vector<std::int8_t> Regridder::find_targets() {
+  engine_.stepper.share();
+  std::vector<Flags> flags = flags_from_criteria();
+  add_regions(flags);
+  return target_levels(engine_.fields.mesh(), flags);
+}
+
+std::vector<Flags> Regridder::flags_from_criteria() {
+  Fields& fields = engine_.fields;
+  std::vector<Flags> flags(fields.mesh().own_count());
+  if (problem_.refinement.criteria.empty()) return flags;
+  const int shortest_steps =
+      problem_.stepping == Stepping::local ? 1 << deepest_step(problem_.domain) : kStepsPerRegrid;
+  const double horizon = shortest_steps * problem_.cfl / engine_.fastest_rate();
+  ranks::together([&] { flags_.reserve(flags.size(), fields.stream()); });
+  engine_.stepper.run_with_halos(
+      engine_.stepper.all_patches(), [&](const Stream& stream, const Bunch& bunch) {
+        engine_.solver->flag({stream, fields.table(), bunch}, horizon, flags_.data());
+      });
+  flags_.download(flags, fields.stream());
+  return flags;
+}
+
+void Regridder::add_regions(std::span<Flags> flags) const {
+  const Mesh& mesh = engine_.fields.mesh();
+  for (const RefinedRegion& region : problem_.refinement.regions) {
+    for (int patch = 0; patch < mesh.own_count(); ++patch) {
+      const PatchKey& key = mesh.key(patch);
+      if (key.level > region.level || !overlaps(problem_.domain, key, region)) continue;
+      (key.level < region.level ? flags[patch].finer : flags[patch].as_fine) |= 1U << kSelf;
+    }
+  }
+}
+
+}  // namespace dispatch

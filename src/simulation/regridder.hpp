@@ -1,0 +1,38 @@
+#pragma once
+
+#include "patches/remesh.hpp"
+#include "src/simulation/engine.hpp"
+
+namespace dispatch {
+
+/// Makes the mesh follow the problem's refinement rules. Every function is collective.
+class Regridder {
+ public:
+  Regridder(const Problem& problem, Engine& engine);
+
+  /// Whether the mesh is to be adapted before the step after `clock`'s.
+  bool is_due(const Clock& clock) const;
+
+  /// Splits the leaves that ask for it, without filling them. False if none does.
+  bool deepen_initial_mesh();
+
+  /// Refines and merges patches by one level at most. False if nothing changes.
+  bool adapt();
+
+  /// Moves patches between ranks if that would shorten a step with these shifts by enough.
+  /// False if none moves.
+  bool rebalance(std::span<const std::int8_t> shifts);
+
+ private:
+  std::vector<std::int8_t> find_targets();
+  std::vector<Flags> flags_from_criteria();
+  void add_regions(std::span<Flags> flags) const;
+
+  const Problem& problem_;
+  Engine& engine_;
+  Adapter adapter_;
+  Buffer<Flags> flags_;
+  PatchList refining_;
+};
+
+}  // namespace dispatch

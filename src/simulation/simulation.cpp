@@ -1,0 +1,202 @@
+#include "src/simulation.hpp"
+
+#include <cmath>
+
+#include "src/simulation/regridder.hpp"
+#include "src/simulation/state_checks.hpp"
+
+namespace dispatch {
+namespace {
+
+/// Substeps are chosen once a step. It is cut short when speeds have outgrown them by this much.
+constexpr double kCourantSlack = 1.25;
+
+/// Refuses a mesh that cannot fit before anything of its size is built.
+void require_room_for(const Engine& engine, std::int64_t leaves) {
+  const std::int64_t share = (leaves + ranks::count() - 1) / ranks::count();
+  ranks::together([&] {
+    engine.fields.device().require(engine.fields.storage().bytes_needed(share, 0), "the mesh");
+  });
+}
+
+}  // namespace
+
+Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
+    : problem_(problem) {
+  ranks::together([&] {
+    engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
+    regridder_ = std::make_unique<Regridder>(problem, *engine_);
+    readout_ = std::make_unique<Readout>(*engine_);
+  });
+}
+
+Simulation::~Simulation() = default;
+
+void Simulation::start() {
+  require_room_for(*engine_, problem_.domain.root_patches());
+  lay_out(engine_->fields, std::make_shared<Tree>(problem_.domain));
+  do {
+    engine_->initialise();
+    check_initial_values(problem_, *engine_, *readout_);
+  } while (regridder_->deepen_initial_mesh());
+  readout_->fit_mesh();
+  check_initial_divergence(problem_, *readout_);
+}
+
+void Simulation::resume(const SavedState& saved) {
+  clock_ = saved.clock;
+  earlier_fallbacks_ = saved.fallback_cells;
+  require_room_for(*engine_, static_cast<std::int64_t>(saved.leaves.size()));
+  Fields& fields = engine_->fields;
+  lay_out(fields, std::make_shared<Tree>(problem_.domain, saved.leaves));
+  const Mesh& mesh = fields.mesh();
+  engine_->rates.clear();
+  for (const int leaf : mesh.own_leaves()) engine_->rates.push_back(saved.rates[leaf]);
+
+  ranks::together([&] {
+    // A fresh mesh gives each rank one run of leaves.
+    const int batch = static_cast<int>(1 + (std::size_t{16} << 20) / state_bytes());
+    std::vector<std::byte> states(std::min(batch, mesh.own_count()) * state_bytes());
+    for (int first = 0; first < mesh.own_count(); first += batch) {
+      const int count = std::min(batch, mesh.own_count() - first);
+      saved.read_state(mesh.leaf(first), count, std::span(states).first(count * state_bytes()));
+      for (int n = 0; n < count; ++n) {
+        fields.stream().copy(fields.state_address(first + n), &states[n * state_bytes()],
+                             state_bytes());
+      }
+    }
+  });
+  readout_->fit_mesh();
+}
+
+void Simulation::step(double until) {
+  regrid_if_due();
+  const StepPlan plan = plan_step(until);
+
+  const PhaseTimer timer(seconds_, "advance");
+  const double limit = std::max(problem_.cfl, std::min(1.0, kCourantSlack * problem_.cfl));
+  const Stepper::Outcome outcome = engine_->stepper.step(plan, limit, engine_->rates);
+  if (outcome.failed) report_failure(problem_, clock_, *engine_, *readout_);
+  count_updates(plan, outcome.ticks);
+  advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
+  if (problem_.stepping == Stepping::local) {
+    // Corrections have changed the state since the solver found its rates.
+    engine_->measure_rates();
+    if (std::isinf(engine_->fastest_rate())) report_failure(problem_, clock_, *engine_, *readout_);
+  }
+}
+
+void Simulation::regrid_if_due() {
+  if (!regridder_->is_due(clock_)) return;
+  const PhaseTimer timer(seconds_, "regrid");
+  const bool changed = regridder_->adapt();
+  clock_.regrid_step = clock_.step;
+  if (!changed) return;
+  engine_->measure_rates();
+  readout_->fit_mesh();
+  if (std::isinf(engine_->fastest_rate())) report_failure(problem_, clock_, *engine_, *readout_);
+}
+
+StepPlan Simulation::plan_step(double until) {
+  const PhaseTimer timer(seconds_, "plan");
+  const double remaining = until - clock_.time - clock_.time_error;
+  Fields& fields = engine_->fields;
+  if (problem_.stepping == Stepping::global) {
+    patches_per_step_class_.assign(1, fields.mesh().tree().size());
+    if (problem_.refinement.levels > 0 &&
+        regridder_->rebalance(std::vector<std::int8_t>(fields.mesh().tree().size()))) {
+      readout_->fit_mesh();
+    }
+    return fit_to({problem_.cfl / engine_->fastest_rate(), 0}, remaining);
+  }
+
+  const std::vector<double> rates =
+      rates_within_reach(fields.mesh(), engine_->rates, engine_->solver->rate_order());
+  const int depth = deepest_step(problem_.domain);
+  const StepPlan plan = fit_to({cheapest_tick(rates, problem_.cfl, depth), depth}, remaining);
+  const std::vector<std::int8_t> shifts = choose_shifts(fields.mesh(), rates, problem_.cfl, plan);
+  if (regridder_->rebalance(shifts)) readout_->fit_mesh();
+  fields.set_shifts(shifts);
+  engine_->stepper.refresh();
+  patches_per_step_class_.assign(plan.depth + 1, 0);
+  for (const std::int8_t shift : shifts) ++patches_per_step_class_[plan.depth - shift];
+  return plan;
+}
+
+void Simulation::count_updates(const StepPlan& plan, int ticks) {
+  const std::int64_t cells = problem_.domain.cells_per_patch();
+  for (int halvings = 0; halvings <= plan.depth; ++halvings) {
+    const int ticks_per_substep = 1 << (plan.depth - halvings);
+    const int substeps = (ticks + ticks_per_substep - 1) / ticks_per_substep;
+    clock_.cell_updates += patches_per_step_class_[halvings] * cells * substeps;
+    clock_.saved_updates += patches_per_step_class_[halvings] * cells * (ticks - substeps);
+  }
+}
+
+Totals Simulation::totals() {
+  const PhaseTimer timer(seconds_, "history");
+  Totals totals = readout_->totals();
+  totals.fallback_cells =
+      earlier_fallbacks_ + ranks::reduced(engine_->fields.fetch_fallbacks(), ranks::Reduction::sum);
+  return totals;
+}
+
+Double3 Simulation::limiting_place() {
+  const PatchKey& key = leaves()[fastest_leaf(*engine_)];
+  Double3 centre{};
+  for (int axis = 0; axis < problem_.domain.dimensions; ++axis) {
+    centre[axis] = problem_.domain.coordinate(key, axis, 0.5 * problem_.domain.patch);
+  }
+  return centre;
+}
+
+std::vector<std::int64_t> Simulation::patches_per_level() const {
+  std::vector<std::int64_t> counts;
+  for (const PatchKey& key : leaves()) {
+    counts.resize(std::max<std::size_t>(counts.size(), key.level + 1));
+    ++counts[key.level];
+  }
+  return counts;
+}
+
+std::vector<std::int64_t> Simulation::patches_per_step_class() const {
+  return patches_per_step_class_;
+}
+
+std::map<std::string, double> Simulation::seconds_by_phase() const {
+  std::map<std::string, double> seconds;
+  for (const auto& [phase, value] : seconds_) seconds[std::string(phase)] = value;
+  // The exchange's time is a part of the phases above.
+  for (const auto& [phase, value] : engine_->exchange.seconds()) {
+    seconds["halo_" + std::string(phase)] = value;
+  }
+  return seconds;
+}
+
+const Clock& Simulation::clock() const { return clock_; }
+std::span<const PatchKey> Simulation::leaves() const {
+  return engine_->fields.mesh().tree().leaves();
+}
+std::span<const int> Simulation::owners() const { return engine_->fields.mesh().owners(); }
+std::span<const int> Simulation::own_leaves() const { return engine_->fields.mesh().own_leaves(); }
+std::span<const double> Simulation::rates() const { return engine_->rates; }
+
+void Simulation::read_variable(int variable, int first, int count, std::span<std::byte> out) {
+  readout_->read_variable(variable, first, count, out);
+}
+
+std::size_t Simulation::state_bytes() const {
+  const Layout& layout = engine_->fields.storage().layout;
+  return layout.bytes(layout.state_values());
+}
+
+void Simulation::read_state(int first, int count, std::span<std::byte> out) {
+  // Patch by patch, so that a run that is out of device memory can still be saved.
+  const Fields& fields = engine_->fields;
+  for (int n = 0; n < count; ++n) {
+    fields.stream().copy(&out[n * state_bytes()], fields.state_address(first + n), state_bytes());
+  }
+  fields.stream().synchronise();
+}
+
+}  // namespace dispatch
