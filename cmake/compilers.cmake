@@ -18,6 +18,10 @@ if(DISPATCH_HAS_CUDA)
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
+  # CMake before 3.25.2 does not know that nvcc has C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION "-std=c++20")
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION "-std=c++20")
+  set(CMAKE_CUDA_STANDARD 20)
 endif()
 
 # Contraction would break the exact symmetry between axes, and fast math would hide NaN.
@@ -39,7 +43,7 @@ target_compile_definitions(dispatch_options INTERFACE
   DISPATCH_VECTORISE=$<BOOL:${DISPATCH_VECTORISE}>)
 target_compile_options(dispatch_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr;--ftz=true;-lineinfo>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=true;-lineinfo>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${nvcc_host_flags}>")
 if(DISPATCH_HAS_CUDA)
   # The static runtime loads the driver on demand, so the program starts where there is none.

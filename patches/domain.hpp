@@ -41,6 +41,9 @@ struct Domain {
     return (upper[axis] - lower[axis]) /
            static_cast<double>(axis < dimensions ? cells[axis] << level : 1);
   }
+  HOST_DEVICE double cell_volume(int level) const {
+    return cell_size(0, level) * cell_size(1, level) * cell_size(2, level);
+  }
   /// Whether a physical boundary is next to a patch, on side -1 or 1 of an axis.
   HOST_DEVICE bool is_wall(const PatchKey& key, int axis, int side) const {
     if (boundary[axis][0] == Boundary::periodic) return false;

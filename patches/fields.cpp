@@ -37,11 +37,13 @@ std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> r
 
 }  // namespace
 
+std::size_t Storage::value_bytes() const {
+  return layout.bytes(2 * (layout.state_values() + (multirate ? layout.register_values() : 0)));
+}
+
 std::size_t Storage::slot_bytes() const {
   constexpr std::size_t kSector = 32;
-  const std::size_t bytes =
-      layout.bytes(2 * (layout.state_values() + std::size_t{multirate} * layout.register_values()));
-  return (bytes + kSector - 1) / kSector * kSector;
+  return (value_bytes() + layout.cells().count() + kSector - 1) / kSector * kSector;
 }
 
 std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
@@ -68,7 +70,7 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
       scratch_(device),
       rates_(device),
       host_rates_(device, 0, Memory::pinned),
-      fallbacks_(device, 1) {
+      tally_(device, 1) {
   const Layout& layout = storage.layout;
   table_.domain = domain;
   table_.layout = layout;
@@ -78,7 +80,8 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
   table_.register_values = layout.register_values();
   table_.register_stride = layout.register_stride();
   table_.slab_starts = slab_starts(layout);
-  stream_.clear(fallbacks_.data(), sizeof(std::int64_t));
+  table_.first_mark = static_cast<int>(storage.value_bytes());
+  stream_.clear(tally_.data(), sizeof(Tally));
   point_table();
 }
 
@@ -88,7 +91,7 @@ void Fields::point_table() {
   table_.tick = device_tick_.data();
   table_.scratch = scratch_.data();
   table_.rates = rates_.data();
-  table_.fallbacks = fallbacks_.data();
+  table_.tally = tally_.data();
   ++version_;
 }
 
@@ -146,11 +149,13 @@ std::span<const double> Fields::await_rates() const {
   return {host_rates_.data(), mesh_->own_leaves().size()};
 }
 
-std::int64_t Fields::fetch_fallbacks() const {
-  std::int64_t count = 0;
-  fallbacks_.download({&count, 1}, stream_);
-  return count;
+Tally Fields::fetch_tally() const {
+  Tally tally;
+  tally_.download({&tally, 1}, stream_);
+  return tally;
 }
+
+void Fields::clear_tally() { stream_.clear(tally_.data(), sizeof(Tally)); }
 
 Placement Fields::placement(int patch) const {
   return {slots_[patch], static_cast<std::uint8_t>(records_[patch].start_state(tick()))};
@@ -190,6 +195,7 @@ void Fields::reserve(const Mesh& next, int new_slots) {
 void Fields::replace_mesh(Mesh next, std::span<const Placement> own) {
   mesh_ = std::move(next);
   longest_shift_ = 0;
+  table_.own_patches = mesh_->own_count();
   slots_.clear();
   for (const Placement& placement : own) slots_.push_back(placement.slot);
   pool_.keep_only(slots_);

@@ -16,6 +16,7 @@ struct Storage {
   /// Whether bunches share the scratch slots, so that fewer patches need fewer.
   bool scratch_by_patch = true;
 
+  std::size_t value_bytes() const;  ///< A slot without its marks.
   std::size_t slot_bytes() const;
   std::size_t scratch_bytes(std::int64_t own_patches) const;
   /// All that Fields allocates.
@@ -60,7 +61,8 @@ class Fields {
   void request_rates() const;
   /// For each own patch, its rate if one was written since `set_tick`, or 0.
   std::span<const double> await_rates() const;
-  std::int64_t fetch_fallbacks() const;
+  Tally fetch_tally() const;
+  void clear_tally();
 
   Placement placement(int patch) const;
   std::byte* state_address(int patch) const;
@@ -98,7 +100,7 @@ class Fields {
   Buffer<Tick> device_tick_;
   Buffer<std::byte> scratch_;
   Buffer<double> rates_, host_rates_;
-  Buffer<std::int64_t> fallbacks_;
+  Buffer<Tally> tally_;
 };
 
 }  // namespace dispatch

@@ -83,6 +83,9 @@ struct Shape {
     const int axis = variable - face_variable(0);
     return axis >= 0 && axis < kFaces ? axis : kCellCentred;
   }
+  HOST_DEVICE static constexpr bool is_on_faces(int variable, int axis) {
+    return Staggered && variable == face_variable(axis);
+  }
 };
 
 /// One cell as it is stored, with all of its faces.

@@ -3,6 +3,7 @@
 
 #include "patches/domain.hpp"
 #include "patches/layout.hpp"
+#include "patches/tally.hpp"
 
 namespace dispatch {
 
@@ -14,8 +15,11 @@ struct Tick {
   double dt = 0;
 };
 
+/// Of the substep in progress, or about to begin.
+enum class Moment { start, end };
+
 struct PatchRecord {
-  std::byte* slot = nullptr;  ///< Two states, then the flux registers and the debts.
+  std::byte* slot = nullptr;  ///< Two states, any flux registers and debts, then marks.
   PatchKey key;
   std::uint8_t parity = 0;          ///< Which state was current at tick 0.
   std::uint8_t shift = 0;           ///< A substep lasts 2^shift ticks.
@@ -51,13 +55,15 @@ struct PatchTable {
   /// Counted in values: a state, a slot's registers, and where each slab starts in a scratch slot.
   int state_values = 0, state_stride = 0, register_values = 0, register_stride = 0;
   std::array<int, kDirections + 1> slab_starts{};
+  int first_mark = 0;  ///< In bytes.
+  int own_patches = 0;
 
   const PatchRecord* records = nullptr;  ///< This rank's own patches, then proxies of others'.
   const int* around = nullptr;           ///< For each own patch, the patch in each octant.
   const Tick* tick = nullptr;
   std::byte* scratch = nullptr;
-  double* rates = nullptr;            ///< Written by the solver for each patch that it advances.
-  std::int64_t* fallbacks = nullptr;  ///< Cells in which the solver has dropped to first order.
+  double* rates = nullptr;  ///< Written by the solver for each patch that it advances.
+  Tally* tally = nullptr;
 
   HOST_DEVICE int neighbour(int patch, int octant) const {
     return around[static_cast<std::ptrdiff_t>(patch) * octant_count(layout.dimensions) + octant];
@@ -84,6 +90,17 @@ struct PatchTable {
   template <class Real>
   HOST_DEVICE Block<Real> end(const PatchRecord& record) const {
     return state<Real>(record.slot, 1 - record.start_state(tick->index));
+  }
+
+  template <class Real>
+  HOST_DEVICE Block<Real> state_at(const PatchRecord& record, Moment moment) const {
+    return moment == Moment::start ? start<Real>(record) : end<Real>(record);
+  }
+
+  /// Not 0 in a cell that is being redone.
+  HOST_DEVICE std::uint8_t& mark(const PatchRecord& record, const Int3& cell) const {
+    auto* marks = reinterpret_cast<std::uint8_t*>(record.slot + first_mark);
+    return marks[cell[0] + layout.patch * (cell[1] + layout.patch * cell[2])];
   }
 
   /// The fluxes through one face in the patch's latest substep.

@@ -20,6 +20,7 @@ struct SolverSetup {
   const InitialState& initial;
   std::span<const Criterion> criteria;
   int levels = 0;
+  bool multirate = false;  ///< Whether patches may have flux registers.
 };
 
 struct PatchSums {
@@ -48,8 +49,13 @@ class Solver {
   virtual void fill_halos(const Job& job) const = 0;
   /// Takes one substep, and writes the table's rates. Needs halos.
   virtual void advance(const Job& job) const = 0;
-  /// Writes the table's rates for the current state.
-  virtual void measure(const Job& job) const = 0;
+  /// Writes the table's rates.
+  virtual void measure(const Job& job, Moment moment) const = 0;
+  /// Marks the cells that the substep has left inadmissible. Round 0 clears the marks.
+  virtual void mark_failures(const Job& job, int round) const = 0;
+  /// Makes the substep first order around the cells marked in this round. Needs halos.
+  virtual void redo(const Job& job, int round) const = 0;
+  virtual void apply_floors(const Job& job, Moment moment) const = 0;
   virtual void integrate(const Job& job, PatchSums* sums) const = 0;
   /// Tests the criteria, with a buffer as wide as signals travel in `horizon`. Needs halos.
   virtual void flag(const Job& job, double horizon, Flags* flags) const = 0;

@@ -8,7 +8,9 @@
 #include "physics/gpu/marcher.hpp"
 #include "physics/kernels/diagnostics.hpp"
 #include "physics/kernels/flag_patches.hpp"
+#include "physics/kernels/floors.hpp"
 #include "physics/kernels/initialise.hpp"
+#include "physics/kernels/redo.hpp"
 
 namespace dispatch {
 
@@ -17,6 +19,8 @@ class SolverFor final : public Solver {
   using Scheme = MusclHancock<Equations, Dimensions>;
   using Shape = typename Scheme::Shape;
   using Real = typename Equations::Real;
+  /// Diffusion is first order already, and has no sign to keep.
+  static constexpr bool kRescues = Equations::kHyperbolic;
 
  public:
   explicit SolverFor(const SolverSetup& setup)
@@ -24,7 +28,7 @@ class SolverFor final : public Solver {
         layout_{setup.settings.precision, Dimensions, setup.domain.patch, Equations::kVariables,
                 Equations::kMagnetic},
         conditions_(setup),
-        marcher_(setup.device, setup.domain.patch) {}
+        marcher_(scheme_, setup) {}
 
   Layout layout() const override { return layout_; }
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
@@ -33,7 +37,7 @@ class SolverFor final : public Solver {
     run(job, Initialise<Scheme>{job.table, job.bunch, scheme_, conditions_.initial()});
   }
   void fill_halos(const Job& job) const override {
-    run(job, FillHalos<Shape, Equations>{job.table, job.bunch});
+    if (job.table.scratch != nullptr) run(job, FillHalos<Shape, Equations>{job.table, job.bunch});
   }
   void advance(const Job& job) const override {
     if (job.stream.is_gpu()) {
@@ -42,8 +46,17 @@ class SolverFor final : public Solver {
       CpuSweeps<Equations>::advance(scheme_.equations, scheme_.steepness, job.table, job.bunch);
     }
   }
-  void measure(const Job& job) const override {
-    run(job, MeasureRates<Scheme>{job.table, job.bunch, scheme_});
+  void measure(const Job& job, Moment moment) const override {
+    run(job, MeasureRates<Scheme>{job.table, job.bunch, scheme_, moment});
+  }
+  void mark_failures(const Job& job, int round) const override {
+    if constexpr (kRescues) run(job, MarkFailures<Scheme>{job.table, job.bunch, scheme_, round});
+  }
+  void redo(const Job& job, int round) const override {
+    if constexpr (kRescues) run(job, RedoAroundMarks<Scheme>{job.table, job.bunch, scheme_, round});
+  }
+  void apply_floors(const Job& job, Moment moment) const override {
+    if constexpr (kRescues) run(job, ApplyFloors<Scheme>{job.table, job.bunch, scheme_, moment});
   }
   void integrate(const Job& job, PatchSums* sums) const override {
     run(job, Integrate<Equations, Shape>{job.table, job.bunch, sums});

@@ -25,10 +25,15 @@ int Scheduler::scratch_slots(const SchedulerSettings& settings, bool on_gpu) {
   return on_gpu ? settings.streams * settings.bunch : omp_get_max_threads();
 }
 
+void Scheduler::reserve(PatchList& list, int patches) {
+  found_.resize(std::max<std::size_t>(found_.size(), patches));
+  found_in_run_.resize(divide_up(static_cast<int>(found_.size()), kPatchesPerTask));
+  list.indices_.reserve(patches, main_);
+}
+
 void Scheduler::gather(PatchList& list, int patches, const std::function<bool(int)>& wanted) {
   const int runs = divide_up(patches, kPatchesPerTask);
-  found_.resize(patches);
-  found_in_run_.resize(runs);
+  reserve(list, patches);
 #pragma omp parallel if (runs > 1)
 #pragma omp single nowait
 #pragma omp taskloop grainsize(1) default(shared)
@@ -46,7 +51,6 @@ void Scheduler::gather(PatchList& list, int patches, const std::function<bool(in
   for (int run = 0; run < runs; ++run) {
     for (int n = 0; n < found_in_run_[run]; ++n) found_[size++] = found_[run * kPatchesPerTask + n];
   }
-  list.indices_.reserve(patches, main_);
   list.indices_.upload(std::span(found_).first(size), main_);
   list.size_ = static_cast<int>(size);
   list.graph_ = {};

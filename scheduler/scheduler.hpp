@@ -38,6 +38,8 @@ class Scheduler {
   /// How many patches can be in flight at once, each with a scratch slot of its own.
   static int scratch_slots(const SchedulerSettings& settings, bool on_gpu);
 
+  /// Gets the memory to gather `list` from this many patches.
+  void reserve(PatchList& list, int patches);
   /// Makes `list` those of the first `patches` that are `wanted`, in order.
   void gather(PatchList& list, int patches, const std::function<bool(int)>& wanted);
 

@@ -42,45 +42,58 @@ Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kerne
       scheduler_(scheduler),
       kernels_(std::move(kernels)),
       fill_and_advance_([this](const Stream& stream, const Bunch& bunch) {
-        if (needs_slabs_) kernels_.fill_halos(stream, bunch);
+        kernels_.fill_halos(stream, bunch);
         kernels_.advance(stream, bunch);
       }),
+      rescue_(fields, exchange, scheduler, kernels_),
       all_(fields.device()) {
   for (int shift = 0; shift <= kLongestShift; ++shift) plans_.emplace_back(fields.device());
 }
 
 Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<double> rates) {
   refresh();
-  const Stream& stream = fields_.stream();
   const unsigned first = fields_.tick();
-  int end = plan.ticks();
+  Outcome outcome{plan.ticks(), false, fields_.storage().multirate};
   fields_.set_tick({first, plan.tick_dt});
-  for (int tick = 0; tick < end; ++tick) {
-    run_tick(plan_for(first + tick));
-    end = std::min(end, review_rates(tick, plan, limit, rates));
+  for (int tick = 0; tick < outcome.ticks; ++tick) {
+    TickPlan& due = plan_for(first + tick);
+    advance(due);
+    int end = review_rates(tick, plan, limit, rates);
+    // Beyond the limit of stability, a rescue would only hide the failure.
+    if (end < 0 && limit <= 1) {
+      rescue_.run(longest_due_shift(first + tick));
+      end = review_rates(tick, plan, limit, rates);
+      outcome.may_have_floored = true;
+    }
     if (end < 0) {
       fields_.show_end_states();
       return {tick + 1, true};
     }
+    outcome.ticks = std::min(outcome.ticks, end);
+    exchange_.run(due.outcomes);
+    collect_debts(fields_.stream(), fields_.table(), due.collecting.whole());
     fields_.set_tick({first + tick + 1, plan.tick_dt});
-    const bool cut_short = tick + 1 == end && end % (1 << longest_shift_) != 0;
-    if (cut_short) cut_substeps_short(stream, fields_.table(), all_.whole());
-    settle_debts(stream, fields_.table(),
-                 plan_for(cut_short ? 0 : first + tick + 1).settling.whole());
+    correct(tick + 1 == outcome.ticks && longest_due_shift(first + tick + 1) < longest_shift_);
   }
-  if (end % (1 << longest_shift_) != 0) fields_.restart_ticks();
   if (fields_.storage().multirate) unify_shared_faces();
-  return {end, false};
+  return outcome;
 }
 
-void Stepper::run_tick(TickPlan& plan) {
+void Stepper::advance(TickPlan& plan) {
   exchange_.begin(plan.start_states);
   scheduler_.repeat(plan.interior, fill_and_advance_);
   exchange_.finish(plan.start_states);
   scheduler_.repeat(plan.border, fill_and_advance_);
   fields_.request_rates();
-  exchange_.run(plan.outcomes);
-  collect_debts(fields_.stream(), fields_.table(), plan.collecting.whole());
+}
+
+void Stepper::correct(bool cut_short) {
+  const Stream& stream = fields_.stream();
+  if (cut_short) cut_substeps_short(stream, fields_.table(), all_.whole());
+  const Bunch settling = plan_for(cut_short ? 0 : fields_.tick()).settling.whole();
+  settle_debts(stream, fields_.table(), settling);
+  kernels_.apply_floors(stream, settling, Moment::start);
+  if (cut_short) fields_.restart_ticks();
 }
 
 int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates) {
@@ -109,7 +122,7 @@ void Stepper::share() {
 
 void Stepper::run_with_halos(const PatchList& list, const Scheduler::Launch& launch) const {
   scheduler_.run(list, [&](const Stream& stream, const Bunch& bunch) {
-    if (needs_slabs_) kernels_.fill_halos(stream, bunch);
+    kernels_.fill_halos(stream, bunch);
     launch(stream, bunch);
   });
 }
@@ -120,17 +133,17 @@ void Stepper::unify_shared_faces() {
   unify_faces(fields_.stream(), fields_.table(), all_.whole());
 }
 
-Stepper::TickPlan& Stepper::plan_for(unsigned tick) {
-  return plans_[std::min(std::countr_zero(tick), longest_shift_)];
+int Stepper::longest_due_shift(unsigned tick) const {
+  return std::min(std::countr_zero(tick), longest_shift_);
 }
 
 void Stepper::refresh() {
   if (planned_version_ == fields_.version()) return;
   const Mesh& mesh = fields_.mesh();
   longest_shift_ = fields_.longest_shift();
-  needs_slabs_ = fields_.storage().scratch_slots > 0;
   const std::vector<std::int8_t> creditors = creditor_shifts(fields_);
   ranks::together([&] {
+    rescue_.reserve();
     scheduler_.gather(all_, mesh.own_count(), [](int) { return true; });
     for (int shift = 0; shift <= longest_shift_; ++shift) plan_tick(shift, creditors);
   });
@@ -153,11 +166,8 @@ void Stepper::plan_tick(int longest_shift, std::span<const std::int8_t> creditor
          [&](int patch) { return creditor_shifts[patch] <= longest_shift; });
   gather(plan.settling, storage.multirate,
          [&](int patch) { return due(patch) && creditor_shifts[patch] != kNoCreditor; });
-  const auto route = [&](Cargo cargo) {
-    return halo_route(mesh, records, storage.layout, storage.multirate, cargo, longest_shift);
-  };
-  exchange_.load(route(Cargo::start_state), plan.start_states);
-  exchange_.load(route(Cargo::outcome), plan.outcomes);
+  exchange_.load(fields_route(fields_, Cargo::start_state, longest_shift), plan.start_states);
+  exchange_.load(fields_route(fields_, Cargo::outcome, longest_shift), plan.outcomes);
 }
 
 }  // namespace dispatch

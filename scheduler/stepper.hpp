@@ -1,27 +1,24 @@
 // Runs the ticks of a step: halos, advance, flux corrections. It knows the solver only as launches.
 #pragma once
 
-#include "patches/exchange/exchange.hpp"
-#include "scheduler/scheduler.hpp"
+#include "scheduler/rescue.hpp"
 #include "scheduler/step_choice.hpp"
 
 namespace dispatch {
 
 class Stepper {
  public:
-  struct Kernels {
-    Scheduler::Launch fill_halos, advance;
-  };
   struct Outcome {
     int ticks = 0;  ///< Fewer than planned if the step was cut short.
     bool failed = false;
+    bool may_have_floored = false;
   };
 
   Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels);
 
   /// Takes a step with the fields' shifts, and keeps `rates` up to date for each own patch. It ends
   /// early, with all patches at one time, before any would exceed the Courant number `limit`.
-  /// If a rate is infinite it stops at once, and leaves each patch at the end of its substep.
+  /// If a rate stays infinite it stops at once, and leaves each patch at the end of its substep.
   Outcome step(const StepPlan& plan, double limit, std::span<double> rates);
 
   // With all patches at one time, and collective:
@@ -46,8 +43,11 @@ class Stepper {
   };
 
   void plan_tick(int longest_shift, std::span<const std::int8_t> creditor_shifts);
-  TickPlan& plan_for(unsigned tick);
-  void run_tick(TickPlan& plan);
+  int longest_due_shift(unsigned tick) const;
+  TickPlan& plan_for(unsigned tick) { return plans_[longest_due_shift(tick)]; }
+  void advance(TickPlan& plan);
+  /// After the clock has moved on. `cut_short` ends the substeps that are in progress.
+  void correct(bool cut_short);
   /// The tick at which the step must end, at the latest; -1 after a failure.
   int review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates);
 
@@ -58,7 +58,7 @@ class Stepper {
   Scheduler::Launch fill_and_advance_;
   std::int64_t planned_version_ = -1;
   int longest_shift_ = 0;
-  bool needs_slabs_ = false;
+  Rescue rescue_;
   PatchList all_;
   std::vector<TickPlan> plans_;
 };

@@ -23,6 +23,7 @@ class Regridder;
 struct SavedState {
   Clock clock;
   std::int64_t fallback_cells = 0;
+  double floor_mass = 0, floor_energy = 0;
   std::vector<PatchKey> leaves;
   std::vector<double> rates;  ///< One for each leaf.
   /// Fills `out` with the states of `count` leaves from number `first` on. Must not communicate.
@@ -80,11 +81,15 @@ class Simulation final : public FieldSource {
   void regrid_if_due();
   /// Also gives each patch its substep, and each rank its share of them.
   StepPlan plan_step(double until);
+  /// Done at the end of a step, so that the sums do not depend on where a run is restarted.
+  void collect_floors();
   void count_updates(const StepPlan& plan, int ticks);
 
   const Problem& problem_;
   Clock clock_;
-  std::int64_t earlier_fallbacks_ = 0;  ///< From before a restart.
+  /// What has been taken off the device's tally, or came from a checkpoint.
+  std::int64_t earlier_fallbacks_ = 0;
+  double floor_mass_ = 0, floor_energy_ = 0;
   std::vector<std::int64_t> patches_per_step_class_;
   PhaseSeconds seconds_;
   std::unique_ptr<Engine> engine_;

@@ -6,6 +6,11 @@
 
 namespace dispatch {
 
+inline Route fields_route(const Fields& fields, Cargo cargo, int longest_shift) {
+  return halo_route(fields.mesh(), fields.records(), fields.storage().layout,
+                    fields.storage().multirate, cargo, longest_shift);
+}
+
 /// A route whose segment lists are on the device.
 struct LoadedRoute {
   explicit LoadedRoute(Device& device) : sends(device), receives(device) {}

@@ -75,7 +75,7 @@ Route halo_route(const Mesh& mesh, std::span<const PatchRecord> records, const L
   return {{std::move(sends), layout, thickness},
           {std::move(receives), layout, thickness},
           thickness,
-          cargo == Cargo::outcome};
+          cargo != Cargo::start_state};
 }
 
 }  // namespace dispatch

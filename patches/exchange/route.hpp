@@ -44,7 +44,8 @@ struct Route {
 /// What patches that begin a substep owe their neighbours on other ranks.
 enum class Cargo {
   start_state,  ///< Before the advance, to all of them.
-  outcome,      ///< After it, the end state and fluxes, to those of another level or substep.
+  end_state,    ///< For a redo, to all of them.
+  outcome,      ///< After both, the end state and fluxes, to those of another level or substep.
 };
 
 /// The route for the patches with a shift of `longest_shift` or less. `records` has one for each

@@ -24,7 +24,7 @@ struct RefinePatches {
     for_each_cell(table.layout.cells(), team, [&](const Int3& cell) {
       Prolongation<Shape, Rules> children(Stencil{table, patch, views}, cell,
                                           table.root_inverse_dx);
-      if (!children.keep_energy()) count_up(table.fallbacks, 1);
+      if (!children.keep_energy()) count_up(&table.tally->fallbacks, 1);
       const Int3 half{2 * cell[0] / edge, 2 * cell[1] / edge, 2 * cell[2] / edge};
       std::byte* slot = child_slots[kChildren * patch + half[0] + 2 * half[1] + 4 * half[2]];
       NO_UNROLL

@@ -29,6 +29,9 @@ class Device {
   /// Bytes of shared memory that one block of threads may ask for.
   std::size_t shared_memory() const { return shared_memory_; }
 
+  /// Makes the card act as one with less, so that tests can run the kernels for those.
+  void limit_shared_memory(std::size_t bytes) { shared_memory_ = bytes; }
+
   /// Caps the total of `Memory::device` allocations.
   void limit_memory(std::size_t bytes) { limit_ = bytes; }
   /// What can still be allocated. On the CPU, the ranks of a node share its memory equally.

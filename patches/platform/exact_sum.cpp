@@ -1,7 +1,5 @@
 #include "patches/platform/exact_sum.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -22,23 +20,6 @@ void carry(std::span<std::int64_t> digits) {
 }
 
 }  // namespace
-
-void ExactSum::add(double value) {
-  if (!std::isfinite(value)) {
-    ++digits_.back();
-    return;
-  }
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const int exponent = static_cast<int>(bits >> 52 & 0x7ff);
-  const std::uint64_t implicit_one = std::uint64_t{1} << 52;
-  const std::uint64_t mantissa = (bits & (implicit_one - 1)) | (exponent > 0 ? implicit_one : 0);
-  const int position = std::max(exponent - 1, 0);
-  const __uint128_t shifted = static_cast<__uint128_t>(mantissa) << position % 32;
-  for (int n = 0; n < 3; ++n) {
-    const auto digit = static_cast<std::int64_t>(shifted >> 32 * n & kDigitMask);
-    digits_[position / 32 + n] += value < 0 ? -digit : digit;
-  }
-}
 
 void ExactSum::combine_ranks() { ranks::reduce<std::int64_t>(digits_, ranks::Reduction::sum); }
 

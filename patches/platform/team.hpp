@@ -44,7 +44,7 @@ struct Team {
 };
 
 /// Adds to a counter that other threads may be adding to.
-HOST_DEVICE void count_up(std::int64_t* counter, int amount) {
+HOST_DEVICE void count_up(std::int64_t* counter, std::int64_t amount) {
 #ifdef __CUDA_ARCH__
   atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);
 #else

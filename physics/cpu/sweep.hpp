@@ -164,9 +164,9 @@ class Sweep {
       const auto neighbour = [&](int axis, int side) {
         return primitives[axis == 2 ? 1 + side : 1].template get<V>(c + side * step(axis));
       };
-      const auto profile = scheme.predict(primitives[1].template get<V>(c), neighbour,
-                                          work_.normal_slopes[k].template get<V>(c), spacing);
-      if (any(profile.flattened) && in_patch(k)) count_fallbacks(profile.flattened, c);
+      const auto profile = scheme.predict(
+          primitives[1].template get<V>(c), neighbour, work_.normal_slopes[k].template get<V>(c),
+          spacing, [&](const MaskOf<V>& cells) { count_fallbacks(cells, c, k); });
       UNROLL
       for (int axis = 0; axis < kDimensions; ++axis) {
         work_.lower_states[axis][k].put(c, profile.lower(axis));
@@ -183,12 +183,12 @@ class Sweep {
     return axis == 2 ? work_.ceiling_states[k] : work_.upper_states[axis][k];
   }
 
-  void count_fallbacks(const MaskOf<V>& flattened, int first_entry) const {
+  void count_fallbacks(const MaskOf<V>& flattened, int first_entry, int k) const {
     for (int lane = 0; lane < kWidth; ++lane) {
       const int i = (first_entry + lane) % work_.pitch - kHalo;
       const int j = (first_entry + lane) / work_.pitch - (kDimensions > 1 ? kHalo : 0);
-      const bool own = in_patch(i) && j >= 0 && j < plane(0).size[1];
-      if (own && lane_of(flattened, lane)) count_up(table_.fallbacks, 1);
+      const bool own = in_patch(i) && in_patch(k) && j >= 0 && j < plane(0).size[1];
+      if (own && lane_of(flattened, lane)) count_up(&table_.tally->fallbacks, 1);
     }
   }
 

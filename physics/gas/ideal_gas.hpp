@@ -4,6 +4,8 @@
 // In the frame of a face, the first component of each vector is along its normal.
 #pragma once
 
+#include <limits>
+
 #include "patches/domain.hpp"
 #include "patches/state.hpp"
 #include "physics/integrands.hpp"
@@ -166,6 +168,21 @@ struct IdealGas {
   template <class V>
   HOST_DEVICE static V ordered_energy(const Values<V>& u) {
     return kinetic_energy(u) + V(0.5) * field_squared(u);
+  }
+
+  /// An admissible state near `u`. `earlier` is the same cell a substep before.
+  HOST_DEVICE static Values<Real> floored(Values<Real> u, const Values<Real>& earlier) {
+    if (u[0] <= 0) {
+      // Momentum goes with the mass, or the speed of what is left would have no bound.
+      UNROLL
+      for (int n = 0; n <= 3; ++n) u[n] = Real(0.01) * earlier[n];
+      u[4] = Real(0.01) * (earlier[4] - ordered_energy(earlier)) + ordered_energy(u);
+    }
+    // The shortfall gives the scale of the error. The floor must also survive rounding.
+    const Real ordered = ordered_energy(u);
+    const Real least = 32 * std::numeric_limits<Real>::epsilon() * ordered;
+    if (u[4] - ordered < least) u[4] = ordered + max(Real(0.125) * (ordered - u[4]), least);
+    return u;
   }
 
   HOST_DEVICE static Integrands integrands(const Values<double>& u) {

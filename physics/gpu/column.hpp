@@ -15,16 +15,26 @@ template <class Shape>
 struct BlockHeader {
   Views<Shape> views;
   std::byte* slot;
+  unsigned register_faces;
+
+  /// The team must synchronise before reading.
+  HOST_DEVICE void fill(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
+    views.find(table, patch, scratch_slot, team);
+    if (team.lane != 0) return;
+    slot = table.records[patch].slot;
+    register_faces = table.records[patch].register_faces;
+  }
 };
 
-template <class Scheme>
+/// Without `Records`, the patch must have no flux registers.
+template <class Scheme, int PlaneEntries, bool Records>
 class Column {
  public:
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
   static constexpr int kDimensions = Shape::kDimensions;
-  static constexpr int kSides = Planes<Shape>::kSides;
+  static constexpr int kSides = kDimensions > 1 ? 2 : 1;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
 
   HOST_DEVICE Column(const Scheme& scheme, const PatchTable& table, const Tile& tile, int patch,
@@ -32,23 +42,23 @@ class Column {
       : scheme_(scheme),
         table_(table),
         header_(header),
-        planes_{shared, tile.plane_size()},
+        planes_(shared),
         pitch_(tile.pitch()),
         spacing_(Spacing<Real>::of(table, table.records[patch])),
         start_(table.start<Real>(table.records[patch]).data),
-        end_(table.end<Real>(table.records[patch]).data),
-        register_faces_(table.records[patch].register_faces) {
+        end_(table.end<Real>(table.records[patch]).data) {
     take_place(tile, tile_number, thread);
+    if (table.records[patch].register_faces != 0) roles_ |= recording_roles();
   }
 
-  HOST_DEVICE bool is_active() const { return active_; }
+  HOST_DEVICE bool is_active() const { return has(kActive); }
   HOST_DEVICE Real rate() const { return rate_; }
 
   // Loads are issued a phase before their values are needed.
 
   HOST_DEVICE void fetch_cell(int k) { fetched_ = read(i_, j_, k); }
   HOST_DEVICE void fetch_rim(int k) {
-    if (loads_rim_) fetched_rim_ = read(rim_i_, rim_j_, k);
+    if (has(kLoadsRim)) fetched_rim_ = read(rim_i_, rim_j_, k);
   }
   HOST_DEVICE void fetch_old_cell(int k) {
     if (!in_tile()) return;
@@ -76,7 +86,7 @@ class Column {
 
   HOST_DEVICE void publish_primitives() const { planes_.primitives().put(entry_, here_); }
   HOST_DEVICE void publish_rim() const {
-    if (!loads_rim_) return;
+    if (!has(kLoadsRim)) return;
     planes_.primitives().put(rim_entry_, scheme_.equations.primitive(fetched_rim_.centred()));
   }
 
@@ -85,8 +95,9 @@ class Column {
       if (axis == 2) return side < 0 ? below_ : above_;
       return planes_.primitives()[entry_ + side * step(axis)];
     };
-    profile_ = scheme_.predict(here_, neighbour, normal_slopes_, spacing_);
-    if (profile_.flattened && in_tile() && in_patch(k)) count_up(table_.fallbacks, 1);
+    profile_ = scheme_.predict(here_, neighbour, normal_slopes_, spacing_, [&](bool) {
+      if (in_tile() && in_patch(k)) count_up(&table_.tally->fallbacks, 1);
+    });
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
       planes_.upper_states(axis).put(entry_, profile_.upper(axis));
@@ -99,7 +110,7 @@ class Column {
       const Values above = profile_.lower(2);
       const Values flux = scheme_.flux(2, ceiling_state_, above, spacing_);
       if constexpr (kHasEdges) publish_floor_fields(flux, weight(2, flux, ceiling_state_, above));
-      if (register_faces_ != 0 && in_tile()) recorder().flux(2, cell(k), flux);
+      if (in_tile() && records_floor(k)) recorder().flux(2, cell(k), flux);
       if (k > 0) update_cell(k - 1, flux - floor_flux_);
       floor_flux_ = flux;
     }
@@ -117,8 +128,7 @@ class Column {
       const Values below = planes_.upper_states(axis)[entry_ - step(axis)];
       const Values above = profile_.lower(axis);
       flux = scheme_.flux(axis, below, above, spacing_);
-      if (register_faces_ != 0 && has_face(axis) && in_patch(k))
-        recorder().flux(axis, cell(k), flux);
+      if (records_side(axis) && has_face(axis) && in_patch(k)) recorder().flux(axis, cell(k), flux);
       if constexpr (kHasEdges) {
         const Real upwind = weight(axis, flux, below, above);
         side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), upwind};
@@ -151,7 +161,7 @@ class Column {
   }
 
   HOST_DEVICE void solve_vertical_edge(int k) const {
-    if (!past_lower_ring(0) || !past_lower_ring(1)) return;
+    if (!has(3 * kPastLowerRing)) return;
     const auto face = [&](int axis, int entry) {
       const Values flux = planes_.fluxes(axis)[entry];
       return FaceField<Real>{flux[kFaceField], flux[kFaceWeight]};
@@ -166,7 +176,7 @@ class Column {
          {face(1, c - 1), face(1, c)},
          {{{centre(0, c - pitch_ - 1), centre(0, c - pitch_)}, {centre(1, c - 1), centre(0, c)}}}});
     planes_.vertical_edges().put(entry_, {field});
-    if (register_faces_ != 0) recorder().edge(2, cell(k), field);
+    if (records_side(0) || records_side(1)) recorder().edge(2, cell(k), field);
   }
 
   /// The edge of the floor of plane k that runs along x or y.
@@ -180,7 +190,7 @@ class Column {
     // The formula is symmetric in the two axes across the edge.
     const Real field =
         edge_field<Real>({sides, floors, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
-    if (register_faces_ != 0) recorder().edge(along, cell(k), field);
+    if (records_side(axis) || records_floor(k)) recorder().edge(along, cell(k), field);
     return field;
   }
 
@@ -230,34 +240,49 @@ class Column {
   static constexpr int kFaceWeight = Shape::kVariables - 2;
   static constexpr int kCellField = Shape::kVariables - 1;
 
+  // Bits of `roles_`. Those that depend on an axis are shifted left by it.
+  static constexpr unsigned kActive = 1, kLoadsRim = 2, kPastLowerRing = 4, kBeforeUpperRing = 16,
+                            kRecordsSide = 64, kRecordsFloors = 256;
+
   HOST_DEVICE void take_place(const Tile& tile, int tile_number, int thread) {
     const int tiles_along_x = table_.layout.patch / tile.nx;
     const int first_i = tile_number % tiles_along_x * tile.nx;
     const int first_j = tile_number / tiles_along_x * tile.ny;
-    active_ = thread < tile.columns();
-    const Tile::Place place = tile.column(active_ ? thread : 0);
+    const bool active = thread < tile.columns();
+    const Tile::Place place = tile.column(active ? thread : 0);
     i_ = first_i + place.i;
     j_ = first_j + place.j;
     entry_ = tile.plane_index(place);
-    past_lower_ring_ = {place.i >= 0, place.j >= 0};
-    before_upper_ring_ = {place.i < tile.nx, place.j < tile.ny};
     // The last threads, which have the least to do, also load the rim.
     const int rim_number = tile.threads() - 1 - thread;
-    loads_rim_ = rim_number < tile.rim_size();
-    const Tile::Place rim = tile.rim(loads_rim_ ? rim_number : 0);
+    const bool loads_rim = rim_number < tile.rim_size();
+    const Tile::Place rim = tile.rim(loads_rim ? rim_number : 0);
     rim_i_ = first_i + rim.i;
     rim_j_ = first_j + rim.j;
     rim_entry_ = tile.plane_index(rim);
+    roles_ = kActive * active | kLoadsRim * loads_rim |
+             kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
+             kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
   }
 
-  HOST_DEVICE bool past_lower_ring(int axis) const { return past_lower_ring_[axis]; }
-  HOST_DEVICE bool within(int axis) const {
-    return past_lower_ring_[axis] && before_upper_ring_[axis];
+  HOST_DEVICE unsigned recording_roles() const {
+    const auto on_surface = [&](int index) { return index == 0 || index == table_.layout.patch; };
+    return kRecordsFloors | kRecordsSide * (on_surface(i_) + 2 * on_surface(j_));
   }
-  HOST_DEVICE bool in_tile() const { return within(0) && within(1); }
+
+  HOST_DEVICE bool has(unsigned roles) const { return (~roles_ & roles) == 0; }
+  HOST_DEVICE bool past_lower_ring(int axis) const { return has(kPastLowerRing << axis); }
+  HOST_DEVICE bool within(int axis) const {
+    return has((kPastLowerRing | kBeforeUpperRing) << axis);
+  }
+  HOST_DEVICE bool in_tile() const { return has(3 * (kPastLowerRing | kBeforeUpperRing)); }
+  HOST_DEVICE bool records_side(int axis) const { return Records && has(kRecordsSide << axis); }
+  HOST_DEVICE bool records_floor(int k) const {
+    return Records && (k == 0 || k == table_.layout.patch) && has(kRecordsFloors);
+  }
   /// Whether the cell's lower face along an axis is a face of the tile.
   HOST_DEVICE bool has_face(int axis) const {
-    return axis == 2 ? in_tile() : past_lower_ring(axis) && within(1 - axis);
+    return axis == 2 ? in_tile() : has(3 * kPastLowerRing | kBeforeUpperRing << (1 - axis));
   }
   HOST_DEVICE bool in_patch(int k) const { return k >= 0 && k < table_.layout.patch; }
   HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
@@ -271,7 +296,7 @@ class Column {
     return {state, edge, kDimensions > 1 ? edge : 1, {}, table_.state_stride};
   }
   HOST_DEVICE FluxRecorder<Shape> recorder() const {
-    return {table_, header_.slot, register_faces_};
+    return {table_, header_.slot, header_.register_faces};
   }
 
   HOST_DEVICE Real weight(int axis, const Values& flux, const Values& below,
@@ -308,18 +333,15 @@ class Column {
     updated_[n] = old.centred()[n];
   }
 
-  const Scheme& scheme_;
+  Scheme scheme_;
   const PatchTable& table_;
   const BlockHeader<Shape>& header_;
-  Planes<Shape> planes_;
+  Planes<Shape, PlaneEntries> planes_;
   int pitch_;
   Spacing<Real> spacing_;
   Real *start_, *end_;
-  unsigned register_faces_;
-
   int i_ = 0, j_ = 0, entry_ = 0, rim_i_ = 0, rim_j_ = 0, rim_entry_ = 0;
-  bool active_ = false, loads_rim_ = false;
-  std::array<bool, 2> past_lower_ring_{}, before_upper_ring_{};
+  unsigned roles_ = 0;
 
   Cell<Shape> fetched_{}, fetched_rim_{};
   Values below_{}, here_{}, above_{};  ///< Primitive.

@@ -3,24 +3,27 @@
 
 #include "patches/platform/cuda.hpp"
 #include "physics/gpu/march.hpp"
+#include "physics/gpu/policy.hpp"
 #include "physics/solver.hpp"
 
 namespace dispatch {
 
 #ifdef __CUDACC__
 
-/// The registers that a thread may hold, which decide how many blocks share a multiprocessor.
-template <class Scheme>
-constexpr int register_budget() {
-  using Shape = typename Scheme::Shape;
-  constexpr int kStateWords = Shape::kVariables * sizeof(typename Shape::Real) / 4;
-  if (Shape::kDimensions < 3) return kStateWords <= 5 ? 48 : kStateWords <= 10 ? 80 : 168;
-  return kStateWords <= 2 ? 64 : kStateWords <= 5 ? 96 : 168;
-}
+/// What a copy of the kernel is compiled for.
+enum class Variant {
+  uniform,    ///< The default limiter and Riemann solver, and no flux registers.
+  multirate,  ///< The same with registers.
+  general,
+  compact,  ///< Any choices, on a card with little shared memory.
+};
 
-template <class Scheme>
+template <class Scheme, Variant Kind>
+constexpr TileLimits kLimits = tile_limits<typename Scheme::Shape, Kind == Variant::compact>();
+
+template <class Column>
 struct BlockOfThreads {
-  Column<Scheme> column;
+  Column column;
 
   template <class Phase>
   __device__ __forceinline__ void each(const Phase& phase) {
@@ -36,11 +39,12 @@ __device__ inline void raise_rate(double* largest, double rate) {
   atomicMax(reinterpret_cast<unsigned long long*>(largest), __double_as_longlong(rate));
 }
 
-template <class Scheme>
-__global__ void __maxnreg__(register_budget<Scheme>())
+template <class Scheme, Variant Kind>
+__global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads), (kLimits<Scheme, Kind>.blocks))
     advance_patches(const __grid_constant__ Scheme scheme, const __grid_constant__ PatchTable table,
                     const Bunch bunch, const Tile tile) {
   using Shape = typename Scheme::Shape;
+  using Thread = Column<Scheme, kLimits<Scheme, Kind>.entries, Kind != Variant::uniform>;
   extern __shared__ __align__(16) std::byte planes[];
   __shared__ BlockHeader<Shape> header;
 
@@ -48,39 +52,65 @@ __global__ void __maxnreg__(register_budget<Scheme>())
   const int item = blockIdx.x / tiles;
   const int patch = bunch.patches[item];
   const int thread = threadIdx.x;
-  header.views.find(table, patch, bunch.first_scratch + item, Team{thread, tile.threads()});
-  if (thread == 0) header.slot = table.records[patch].slot;
-  BlockOfThreads<Scheme> threads{{scheme, table, tile, patch, static_cast<int>(blockIdx.x % tiles),
-                                  thread, header, reinterpret_cast<typename Shape::Real*>(planes)}};
+  header.fill(table, patch, bunch.first_scratch + item, Team{thread, tile.threads()});
+  BlockOfThreads<Thread> threads{{Kind < Variant::general ? scheme.with_default_choices() : scheme,
+                                  table, tile, patch, static_cast<int>(blockIdx.x % tiles), thread,
+                                  header, reinterpret_cast<typename Shape::Real*>(planes)}};
   __syncthreads();
-  advance_tile<Column<Scheme>>(threads, table.layout.patch);
+  advance_tile<Thread>(threads, table.layout.patch);
   raise_rate(&table.rates[patch], threads.column.rate());
 }
 
+/// A run keeps to one variant whatever its patch size, so that all patches round alike.
 template <class Scheme>
 class Marcher {
   using Shape = typename Scheme::Shape;
-  static constexpr int kEntryBytes = Planes<Shape>::kValuesPerEntry * sizeof(typename Shape::Real);
 
  public:
-  Marcher(const Device& device, int patch) {
-    if (!device.is_gpu()) return;
-    const int room = static_cast<int>(device.shared_memory() - sizeof(BlockHeader<Shape>));
-    tile_ = choose_tile(Shape::kDimensions, patch, Column<Scheme>::kHasEdges, room / kEntryBytes);
-    check(cudaFuncSetAttribute(advance_patches<Scheme>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               room),
-          "reserving shared memory");
+  Marcher(const Scheme& scheme, const SolverSetup& setup) {
+    if (!setup.device.is_gpu()) return;
+    if constexpr (bytes(Variant::general) > kLeastSharedMemory) {
+      if (bytes(Variant::general) + sizeof(BlockHeader<Shape>) > setup.device.shared_memory()) {
+        use<Variant::compact>(setup.domain.patch);
+        return;
+      }
+    }
+    if constexpr (Shape::kDimensions == 3) {
+      if (scheme.has_default_choices()) {
+        setup.multirate ? use<Variant::multirate>(setup.domain.patch)
+                        : use<Variant::uniform>(setup.domain.patch);
+        return;
+      }
+    }
+    use<Variant::general>(setup.domain.patch);
   }
 
   void advance(const Scheme& scheme, const Job& job) const {
     const int blocks = job.bunch.count * tile_.per_patch(job.table.layout.patch);
-    advance_patches<<<blocks, tile_.threads(), tile_.plane_size() * kEntryBytes,
-                      job.stream.handle()>>>(scheme, job.table, job.bunch, tile_);
+    kernel_<<<blocks, tile_.threads(), bytes_, job.stream.handle()>>>(scheme, job.table, job.bunch,
+                                                                      tile_);
     check(cudaGetLastError(), "launching the solver");
   }
 
  private:
+  static constexpr int bytes(Variant kind) {
+    const TileLimits limits =
+        kind == Variant::compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>();
+    return limits.entries * entry_bytes<Shape>();
+  }
+
+  template <Variant Kind>
+  void use(int patch) {
+    kernel_ = advance_patches<Scheme, Kind>;
+    bytes_ = bytes(Kind);
+    tile_ = choose_tile(Shape::kDimensions, patch, Shape::kFaces > 1, kLimits<Scheme, Kind>);
+    check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes_),
+          "reserving shared memory");
+  }
+
+  void (*kernel_)(Scheme, PatchTable, Bunch, Tile) = nullptr;
   Tile tile_;
+  int bytes_ = 0;
 };
 
 #else
@@ -88,7 +118,7 @@ class Marcher {
 /// Without CUDA no stream is on a GPU, so this is never asked to advance.
 template <class Scheme>
 struct Marcher {
-  Marcher(const Device& /*device*/, int /*patch*/) {}
+  Marcher(const Scheme& /*scheme*/, const SolverSetup& /*setup*/) {}
   void advance(const Scheme& /*scheme*/, const Job& /*job*/) const {}
 };
 

@@ -8,8 +8,6 @@
 namespace dispatch {
 
 struct Tile {
-  static constexpr int kMostThreads = 352;
-
   int dimensions = 3;
   int nx = 16, ny = 16;
   bool corners = false;  ///< Edge fields need the corners of the ring too.
@@ -57,8 +55,14 @@ struct Tile {
   }
 };
 
-/// The tile that spends the fewest threads per cell, among those whose planes have at most
-/// `largest_plane` entries.
-Tile choose_tile(int dimensions, int patch, bool corners, int largest_plane);
+/// What a kernel was compiled for.
+struct TileLimits {
+  int threads = 0;  ///< In a block.
+  int blocks = 1;   ///< Of that many threads, on a multiprocessor.
+  int entries = 0;  ///< In a plane.
+};
+
+/// The tile with which a multiprocessor has the most cells in hand.
+Tile choose_tile(int dimensions, int patch, bool corners, const TileLimits& limits);
 
 }  // namespace dispatch

@@ -26,6 +26,9 @@ struct Heat {
   explicit Heat(const SolverSettings& settings)
       : diffusivity(static_cast<Real>(settings.parameters.at("diffusivity"))) {}
 
+  static bool has_default_choices() { return true; }
+  HOST_DEVICE Heat with_default_choices() const { return *this; }
+
   template <class V>
   HOST_DEVICE static Values<V> primitive(const Values<V>& u) {
     return u;
@@ -41,7 +44,7 @@ struct Heat {
 
   template <class V>
   HOST_DEVICE Values<V> face_flux(const Values<V>& left, const Values<V>& right,
-                                  const V& inverse_dx) const {
+                                  const V& inverse_dx, bool /*cautious*/) const {
     return {product(diffusivity * inverse_dx, left[0] - right[0])};
   }
 

@@ -14,10 +14,11 @@ struct MeasureRates {
   PatchTable table;
   Bunch bunch;
   Scheme scheme;
+  Moment moment;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
-    const Block<Real> state = table.start<Real>(table.records[patch]);
+    const Block<Real> state = table.state_at<Real>(table.records[patch], moment);
     const auto spacing = Spacing<Real>::of(table, table.records[patch]);
     Real rate = 0;
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
@@ -40,10 +41,9 @@ struct Integrate {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
     const Block<Real> state = table.start<Real>(record);
-    double volume = 1;
+    const double volume = table.domain.cell_volume(record.key.level);
     double finest = 0;
     for (int axis = 0; axis < Shape::kDimensions; ++axis) {
-      volume *= table.domain.cell_size(axis, record.key.level);
       finest = max(finest, table.root_inverse_dx[axis]);
     }
 
@@ -52,9 +52,7 @@ struct Integrate {
     double magnetic_energy = 0;
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
       const Cell<Shape> cell = Cell<Shape>::read(state, at);
-      const auto u = cell.centred();
-      const Integrands densities = Equations::integrands(
-          State<double, Shape::kVariables>::from([&](int n) { return u[n]; }));
+      const Integrands densities = Equations::integrands(in_double(cell.centred()));
       integrals = integrals + densities;
       if constexpr (Shape::kFaces > 0) {
         magnetic_energy = max(magnetic_energy, densities[kIntegrands - 1]);

@@ -6,7 +6,7 @@
 namespace dispatch {
 
 /// Keeps the fluxes and edge fields on a patch's surface in its registers, and ignores the rest.
-template <class Shape>
+template <class Shape, bool Adding = false>
 struct FluxRecorder {
   using Real = typename Shape::Real;
 
@@ -19,7 +19,7 @@ struct FluxRecorder {
     const Block<Real> block = registers(axis, at);
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
-      if (Shape::face_axis(n) == kCellCentred) block.at(n, at) = flux[n];
+      if (Shape::face_axis(n) == kCellCentred) keep(block.at(n, at), flux[n]);
     }
   }
 
@@ -29,12 +29,13 @@ struct FluxRecorder {
       const int axis = (along + turn) % 3;
       const int carried = 3 - axis - along;
       if (!is_kept(axis, at)) continue;
-      registers(axis, at).at(Shape::face_variable(carried), at, carried) =
-          induction_sign(axis, carried) < 0 ? -field : field;
+      keep(registers(axis, at).at(Shape::face_variable(carried), at, carried),
+           induction_sign(axis, carried) < 0 ? -field : field);
     }
   }
 
  private:
+  HOST_DEVICE static void keep(Real& place, Real value) { place = Adding ? place + value : value; }
   HOST_DEVICE bool is_kept(int axis, const Int3& at) const {
     return (at[axis] == 0 && (faces >> 2 * axis & 1) != 0) ||
            (at[axis] == table.layout.patch && (faces >> 2 * axis & 2) != 0);

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "patches/table.hpp"
+#include "physics/integrands.hpp"
 #include "physics/numerics/real.hpp"
 
 namespace dispatch {
@@ -70,7 +71,7 @@ template <class V>
 HOST_DEVICE V half_slope(const V& below, const V& centre, const V& above, const V& steepness) {
   const V left = centre - below;
   const V right = above - centre;
-  const V smaller = max(V(0), min(abs(left), flip_sign(right, left)));  // 0 at an extremum.
+  const V smaller = max(V(0), lesser_size_with_both_signs(left, right));  // 0 at an extremum.
   return flip_sign(min(steepness * smaller, V(0.25) * abs(above - below)), left);
 }
 
@@ -79,7 +80,6 @@ template <class V, int Variables, int Dimensions>
 struct Profile {
   State<V, Variables> centre;
   std::array<State<V, Variables>, Dimensions> half_slopes;
-  MaskOf<V> flattened;  ///< Whether it had to drop to first order.
 
   HOST_DEVICE State<V, Variables> lower(int axis) const { return centre - half_slopes[axis]; }
   HOST_DEVICE State<V, Variables> upper(int axis) const { return centre + half_slopes[axis]; }
@@ -97,38 +97,50 @@ struct MusclHancock {
   Equations equations;
   Real steepness = 1;
 
+  /// A kernel compiled for the default limiter and Riemann solver has less to do.
+  bool has_default_choices() const { return steepness == 1 && equations.has_default_choices(); }
+  HOST_DEVICE MusclHancock with_default_choices() const {
+    return {equations.with_default_choices(), 1};
+  }
+
   /// `neighbour(axis, side)` gives the primitive state next to `w`. `normal_slopes` is half the
   /// difference of the magnetic field between the cell's two faces along each axis.
-  template <class V, class Neighbour>
+  /// `on_flattening(mask)` is told of cells that must drop to first order.
+  template <class V, class Neighbour, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
-                                     const State<V, 3>& normal_slopes,
-                                     const Spacing<Real>& spacing) const {
-    CellProfile<V> profile{w, {}, {}};
+                                     const State<V, 3>& normal_slopes, const Spacing<Real>& spacing,
+                                     const OnFlattening& on_flattening) const {
+    CellProfile<V> profile{w, {}};
     if constexpr (Equations::kHyperbolic) {
       UNROLL
       for (int axis = 0; axis < Dimensions; ++axis) {
         const Values<V> below = neighbour(axis, -1);
         const Values<V> above = neighbour(axis, 1);
         profile.half_slopes[axis] = Values<V>::from([&](int n) {
-          return Shape::face_axis(n) == axis ? normal_slopes[axis]
+          return Shape::is_on_faces(n, axis) ? normal_slopes[axis]
                                              : half_slope(below[n], w[n], above[n], V(steepness));
         });
       }
       profile.centre = w - sum_over_axes<Dimensions>([&](int axis) {
                          return V(spacing.dt_over_dx[axis]) * transport(w, profile, axis);
                        });
-      flatten_if_inadmissible(profile, w);
+      const MaskOf<V> unsound = !equations.admissible(least_face_values(profile));
+      if (any(unsound)) {
+        on_flattening(unsound);
+        flatten(profile, w, unsound);
+      }
     }
     return profile;
   }
 
+  /// A `cautious` flux is the most diffusive that the equations have.
   template <class V>
   HOST_DEVICE Values<V> flux(int axis, const Values<V>& left, const Values<V>& right,
-                             const Spacing<Real>& spacing) const {
-    return from_face_frame<Equations>(
-        equations.face_flux(to_face_frame<Equations>(left, axis),
-                            to_face_frame<Equations>(right, axis), V(spacing.inverse_dx[axis])),
-        axis);
+                             const Spacing<Real>& spacing, bool cautious = false) const {
+    return from_face_frame<Equations>(equations.face_flux(to_face_frame<Equations>(left, axis),
+                                                          to_face_frame<Equations>(right, axis),
+                                                          V(spacing.inverse_dx[axis]), cautious),
+                                      axis);
   }
 
   /// `outflow(axis)` is the flux through the upper face less that through the lower. Variables that
@@ -171,8 +183,8 @@ struct MusclHancock {
   }
 
   template <class V>
-  HOST_DEVICE void flatten_if_inadmissible(CellProfile<V>& profile, const Values<V>& w) const {
-    const Values<V> least = Values<V>::from([&](int n) {
+  HOST_DEVICE static Values<V> least_face_values(const CellProfile<V>& profile) {
+    return Values<V>::from([&](int n) {
       V drop = abs(profile.half_slopes[0][n]);
       UNROLL
       for (int axis = 1; axis < Dimensions; ++axis) {
@@ -180,14 +192,17 @@ struct MusclHancock {
       }
       return profile.centre[n] - drop;
     });
-    profile.flattened = !equations.admissible(least);
-    if (!any(profile.flattened)) return;
-    profile.centre = select(profile.flattened, w, profile.centre);
+  }
+
+  template <class V>
+  HOST_DEVICE static void flatten(CellProfile<V>& profile, const Values<V>& w,
+                                  const MaskOf<V>& where) {
+    profile.centre = select(where, w, profile.centre);
     UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
       Values<V>& slopes = profile.half_slopes[axis];
       slopes = Values<V>::from([&](int n) {
-        return Shape::face_axis(n) == axis ? slopes[n] : select(profile.flattened, V(0), slopes[n]);
+        return Shape::is_on_faces(n, axis) ? slopes[n] : select(where, V(0), slopes[n]);
       });
     }
   }

@@ -110,6 +110,19 @@ HOST_DEVICE T sqrt(T x) {
 template <class V>
 using MaskOf = decltype(std::declval<V>() < std::declval<V>());
 
+/// min(|a|, |b|) if their signs agree, and otherwise a number that is not positive.
+template <class V>
+HOST_DEVICE V lesser_size_with_both_signs(const V& a, const V& b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 860
+  if constexpr (sizeof(V) == 4) {
+    float result;
+    asm("min.ftz.xorsign.abs.f32 %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b));
+    return result;
+  }
+#endif
+  return min(abs(a), flip_sign(b, a));
+}
+
 template <class V>
 HOST_DEVICE V square(const V& x) {
   return x * x;

@@ -44,6 +44,8 @@ RunRecord Restart::start_or_resume(Simulation& simulation) {
   SavedState saved;
   saved.clock = checkpoint->record().clock;
   saved.fallback_cells = checkpoint->record().fallback_cells;
+  saved.floor_mass = checkpoint->record().floor_mass;
+  saved.floor_energy = checkpoint->record().floor_energy;
   saved.leaves = checkpoint->leaves();
   saved.rates = checkpoint->rates();
   saved.read_state = [&](int first, int count, std::span<std::byte> out) {

@@ -46,6 +46,8 @@ void Simulation::start() {
 void Simulation::resume(const SavedState& saved) {
   clock_ = saved.clock;
   earlier_fallbacks_ = saved.fallback_cells;
+  floor_mass_ = saved.floor_mass;
+  floor_energy_ = saved.floor_energy;
   require_room_for(*engine_, static_cast<std::int64_t>(saved.leaves.size()));
   Fields& fields = engine_->fields;
   lay_out(fields, std::make_shared<Tree>(problem_.domain, saved.leaves));
@@ -77,6 +79,7 @@ void Simulation::step(double until) {
   const double limit = std::max(problem_.cfl, std::min(1.0, kCourantSlack * problem_.cfl));
   const Stepper::Outcome outcome = engine_->stepper.step(plan, limit, engine_->rates);
   if (outcome.failed) report_failure(problem_, clock_, *engine_, *readout_);
+  if (outcome.may_have_floored) collect_floors();
   count_updates(plan, outcome.ticks);
   advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
   if (problem_.stepping == Stepping::local) {
@@ -92,6 +95,8 @@ void Simulation::regrid_if_due() {
   const bool changed = regridder_->adapt();
   clock_.regrid_step = clock_.step;
   if (!changed) return;
+  engine_->solver->apply_floors(engine_->job_for_all(), Moment::start);  // Rounding may need it.
+  collect_floors();
   engine_->measure_rates();
   readout_->fit_mesh();
   if (std::isinf(engine_->fastest_rate())) report_failure(problem_, clock_, *engine_, *readout_);
@@ -123,6 +128,18 @@ StepPlan Simulation::plan_step(double until) {
   return plan;
 }
 
+void Simulation::collect_floors() {
+  Tally tally = engine_->fields.fetch_tally();
+  const bool none = tally.floor_mass == ExactSum{} && tally.floor_energy == ExactSum{};
+  if (ranks::reduced(int{none}, ranks::Reduction::min) != 0) return;
+  engine_->fields.clear_tally();
+  tally.floor_mass.combine_ranks();
+  tally.floor_energy.combine_ranks();
+  floor_mass_ += tally.floor_mass.value();
+  floor_energy_ += tally.floor_energy.value();
+  earlier_fallbacks_ += ranks::reduced(tally.fallbacks, ranks::Reduction::sum);
+}
+
 void Simulation::count_updates(const StepPlan& plan, int ticks) {
   const std::int64_t cells = problem_.domain.cells_per_patch();
   for (int halvings = 0; halvings <= plan.depth; ++halvings) {
@@ -137,7 +154,10 @@ Totals Simulation::totals() {
   const PhaseTimer timer(seconds_, "history");
   Totals totals = readout_->totals();
   totals.fallback_cells =
-      earlier_fallbacks_ + ranks::reduced(engine_->fields.fetch_fallbacks(), ranks::Reduction::sum);
+      earlier_fallbacks_ +
+      ranks::reduced(engine_->fields.fetch_tally().fallbacks, ranks::Reduction::sum);
+  totals.floor_mass = floor_mass_;
+  totals.floor_energy = floor_energy_;
   return totals;
 }
 

@@ -1,0 +1,33 @@
+// How the solver's kernel is sized for each kind of state. The figures were tuned on an H100.
+#pragma once
+
+#include <algorithm>
+
+#include "physics/gpu/planes.hpp"
+#include "physics/gpu/tile.hpp"
+
+namespace dispatch {
+
+/// Every card from sm_75 on has this much shared memory for a block.
+constexpr int kLeastSharedMemory = 64 * 1024;
+
+/// `Compact` limits fit any card. The others need all the shared memory that their planes take.
+template <class Shape, bool Compact>
+constexpr TileLimits tile_limits() {
+  if (Shape::kDimensions == 1) return {64, 8, 44};
+  constexpr int kHeaderBytes = 1024;
+  constexpr int kRoomy = 448;  // For 24 x 12 cells.
+  constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
+  const int entries = Compact ? std::min(kRoomy, kFitting) : kRoomy;
+
+  constexpr int kStateWords = Shape::kVariables * sizeof(typename Shape::Real) / 4;
+  const int threads = Shape::kFaces > 0 ? 384 : 320;
+#ifdef TUNE_BLOCKS
+  return {TUNE_THREADS, TUNE_BLOCKS, TUNE_ENTRIES};
+#endif
+  if (Shape::kDimensions == 2)
+    return {threads, kStateWords <= 5 ? 4 : kStateWords <= 10 ? 2 : 1, entries};
+  return {threads, kStateWords <= 2 ? 4 : kStateWords <= 5 ? 2 : 1, entries};
+}
+
+}  // namespace dispatch

@@ -1,0 +1,49 @@
+// The last resort for a cell that is not admissible. What it adds is tallied, and NaN is left be.
+#pragma once
+
+#include "physics/numerics/muscl_hancock.hpp"
+
+namespace dispatch {
+
+template <class Scheme>
+struct ApplyFloors {
+  using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  Scheme scheme;
+  Moment moment;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const Block<Real> state = table.state_at<Real>(record, moment);
+    const Block<Real> before =
+        table.state_at<Real>(record, moment == Moment::start ? Moment::end : Moment::start);
+    const auto& equations = scheme.equations;
+    Integrands added{};
+    unsigned floored = 0;
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      const auto u = Cell<Shape>::read(state, at).centred();
+      if (equations.admissible(equations.primitive(u))) return;
+      const auto raised = equations.floored(u, Cell<Shape>::read(before, at).centred());
+      UNROLL
+      for (int n = 0; n < Shape::kVariables; ++n) {
+        if (Shape::face_axis(n) == kCellCentred) state.at(n, at) = raised[n];
+      }
+      added =
+          added + (equations.integrands(in_double(raised)) - equations.integrands(in_double(u)));
+      count_up(&table.tally->fallbacks, 1);
+      floored = 1;
+    });
+    if (team.either(floored) == 0) return;
+    const double volume = table.domain.cell_volume(record.key.level);
+    const double mass = volume * team.sum(added[kMassIntegrand]);
+    const double energy = volume * team.sum(added[kEnergyIntegrand]);
+    if (team.lane != 0) return;
+    table.tally->floor_mass.add_atomically(mass);
+    table.tally->floor_energy.add_atomically(energy);
+  }
+};
+
+}  // namespace dispatch

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "scheduler/scheduler.hpp"
+
+namespace dispatch {
+
+/// The launches that a step is made of. physics/solver.hpp says what each does.
+struct Kernels {
+  template <class Argument>
+  using LaunchWith = std::function<void(const Stream&, const Bunch&, Argument)>;
+
+  Scheduler::Launch fill_halos, advance;
+  LaunchWith<Moment> measure, apply_floors;
+  LaunchWith<int> mark_failures, redo;
+};
+
+}  // namespace dispatch
