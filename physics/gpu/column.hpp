@@ -3,12 +3,27 @@
 // is its lower face along z. march.hpp gives the order of these steps and the barriers between.
 #pragma once
 
+#include <utility>
+
 #include "physics/gpu/planes.hpp"
 #include "physics/gpu/tile.hpp"
 #include "physics/numerics/flux_recorder.hpp"
 #include "physics/numerics/muscl_hancock.hpp"
 
 namespace dispatch {
+
+/// Ends the life of values that only some threads will set anew. The compiler would otherwise hold
+/// the old ones in registers through the whole march, for the threads that never look at them.
+template <class T>
+HOST_DEVICE void forget(T& values) {
+#ifdef __CUDA_ARCH__
+#pragma nv_diag_suppress used_before_set
+  T unset;
+  values = unset;
+#else
+  values = {};
+#endif
+}
 
 /// What all threads of a block need to know of their patch.
 template <class Shape>
@@ -51,82 +66,92 @@ class Column {
     if (table.records[patch].register_faces != 0) roles_ |= recording_roles();
   }
 
-  HOST_DEVICE bool is_active() const { return has(kActive); }
   HOST_DEVICE Real rate() const { return rate_; }
 
-  // Loads are issued a phase before their values are needed.
+  // Loads are issued well before their values are needed.
 
   HOST_DEVICE void fetch_cell(int k) { fetched_ = read(i_, j_, k); }
   HOST_DEVICE void fetch_rim(int k) {
+    forget(fetched_rim_);
     if (has(kLoadsRim)) fetched_rim_ = read(rim_i_, rim_j_, k);
   }
   HOST_DEVICE void fetch_old_cell(int k) {
-    if (!in_tile()) return;
-    old_ = Values::from([&](int n) {
-      return Shape::face_axis(n) == kCellCentred ? own(start_).at(n, cell(k)) : Real(0);
-    });
+    forget(old_);
+    if (!in_tile() || k < 0) return;
+    UNROLL
+    for (int n = 0; n < Shape::kVariables; ++n) {
+      if (Shape::face_axis(n) == kCellCentred) old_[n] = own(start_).at(n, cell(k));
+    }
   }
   HOST_DEVICE void fetch_old_face(int axis, int k) {
-    if (has_face(axis))
-      old_faces_[axis] = own(start_).at(Shape::face_variable(axis), cell(k), axis);
+    forget(old_faces_[axis]);
+    if (!has_face(axis) || k < 0) return;
+    old_faces_[axis] = own(start_).at(Shape::face_variable(axis), cell(k), axis);
   }
 
-  /// Moves up one plane; the fetched cell becomes the one above.
-  HOST_DEVICE void climb() {
-    below_ = here_;
-    here_ = above_;
-    normal_slopes_ = normal_slopes_above_;
+  /// Makes the fetched cell the one above.
+  HOST_DEVICE void take_fetched() {
     above_ = scheme_.equations.primitive(fetched_.centred());
+    normal_slopes_ = normal_slopes_above_;
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
       normal_slopes_above_[axis] =
           product(Real(0.5), fetched_.face(axis, 1) - fetched_.face(axis, 0));
     }
   }
+  HOST_DEVICE void keep_as_below() { below_ = above_; }
 
-  HOST_DEVICE void publish_primitives() const { planes_.primitives().put(entry_, here_); }
-  HOST_DEVICE void publish_rim() const {
+  /// Shows the cell above, and the rim, as the next plane.
+  HOST_DEVICE void publish_plane() const {
+    put(planes_.primitives(), above_);
     if (!has(kLoadsRim)) return;
     planes_.primitives().put(rim_entry_, scheme_.equations.primitive(fetched_rim_.centred()));
   }
 
   HOST_DEVICE void predict(int k) {
+    const Values here = planes_.primitives()[entry_];
     const auto neighbour = [&](int axis, int side) {
       if (axis == 2) return side < 0 ? below_ : above_;
       return planes_.primitives()[entry_ + side * step(axis)];
     };
-    profile_ = scheme_.predict(here_, neighbour, normal_slopes_, spacing_, [&](bool) {
+    const State<Real, 3>& normal_slopes = kDimensions == 3 ? normal_slopes_ : normal_slopes_above_;
+    profile_ = scheme_.predict(here, neighbour, normal_slopes, spacing_, [&](bool) {
       if (in_tile() && in_patch(k)) count_up(&table_.tally->fallbacks, 1);
     });
+    below_ = here;
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
-      planes_.upper_states(axis).put(entry_, profile_.upper(axis));
+      put(planes_.upper_states(axis), profile_.upper(axis));
+      lower_states_[axis] = profile_.lower(axis);
     }
+    if constexpr (kHasEdges) vertical_field_ = electric_field(profile_.centre, 2);
   }
 
   /// Solves the floor of plane k, which completes the fluxes of the cell below.
   HOST_DEVICE void solve_floor(int k) {
+    const Values above = profile_.lower(2);
+    const Values below = std::exchange(ceiling_state_, profile_.upper(2));
+    Values flux;
+    forget(flux);
+    forget(updated_);
     if (k >= 0 && (kHasEdges || in_tile())) {
-      const Values above = profile_.lower(2);
-      const Values flux = scheme_.flux(2, ceiling_state_, above, spacing_);
-      if constexpr (kHasEdges) publish_floor_fields(flux, weight(2, flux, ceiling_state_, above));
+      flux = scheme_.flux(2, below, above, spacing_);
       if (in_tile() && records_floor(k)) recorder().flux(2, cell(k), flux);
       if (k > 0) update_cell(k - 1, flux - floor_flux_);
-      floor_flux_ = flux;
     }
-    ceiling_state_ = profile_.upper(2);
-    if constexpr (kHasEdges) {
-      field_below_ = {electric_field(profile_.centre, 0), electric_field(profile_.centre, 1)};
-    }
+    floor_flux_ = flux;
+    if constexpr (kHasEdges) publish_floor_fields(flux, weight(2, flux, below, above));
   }
 
   /// Solves the lower face along x or y. With edges, the flux of each field component is replaced
   /// by what edges need: Ez on the face, its upwind weight, and Ez in the cell.
   HOST_DEVICE void solve_side(int axis, int k) {
-    Values flux{};
+    Values flux;
+    forget(flux);
+    forget(side_fields_[axis]);
     if (kHasEdges ? past_lower_ring(axis) : has_face(axis)) {
       const Values below = planes_.upper_states(axis)[entry_ - step(axis)];
-      const Values above = profile_.lower(axis);
+      const Values& above = lower_states_[axis];
       flux = scheme_.flux(axis, below, above, spacing_);
       if (records_side(axis) && has_face(axis) && in_patch(k)) recorder().flux(axis, cell(k), flux);
       if constexpr (kHasEdges) {
@@ -138,10 +163,10 @@ class Column {
     }
     if constexpr (kHasEdges) {
       // In 2D the last place holds the flux of Bz, so the cell's field goes with the edges.
-      if (kDimensions == 3) flux[kCellField] = electric_field(profile_.centre, 2);
-      if (kDimensions == 2) planes_.floor_edges().put(entry_, {electric_field(profile_.centre, 2)});
+      if (kDimensions == 3) flux[kCellField] = vertical_field_;
+      if (kDimensions == 2) put(planes_.floor_edges(), State<Real, 4>{vertical_field_});
     }
-    planes_.fluxes(axis).put(entry_, flux);
+    put(planes_.fluxes(axis), flux);
   }
 
   /// `vertical_outflow` is the flux through the ceiling less that through the floor.
@@ -200,7 +225,7 @@ class Column {
     State<Real, 4> edges_below{};
     if constexpr (kDimensions == 3) {
       if (k >= 0) edges = {solve_floor_edge(0, k), solve_floor_edge(1, k)};
-      if (k > 0) edges_below = planes_.floor_edges()[entry_];
+      if (k > 0 && has(kActive)) edges_below = planes_.floor_edges()[entry_];
       side_fields_below_ = side_fields_;
     }
     const auto difference = [&](int along, int across) {
@@ -212,7 +237,7 @@ class Column {
     for (int axis = 0; axis < 2; ++axis) {
       if (k > 0 && has_face(axis)) edges[2 + axis] = update_face(axis, k - 1, difference);
     }
-    planes_.floor_edges().put(entry_, edges);
+    put(planes_.floor_edges(), edges);
   }
 
   /// Completes the floor of plane k, and with it the cell below, whose rate is now known.
@@ -249,7 +274,8 @@ class Column {
     const int first_i = tile_number % tiles_along_x * tile.nx;
     const int first_j = tile_number / tiles_along_x * tile.ny;
     const bool active = thread < tile.columns();
-    const Tile::Place place = tile.column(active ? thread : 0);
+    // Spare threads follow a column of the lower ring, but write nothing.
+    const Tile::Place place = active ? tile.column(thread) : Tile::Place{-1, 0};
     i_ = first_i + place.i;
     j_ = first_j + place.j;
     entry_ = tile.plane_index(place);
@@ -260,9 +286,10 @@ class Column {
     rim_i_ = first_i + rim.i;
     rim_j_ = first_j + rim.j;
     rim_entry_ = tile.plane_index(rim);
-    roles_ = kActive * active | kLoadsRim * loads_rim |
-             kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
-             kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
+    roles_ = kLoadsRim * loads_rim;
+    if (!active) return;
+    roles_ |= kActive | kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
+              kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
   }
 
   HOST_DEVICE unsigned recording_roles() const {
@@ -288,6 +315,10 @@ class Column {
   HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
   HOST_DEVICE Int3 cell(int k) const { return {i_, j_, k}; }
 
+  template <class Plane, class Entry>
+  HOST_DEVICE void put(const Plane& plane, const Entry& values) const {
+    if (has(kActive)) plane.put(entry_, values);
+  }
   HOST_DEVICE Cell<Shape> read(int i, int j, int k) const {
     return header_.views.read({i, j, k}, table_.layout.patch);
   }
@@ -307,9 +338,11 @@ class Column {
   HOST_DEVICE void publish_floor_fields(const Values& flux, Real upwind) const {
     UNROLL
     for (int along = 0; along < 2; ++along) {
-      planes_.floor_fields(along).put(
-          entry_, {electric_field_of_flux(flux, 2, along), upwind, field_below_[along],
-                   electric_field(profile_.centre, along)});
+      if (!has(kActive)) return;
+      const Real field_below = planes_.floor_fields(along)[entry_][3];
+      put(planes_.floor_fields(along),
+          State<Real, 4>{electric_field_of_flux(flux, 2, along), upwind, field_below,
+                         electric_field(profile_.centre, along)});
     }
   }
 
@@ -344,15 +377,16 @@ class Column {
   unsigned roles_ = 0;
 
   Cell<Shape> fetched_{}, fetched_rim_{};
-  Values below_{}, here_{}, above_{};  ///< Primitive.
+  Values below_{}, above_{};  ///< Primitive.
   State<Real, 3> normal_slopes_{}, normal_slopes_above_{};
   typename Scheme::template CellProfile<Real> profile_{};
+  std::array<Values, kSides> lower_states_{};
   Values ceiling_state_{}, floor_flux_{};  ///< Of the cell below.
   Values old_{}, updated_{};
   Real rate_ = 0;
 
   std::array<Real, 3> old_faces_{};
-  std::array<Real, 2> field_below_{};
+  Real vertical_field_ = 0;  ///< Ez in the cell.
   /// On the lower faces along x and y: Ey and Ex.
   std::array<FaceField<Real>, 2> side_fields_{}, side_fields_below_{};
   Real floor_field_ = 0;

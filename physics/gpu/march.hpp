@@ -4,6 +4,15 @@
 
 #include "physics/gpu/column.hpp"
 
+#ifndef TUNE_UNROLL
+#define TUNE_UNROLL NO_UNROLL
+#endif
+#ifndef LATE_TAKE
+#define LATE_TAKE 0
+#endif
+#ifndef LATE_RIM
+#define LATE_RIM 0
+#endif
 namespace dispatch {
 
 /// In 3D: two barriers a plane. The ring and the planes -1 and `edge` only supply face states.
@@ -12,86 +21,93 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
   constexpr bool kHasEdges = Column::kHasEdges;
   threads.each([&](Column& column) {
     column.fetch_rim(-1);
-    UNROLL
-    for (int k = -2; k <= 0 && column.is_active(); ++k) {
-      column.fetch_cell(k);
-      column.climb();
-    }
-    if (column.is_active()) column.publish_primitives();
-    column.publish_rim();
+    column.fetch_cell(-2);
+    column.take_fetched();
+    column.keep_as_below();
+    column.fetch_cell(-1);
+    column.take_fetched();
+    column.fetch_cell(0);
+    column.publish_plane();
+#if !LATE_TAKE
+    column.take_fetched();
+#endif
   });
 
-  NO_UNROLL
-  for (int k = -1; k <= edge + 1; ++k) {
+  TUNE_UNROLL
+  for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
-      if (k < edge) column.fetch_rim(k + 1);
-      if (!column.is_active()) return;
-      if (k > 0 && k <= edge) column.fetch_old_cell(k - 1);
+#if !LATE_RIM
+      column.fetch_rim(k + 1);
+#endif
+      column.fetch_old_cell(k - 1);
       if constexpr (kHasEdges) {
         if (k > 0) column.update_floor(k - 1);
-        if (k > edge) return;
         if (k > 0) column.solve_vertical_edge(k - 1);
       }
+#if LATE_TAKE
+      column.take_fetched();
+#endif
       column.predict(k);
+#if LATE_RIM
+      column.fetch_rim(k + 1);
+#endif
       column.solve_floor(k);
     });
-    if (k == edge + kHasEdges) return;
+    if (k == edge && !kHasEdges) return;
 
     threads.each([&](Column& column) {
-      if (column.is_active()) {
-        if (k < edge) column.fetch_cell(k + 2);
+#if LATE_TAKE < 2
+      column.fetch_cell(k + 1 + (k < edge));
+#endif
+      column.publish_plane();
+      if (kHasEdges || k >= 0) {
+        column.solve_side(0, k);
         if constexpr (kHasEdges) {
-          if (k > 0) column.fetch_old_face(0, k - 1);
-          if (k > 0) column.fetch_old_face(1, k - 1);
-          if (k >= 0) column.fetch_old_face(2, k);
+          column.fetch_old_face(0, k - 1);
+          column.fetch_old_face(1, k - 1);
         }
-        if (kHasEdges || k >= 0) {
-          column.solve_side(0, k);
-          column.solve_side(1, k);
-        }
-        if constexpr (kHasEdges) column.update_side_faces(k);
-        column.climb();
-        column.publish_primitives();
+        column.solve_side(1, k);
       }
-      column.publish_rim();
+#if LATE_TAKE == 2
+      column.fetch_cell(k + 1 + (k < edge));
+#endif
+      if constexpr (kHasEdges) {
+        column.fetch_old_face(2, k);
+        column.update_side_faces(k);
+      }
+#if !LATE_TAKE
+      column.take_fetched();
+#endif
     });
   }
+  if constexpr (kHasEdges) threads.each([&](Column& column) { column.update_floor(edge); });
 }
 
 /// In 1D and 2D there is a single plane.
 template <class Column, class Threads>
 HOST_DEVICE void cover_plane(Threads& threads) {
-  const auto each_active = [&](const auto& phase) {
-    threads.each([&](Column& column) {
-      if (column.is_active()) phase(column);
-    });
-  };
   threads.each([&](Column& column) {
     column.fetch_rim(0);
-    if (column.is_active()) {
-      column.fetch_cell(0);
-      column.fetch_old_cell(0);
-      column.climb();
-      column.climb();
-      column.publish_primitives();
-    }
-    column.publish_rim();
+    column.fetch_cell(0);
+    column.fetch_old_cell(0);
+    column.take_fetched();
+    column.publish_plane();
   });
-  each_active([&](Column& column) { column.predict(0); });
-  each_active([&](Column& column) {
+  threads.each([&](Column& column) { column.predict(0); });
+  threads.each([&](Column& column) {
     UNROLL
     for (int axis = 0; axis < Column::kSides; ++axis) {
       if constexpr (Column::kHasEdges) column.fetch_old_face(axis, 0);
       column.solve_side(axis, 0);
     }
   });
-  each_active([&](Column& column) {
+  threads.each([&](Column& column) {
     column.update_cell(0, {});
     if constexpr (Column::kHasEdges) column.solve_vertical_edge(0);
   });
   if constexpr (Column::kHasEdges) {
-    each_active([&](Column& column) { column.update_side_faces(1); });
-    each_active([&](Column& column) { column.update_floor(1); });
+    threads.each([&](Column& column) { column.update_side_faces(1); });
+    threads.each([&](Column& column) { column.update_floor(1); });
   }
 }
 
