@@ -4,6 +4,7 @@
 
 #include "io/log.hpp"
 #include "io/quantities.hpp"
+#include "src/commands/bench.hpp"
 #include "src/commands/check.hpp"
 #include "src/commands/run.hpp"
 #include "src/commands/version.hpp"
@@ -56,6 +57,13 @@ void add_device(CLI::App& command, DeviceChoice& device, const std::string& desc
       description);
 }
 
+void add_gpu_aware_mpi(CLI::App& command, GpuAwareMpi& choice) {
+  add_choice<GpuAwareMpi>(
+      command, "--gpu-aware-mpi", choice,
+      {{"auto", GpuAwareMpi::automatic}, {"on", GpuAwareMpi::on}, {"off", GpuAwareMpi::off}},
+      "Whether to hand GPU memory straight to MPI");
+}
+
 CLI::App* add_run(CLI::App& program, RunOptions& options) {
   CLI::App& run = *program.add_subcommand("run", "Run a problem");
   add_problem(run, options.problem_file, options.overrides);
@@ -73,10 +81,7 @@ CLI::App* add_run(CLI::App& program, RunOptions& options) {
              "[D-]HH:MM:SS, such as 01:30:00",
              "Checkpoint and stop within this time; by default, before the Slurm job ends")
       ->type_name("[D-]HH:MM:SS");
-  add_choice<GpuAwareMpi>(
-      run, "--gpu-aware-mpi", options.gpu_aware_mpi,
-      {{"auto", GpuAwareMpi::automatic}, {"on", GpuAwareMpi::on}, {"off", GpuAwareMpi::off}},
-      "Whether to hand GPU memory straight to MPI");
+  add_gpu_aware_mpi(run, options.gpu_aware_mpi);
   add_parsed(run, "--memory-limit", options.memory_limit, parse_size,
              "a size, such as 4GiB or 500MB", "The most memory for each rank's mesh and fields")
       ->type_name("SIZE");
@@ -92,6 +97,25 @@ CLI::App* add_check(CLI::App& program, CheckOptions& options) {
   return &check;
 }
 
+CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
+  CLI::App& bench = *program.add_subcommand("bench", "Measure how best to feed this machine");
+  bench::Choices& choices = options.choices;
+  bench
+      .add_option("study", options.study, "One of " + study_names() + "; by default all but speed")
+      ->type_name("STUDY");
+  bench.add_option("--cells", choices.cells, "Cells along an edge of the mesh")->type_name("N");
+  add_choice(bench, "--equations", choices.equations, {{"hydro", "hydro"}, {"mhd", "mhd"}},
+             "What to solve; by default hydro, and for speed both");
+  add_choice(bench, "--precision", choices.precision, {{"single", "single"}, {"double", "double"}},
+             "By default single, and for speed both");
+  add_device(bench, options.device, "Where to compute; auto takes a GPU if there is one");
+  add_gpu_aware_mpi(bench, options.gpu_aware_mpi);
+  add_parsed(bench, "--output", choices.directory, parse_path, "a directory",
+             "Write tables and plots here instead of in out/bench")
+      ->type_name("DIR");
+  return &bench;
+}
+
 }  // namespace
 
 Status execute_command_line(int count, const char* const* arguments) {
@@ -101,8 +125,10 @@ Status execute_command_line(int count, const char* const* arguments) {
   RunOptions run_options;
   run_options.arguments.assign(arguments, arguments + count);
   CheckOptions check_options;
+  BenchOptions bench_options;
   const CLI::App* run = add_run(program, run_options);
   const CLI::App* check = add_check(program, check_options);
+  const CLI::App* bench = add_bench(program, bench_options);
   try {
     program.parse(count, arguments);
   } catch (const CLI::CallForVersion& version) {
@@ -116,6 +142,7 @@ Status execute_command_line(int count, const char* const* arguments) {
   }
   if (run->parsed()) return run_command(run_options);
   if (check->parsed()) return check_command(check_options);
+  if (bench->parsed()) return bench_command(bench_options);
   throw SharedError(Status::bad_input, "no command was given.\n" + program.help());
 }
 
