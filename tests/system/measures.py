@@ -1,0 +1,45 @@
+"""Numbers that tests of physics take from a run."""
+
+import numpy as np
+import pytest
+
+from harness import DEVICE
+
+ON_GPU = DEVICE == "gpu"
+CONSERVED = ("mass", "momentum_x", "momentum_y", "momentum_z", "energy")
+DOUBLE = {"solver.precision": "double"}
+
+
+def slow_on_cpu(*values, **options):
+    """A case that always runs on a GPU, and on the CPU only with -m large."""
+    return pytest.param(*values, marks=() if ON_GPU else pytest.mark.large, **options)
+
+
+def mean_size(snapshot, values):
+    """The mean of |values| over the box."""
+    return snapshot.integral(np.abs(values)) / snapshot.integral(np.ones_like(values))
+
+
+def radii(snapshot):
+    """The distance of each cell from the origin."""
+    return np.sqrt(sum(x**2 for x in snapshot.centres()[: snapshot.dimensions]))
+
+
+def order(coarse_error, fine_error):
+    """Of convergence, when the cells were halved."""
+    return np.log2(coarse_error / fine_error)
+
+
+def drift(history, columns=CONSERVED):
+    """The largest change of any total, over the total. Momenta count against sqrt(mass energy)."""
+    momentum = np.sqrt(history["mass"][0] * history["energy"][0])
+    return max(
+        np.abs(history[name] - history[name][0]).max()
+        / (momentum if name.startswith("momentum") else history[name][0])
+        for name in columns
+    )
+
+
+def fields(snapshot):
+    """All variables on the finest grid, as one array."""
+    return np.array([snapshot.uniform(name) for name in snapshot.variables])
