@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "io/output_settings.hpp"
+#include "io/units.hpp"
 #include "patches/domain.hpp"
 #include "physics/conditions.hpp"
 #include "physics/model.hpp"
+#include "physics/surroundings.hpp"
 #include "scheduler/settings.hpp"
 
 namespace dispatch {
@@ -26,22 +29,14 @@ struct Refinement {
   std::vector<RefinedRegion> regions;
 };
 
-struct OutputSettings {
-  std::filesystem::path directory;
-  bool snapshots = true;
-  std::optional<double> snapshot_interval;  ///< Without one: the first and the last.
-  std::int64_t history_steps = 10;
-  bool checkpoints = true;
-  double checkpoint_minutes = 30;
-  std::optional<std::int64_t> checkpoint_steps;  ///< Replaces the minutes.
-};
-
 struct Problem {
   std::string name;
+  std::optional<Units> units;
   Domain domain;
   SolverSettings solver;
   double cfl = 0.8;
   InitialState initial;
+  Surroundings surroundings;
   SchedulerSettings scheduler;
   double end_time = 0;
   std::optional<std::int64_t> max_steps;

@@ -136,7 +136,7 @@ void Fields::publish_records() {
   }
   device_records_.upload(records_, stream_);
   ++version_;
-  set_tick({});
+  set_tick({.time = tick_.time});
 }
 
 void Fields::request_rates() const {

@@ -46,6 +46,7 @@ class Fields {
   std::int64_t version() const { return version_; }
 
   unsigned tick() const { return tick_.index; }
+  double time() const { return tick_.time; }
   /// Sets the clock that kernels see, and clears the rates.
   void set_tick(Tick tick);
   /// Collective. Gives each leaf its substep. All patches must be at one time.

@@ -35,12 +35,14 @@ struct Layout {
   Precision precision = Precision::float32;
   int dimensions = 1;
   int patch = 16;
-  int variables = 1;
-  /// Whether the last three variables are a divergence-free field. Its components along the used
-  /// axes live on faces.
+  int variables = 1;  ///< With the scalars.
+  /// Whether the last three before the scalars are a divergence-free field. Its components along
+  /// the used axes live on faces.
   bool staggered = false;
+  int scalars = 0;  ///< The last variables: densities that the flow carries along.
 
-  HOST_DEVICE int face_variable(int axis) const { return variables - 3 + axis; }
+  HOST_DEVICE int first_scalar() const { return variables - scalars; }
+  HOST_DEVICE int face_variable(int axis) const { return first_scalar() - 3 + axis; }
   HOST_DEVICE int face_axis(int variable) const {
     const int axis = variable - face_variable(0);
     return staggered && axis >= 0 && axis < dimensions ? axis : kCellCentred;

@@ -13,6 +13,7 @@ constexpr int kOutside = -1;  ///< In place of a neighbour, beyond a physical bo
 struct Tick {
   unsigned index = 0;
   double dt = 0;
+  double time = 0;
 };
 
 /// Of the substep in progress, or about to begin.
@@ -73,6 +74,10 @@ struct PatchTable {
     return neighbour(patch, octant_of(layout.dimensions, layout.patch, cell));
   }
   HOST_DEVICE double dt(const PatchRecord& record) const { return tick->dt * (1U << record.shift); }
+  /// The length of the substep that has just ended, or has just been cut short.
+  HOST_DEVICE double elapsed(const PatchRecord& record) const {
+    return record.is_due(tick->index) ? dt(record) : tick->dt * record.ticks_into_step(tick->index);
+  }
   HOST_DEVICE double inverse_dx(const PatchRecord& record, int axis) const {
     return root_inverse_dx[axis] * (1U << record.key.level);
   }

@@ -1,6 +1,7 @@
 // What a set of equations tells the rest of the program about itself.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 namespace dispatch {
 
 class Solver;
+class SourceTerm;
 struct SolverSetup;
 
 /// A number under `physics` in the problem file.
@@ -43,10 +45,16 @@ struct Model {
   /// Whether the last three variables are a magnetic field, stored on faces.
   bool magnetic = false;
   std::unique_ptr<Solver> (*make_solver)(const SolverSetup&) = nullptr;
+  std::function<std::unique_ptr<SourceTerm>(const SolverSetup&)> make_source_term = {};
 };
 
-/// Every set of equations. The first is the default.
+/// Every set of equations. The first is the default. Those that share a name differ in their
+/// parameters, and the first of them is taken unless a parameter of another is given.
 std::span<const Model> models();
+/// Must come before any problem is read.
+void add_model(Model model);
+
+constexpr int kMaxScalars = 8;
 
 enum class Limiter { mc, minmod };
 
@@ -56,6 +64,11 @@ struct SolverSettings {
   Precision precision = Precision::float32;
   std::string riemann;
   Limiter limiter = Limiter::mc;
+  bool dual_energy = false;
+  std::vector<std::string> scalars;
+
+  /// The model's, then the scalars.
+  std::vector<Variable> variables() const;
 };
 
 }  // namespace dispatch

@@ -2,10 +2,22 @@
 #include "physics/heat/heat.hpp"
 
 namespace dispatch {
+namespace {
 
-std::span<const Model> models() {
-  static const std::vector<Model> registered{hydro_model(), mhd_model(), heat_model()};
-  return registered;
+std::vector<Model>& registered() {
+  static std::vector<Model> all{hydro_model(), mhd_model(), heat_model()};
+  return all;
+}
+
+}  // namespace
+
+std::span<const Model> models() { return registered(); }
+void add_model(Model model) { registered().push_back(std::move(model)); }
+
+std::vector<Variable> SolverSettings::variables() const {
+  std::vector<Variable> all = model->variables;
+  for (const std::string& name : scalars) all.push_back({name, name, -1, name, name});
+  return all;
 }
 
 }  // namespace dispatch

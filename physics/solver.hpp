@@ -10,14 +10,18 @@
 #include "physics/conditions.hpp"
 #include "physics/integrands.hpp"
 #include "physics/model.hpp"
+#include "physics/surroundings.hpp"
 
 namespace dispatch {
+
+struct LoadedFormula;
 
 struct SolverSetup {
   Device& device;
   const Domain& domain;
   const SolverSettings& settings;
   const InitialState& initial;
+  const Surroundings& surroundings;
   std::span<const Criterion> criteria;
   int levels = 0;
   bool multirate = false;  ///< Whether patches may have flux registers.
@@ -63,6 +67,17 @@ class Solver {
   virtual void refine(const Job& job, std::byte* const* child_slots) const = 0;
   /// Writes one primitive variable at cell centres, patch after patch in the order of the bunch.
   virtual void extract(const Job& job, int variable, std::byte* values) const = 0;
+  /// The same for a formula, which may use the state.
+  virtual void evaluate(const Job& job, const LoadedFormula& formula, double* values) const = 0;
+};
+
+/// Acts on patches whose substep has just ended, after their flux corrections.
+class SourceTerm {
+ public:
+  virtual ~SourceTerm() = default;
+
+  /// Advances `table.start(record)` over `table.elapsed(record)`, which ends at the tick's time.
+  virtual void apply(const Job& job) const = 0;
 };
 
 /// Defined in solver_for.hpp, and instantiated in one .cu file for each set of equations.

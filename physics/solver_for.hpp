@@ -25,8 +25,9 @@ class SolverFor final : public Solver {
  public:
   explicit SolverFor(const SolverSetup& setup)
       : scheme_{Equations(setup.settings), Real(setup.settings.limiter == Limiter::mc ? 1 : 0.5)},
-        layout_{setup.settings.precision, Dimensions, setup.domain.patch, Equations::kVariables,
-                Equations::kMagnetic},
+        layout_{setup.settings.precision, Dimensions,
+                setup.domain.patch,       Equations::kVariables + scalar_count(setup.settings),
+                Equations::kMagnetic,     scalar_count(setup.settings)},
         conditions_(setup),
         marcher_(scheme_, setup) {}
 
@@ -73,7 +74,15 @@ class SolverFor final : public Solver {
         Extract<Scheme>{job.table, job.bunch, scheme_, variable, reinterpret_cast<Real*>(values)});
   }
 
+  void evaluate(const Job& job, const LoadedFormula& formula, double* values) const override {
+    run(job, Evaluate<Scheme>{job.table, job.bunch, scheme_, formula, values});
+  }
+
  private:
+  static int scalar_count(const SolverSettings& settings) {
+    return static_cast<int>(settings.scalars.size());
+  }
+
   template <class Kernel>
   static void run(const Job& job, const Kernel& kernel) {
     launch(job.stream, job.bunch.count, kernel);

@@ -12,6 +12,7 @@ struct Kernels {
   Scheduler::Launch fill_halos, advance;
   LaunchWith<Moment> measure, apply_floors;
   LaunchWith<int> mark_failures, redo;
+  Scheduler::Launch add_sources;
 };
 
 }  // namespace dispatch

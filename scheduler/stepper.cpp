@@ -54,7 +54,8 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
   refresh();
   const unsigned first = fields_.tick();
   Outcome outcome{plan.ticks(), false, fields_.storage().multirate};
-  fields_.set_tick({first, plan.tick_dt});
+  const double time = fields_.time();
+  fields_.set_tick({first, plan.tick_dt, time});
   for (int tick = 0; tick < outcome.ticks; ++tick) {
     TickPlan& due = plan_for(first + tick);
     advance(due);
@@ -72,7 +73,7 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
     outcome.ticks = std::min(outcome.ticks, end);
     exchange_.run(due.outcomes);
     collect_debts(fields_.stream(), fields_.table(), due.collecting.whole());
-    fields_.set_tick({first + tick + 1, plan.tick_dt});
+    fields_.set_tick({first + tick + 1, plan.tick_dt, time + (tick + 1) * plan.tick_dt});
     correct(tick + 1 == outcome.ticks && longest_due_shift(first + tick + 1) < longest_shift_);
   }
   if (fields_.storage().multirate) unify_shared_faces();
@@ -90,9 +91,11 @@ void Stepper::advance(TickPlan& plan) {
 void Stepper::correct(bool cut_short) {
   const Stream& stream = fields_.stream();
   if (cut_short) cut_substeps_short(stream, fields_.table(), all_.whole());
-  const Bunch settling = plan_for(cut_short ? 0 : fields_.tick()).settling.whole();
-  settle_debts(stream, fields_.table(), settling);
-  kernels_.apply_floors(stream, settling, Moment::start);
+  const TickPlan& plan = plan_for(cut_short ? 0 : fields_.tick());
+  settle_debts(stream, fields_.table(), plan.settling.whole());
+  kernels_.apply_floors(stream, plan.settling.whole(), Moment::start);
+  kernels_.add_sources(stream, plan.interior.whole());
+  kernels_.add_sources(stream, plan.border.whole());
   if (cut_short) fields_.restart_ticks();
 }
 

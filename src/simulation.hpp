@@ -18,12 +18,14 @@ struct Engine;
 struct StepPlan;
 class Readout;
 class Regridder;
+class Sources;
 
 /// What a checkpoint gives back.
 struct SavedState {
   Clock clock;
   std::int64_t fallback_cells = 0;
   double floor_mass = 0, floor_energy = 0;
+  std::vector<double> source_memory;
   std::vector<PatchKey> leaves;
   std::vector<double> rates;  ///< One for each leaf.
   /// Fills `out` with the states of `count` leaves from number `first` on. Must not communicate.
@@ -58,6 +60,10 @@ class Simulation final : public FieldSource {
   /// before it. After out_of_memory the state is whole and can be saved; after numerical_failure
   /// it is not.
   void step(double until);
+
+  /// For work on the fields between steps.
+  Engine& engine() { return *engine_; }
+  std::vector<double> source_memory() const;
 
   Totals totals();
   /// The centre of the patch that sets the next dt.
@@ -95,6 +101,7 @@ class Simulation final : public FieldSource {
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Regridder> regridder_;
   std::unique_ptr<Readout> readout_;
+  std::unique_ptr<Sources> sources_;
 };
 
 }  // namespace dispatch

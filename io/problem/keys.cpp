@@ -49,10 +49,8 @@ Names keys_of(const Model& model) {
   add_section(paths, "refinement.criteria[]",
               {"jump", "value", "scale", "refine_above", "coarsen_below", "max_level"});
   add_section(paths, "refinement.regions[]", {"lower", "upper", "level"});
-  add_section(paths, "output", {"directory"});
-  add_section(paths, "output.snapshots", {"every"});
+  for (const auto& [section, keys] : output_keys()) add_section(paths, section, keys);
   add_section(paths, "output.history", {"steps"});
-  add_section(paths, "output.checkpoints", {"minutes", "steps"});
   return paths;
 }
 

@@ -14,6 +14,9 @@ inline const std::string kVectorPotential = "vector_potential";
 /// Paths such as `time.end`, for all models. `[]` stands for each entry of a list.
 std::vector<std::string> all_keys();
 
+/// The keys of `output` and of each section within it.
+std::vector<std::pair<std::string, std::vector<std::string>>> output_keys();
+
 /// Refuses a key that no model takes, and names the one that was probably meant.
 void check_keys_are_known(const Node& root);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 
 namespace dispatch::input {
@@ -34,16 +35,6 @@ void read_snapshots(const Section& output, const FormulaScope& constants, Proble
   }
 }
 
-void read_history(const Section& output, const FormulaScope& constants, OutputSettings& settings) {
-  const Node* history = output.find("history");
-  if (history != nullptr && history->kind != Node::Kind::map) {
-    refuse(*history, "it must be like {steps: 10}.");
-  }
-  const Node& steps =
-      output.section("history").get("steps", std::to_string(settings.history_steps));
-  settings.history_steps = read_count(steps, constants, 1);
-}
-
 void read_checkpoints(const Section& output, const FormulaScope& constants,
                       OutputSettings& settings) {
   settings.checkpoints =
@@ -62,6 +53,12 @@ void read_checkpoints(const Section& output, const FormulaScope& constants,
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, std::vector<std::string>>> output_keys() {
+  return {{"output", {"directory"}},
+          {"output.snapshots", {"every"}},
+          {"output.checkpoints", {"minutes", "steps"}}};
+}
 
 std::string read_name(const Section& root, const std::filesystem::path& file) {
   constexpr std::size_t kLongest = 200;  // Leaves room for the suffixes within a file name.
@@ -88,7 +85,7 @@ void read_output(const Section& output, const FormulaScope& constants, Problem& 
   problem.output.directory = path;
 
   read_snapshots(output, constants, problem);
-  read_history(output, constants, problem.output);
+  read_history(output, constants, problem);
   read_checkpoints(output, constants, problem.output);
 }
 

@@ -24,6 +24,7 @@ void read_parameters(const Section& physics, const FormulaScope& constants, Prob
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem);
+void read_history(const Section& output, const FormulaScope& constants, Problem& problem);
 void read_output(const Section& output, const FormulaScope& constants, Problem& problem);
 
 /// The lower and upper corner of a box, from two lists with an entry for each axis.

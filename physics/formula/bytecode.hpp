@@ -8,7 +8,7 @@
 
 namespace dispatch {
 
-constexpr int kMaxStateVariables = 8;
+constexpr int kMaxStateVariables = 16;
 constexpr int kFormulaStack = 16;  ///< The parser refuses a formula that holds more values at once.
 
 /// Where a formula is evaluated.
@@ -17,7 +17,7 @@ struct FormulaPoint {
   double time = 0;
   double dx = 0;
   double level = 0;
-  std::array<double, kMaxStateVariables> state{};  ///< In the order of the model's variables.
+  std::array<double, kMaxStateVariables> state{};  ///< The model's variables, then the scalars.
 };
 
 /// Each takes its operands off a stack and pushes its result. They are ordered by operand count.

@@ -1,7 +1,7 @@
 // Kernels that look at the current state of patches without changing it.
 #pragma once
 
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/kernels/cell_values.hpp"
 #include "physics/solver.hpp"
 
 namespace dispatch {
@@ -89,8 +89,27 @@ struct Extract {
     const Block<Real> out =
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
-      out.at(0, at) =
-          scheme.equations.primitive(Cell<Shape>::read(state, at).centred()).pick(variable);
+      out.at(0, at) = primitive_variable(scheme, state, at, variable);
+    });
+  }
+};
+
+template <class Scheme>
+struct Evaluate {
+  PatchTable table;
+  Bunch bunch;
+  Scheme scheme;
+  LoadedFormula formula;
+  double* values;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const auto state = table.start<typename Scheme::Real>(record);
+    const Box cells = table.layout.cells();
+    const Block<double> out =
+        table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
+    for_each_cell(cells, team, [&](const Int3& at) {
+      out.at(0, at) = formula_value(formula, scheme, table, record.key, state, at);
     });
   }
 };

@@ -1,8 +1,8 @@
 // Tests the refinement criteria in every cell.
 #pragma once
 
+#include "physics/kernels/cell_values.hpp"
 #include "physics/kernels/loaded_conditions.hpp"
-#include "physics/numerics/muscl_hancock.hpp"
 
 namespace dispatch {
 
@@ -48,12 +48,8 @@ struct FlagPatches {
 
   HOST_DEVICE double value(const LoadedFormula& formula, const Views<Shape>& views,
                            const PatchKey& key, const Int3& at) const {
-    const auto w = primitive(views, at);
-    if (formula.is(Operation::state)) return w.pick(static_cast<int>(formula.first.value));
-    FormulaPoint point = point_in(table.domain, key, centre_of(at));
-    UNROLL
-    for (int n = 0; n < Shape::kVariables; ++n) point.state[n] = w[n];
-    return formula(point);
+    return formula_value(formula, scheme, table, key,
+                         views.blocks[direction_of(at, table.layout.patch)], at);
   }
 
   HOST_DEVICE double indicator(const LoadedCriterion& criterion, const Views<Shape>& views,

@@ -116,10 +116,11 @@ struct MusclHancock {
       for (int axis = 0; axis < Dimensions; ++axis) {
         const Values<V> below = neighbour(axis, -1);
         const Values<V> above = neighbour(axis, 1);
-        profile.half_slopes[axis] = Values<V>::from([&](int n) {
-          return Shape::is_on_faces(n, axis) ? normal_slopes[axis]
-                                             : half_slope(below[n], w[n], above[n], V(steepness));
-        });
+        profile.half_slopes[axis] = Values<V>::from(
+            [&](int n) { return half_slope(below[n], w[n], above[n], V(steepness)); });
+        if constexpr (Equations::kMagnetic) {
+          profile.half_slopes[axis][Shape::face_variable(axis)] = normal_slopes[axis];
+        }
       }
       profile.centre = w - sum_over_axes<Dimensions>([&](int axis) {
                          return V(spacing.dt_over_dx[axis]) * transport(w, profile, axis);

@@ -7,14 +7,23 @@ bool is_multirate(const Problem& problem) {
   return problem.refinement.levels > 0 || problem.stepping == Stepping::local;
 }
 
-Kernels kernels_of(const Solver& solver, const Fields& fields) {
+Kernels kernels_of(const Engine& engine) {
   const auto bind = [&](auto function) {
-    return [&solver, &fields, function](const Stream& stream, const Bunch& bunch, auto... more) {
-      (solver.*function)({stream, fields.table(), bunch}, more...);
+    return [&engine, function](const Stream& stream, const Bunch& bunch, auto... more) {
+      (*engine.solver.*function)({stream, engine.fields.table(), bunch}, more...);
     };
   };
-  return {bind(&Solver::fill_halos),   bind(&Solver::advance),       bind(&Solver::measure),
-          bind(&Solver::apply_floors), bind(&Solver::mark_failures), bind(&Solver::redo)};
+  const auto add_sources = [&engine](const Stream& stream, const Bunch& bunch) {
+    for (const auto& term : engine.source_terms)
+      term->apply({stream, engine.fields.table(), bunch});
+  };
+  return {bind(&Solver::fill_halos),
+          bind(&Solver::advance),
+          bind(&Solver::measure),
+          bind(&Solver::apply_floors),
+          bind(&Solver::mark_failures),
+          bind(&Solver::redo),
+          add_sources};
 }
 
 }  // namespace
@@ -27,14 +36,27 @@ Storage storage_for(const Problem& problem, const Layout& layout, bool on_gpu) {
           multirate || walls ? Scheduler::scratch_slots(problem.scheduler, on_gpu) : 0, on_gpu};
 }
 
+SolverSetup solver_setup(const Problem& problem, Device& device) {
+  return {device,
+          problem.domain,
+          problem.solver,
+          problem.initial,
+          problem.surroundings,
+          problem.refinement.criteria,
+          problem.refinement.levels,
+          is_multirate(problem)};
+}
+
 Engine::Engine(const Problem& problem, Device& device, bool direct_mpi)
-    : solver(problem.solver.model->make_solver({device, problem.domain, problem.solver,
-                                                problem.initial, problem.refinement.criteria,
-                                                problem.refinement.levels, is_multirate(problem)})),
+    : solver(problem.solver.model->make_solver(solver_setup(problem, device))),
       fields(device, problem.domain, storage_for(problem, solver->layout(), device.is_gpu())),
       exchange(fields, direct_mpi),
       scheduler(device, fields.stream(), problem.scheduler),
-      stepper(fields, exchange, scheduler, kernels_of(*solver, fields)) {}
+      stepper(fields, exchange, scheduler, kernels_of(*this)) {
+  if (const auto& make = problem.solver.model->make_source_term) {
+    source_terms.push_back(make(solver_setup(problem, device)));
+  }
+}
 
 void Engine::initialise() {
   solver->initialise(job_for_all());

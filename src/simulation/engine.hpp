@@ -9,6 +9,8 @@ namespace dispatch {
 /// What a problem needs to keep on the device for each patch.
 Storage storage_for(const Problem& problem, const Layout& layout, bool on_gpu);
 
+SolverSetup solver_setup(const Problem& problem, Device& device);
+
 /// A problem's solver, fields and scheduler, wired together. It has no mesh until one is laid out.
 struct Engine {
   Engine(const Problem& problem, Device& device, bool direct_mpi);
@@ -16,6 +18,9 @@ struct Engine {
   /// A launch on the main stream.
   Job job(const Bunch& bunch) const { return {fields.stream(), fields.table(), bunch}; }
   Job job_for_all() { return job(stepper.all_patches().whole()); }
+
+  /// Tells kernels the time, between steps.
+  void set_time(double time) { fields.set_tick({fields.tick(), 0, time}); }
 
   /// Collective. Evaluates the initial formulas on the whole mesh.
   void initialise();
@@ -25,6 +30,7 @@ struct Engine {
   double fastest_rate() const;
 
   std::unique_ptr<Solver> solver;
+  std::vector<std::unique_ptr<SourceTerm>> source_terms;
   Fields fields;
   Exchange exchange;
   Scheduler scheduler;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "src/simulation/regridder.hpp"
+#include "src/simulation/sources.hpp"
 #include "src/simulation/state_checks.hpp"
 
 namespace dispatch {
@@ -27,6 +28,7 @@ Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
     engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
     regridder_ = std::make_unique<Regridder>(problem, *engine_);
     readout_ = std::make_unique<Readout>(*engine_);
+    sources_ = std::make_unique<Sources>(problem, *engine_);
   });
 }
 
@@ -51,6 +53,8 @@ void Simulation::resume(const SavedState& saved) {
   require_room_for(*engine_, static_cast<std::int64_t>(saved.leaves.size()));
   Fields& fields = engine_->fields;
   lay_out(fields, std::make_shared<Tree>(problem_.domain, saved.leaves));
+  engine_->set_time(clock_.time);
+  sources_->resume(saved.source_memory);
   const Mesh& mesh = fields.mesh();
   engine_->rates.clear();
   for (const int leaf : mesh.own_leaves()) engine_->rates.push_back(saved.rates[leaf]);
@@ -82,8 +86,10 @@ void Simulation::step(double until) {
   if (outcome.may_have_floored) collect_floors();
   count_updates(plan, outcome.ticks);
   advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
-  if (problem_.stepping == Stepping::local) {
-    // Corrections have changed the state since the solver found its rates.
+  engine_->set_time(clock_.time);
+  const bool sourced = sources_->after_step(clock_) || !engine_->source_terms.empty();
+  if (sourced || problem_.stepping == Stepping::local) {
+    // Sources and corrections have changed the state since the solver found its rates.
     engine_->measure_rates();
     if (std::isinf(engine_->fastest_rate())) report_failure(problem_, clock_, *engine_, *readout_);
   }
@@ -193,6 +199,7 @@ std::map<std::string, double> Simulation::seconds_by_phase() const {
   return seconds;
 }
 
+std::vector<double> Simulation::source_memory() const { return sources_->memory(); }
 const Clock& Simulation::clock() const { return clock_; }
 std::span<const PatchKey> Simulation::leaves() const {
   return engine_->fields.mesh().tree().leaves();

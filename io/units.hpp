@@ -1,0 +1,10 @@
+#pragma once
+
+namespace dispatch {
+
+/// The sizes of a run's units in cm, g and s. All numbers inside the program are in these units.
+struct Units {
+  double length = 1, mass = 1, time = 1;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,64 @@
+// A user's formula, copied to the device.
+#pragma once
+
+#include "patches/domain.hpp"
+#include "patches/platform/buffer.hpp"
+#include "physics/formula/formula.hpp"
+
+namespace dispatch {
+
+struct LoadedFormula {
+  const Instruction* code = nullptr;
+  int length = 0;
+  Instruction first;  ///< Often the only one.
+
+  HOST_DEVICE bool is(Operation operation) const {
+    return length == 1 && first.operation == operation;
+  }
+  HOST_DEVICE double operator()(const FormulaPoint& at) const {
+    return is(Operation::constant) ? first.value : interpret(code, length, at);
+  }
+
+ private:
+  /// One copy of the interpreter serves all the kernels of a file.
+  OUT_OF_LINE static double interpret(const Instruction* code, int length, const FormulaPoint& at) {
+    return evaluate(code, length, at);
+  }
+};
+
+/// Owns the code of the formulas that it has loaded.
+class FormulaLoader {
+ public:
+  explicit FormulaLoader(Device& device) : device_(device), stream_(device) {}
+
+  LoadedFormula operator()(const Formula& formula) {
+    code_.emplace_back(device_).upload(formula.code, stream_);
+    stream_.synchronise();
+    return {code_.back().data(), static_cast<int>(formula.code.size()), formula.code[0]};
+  }
+
+ private:
+  Device& device_;
+  Stream stream_;
+  std::vector<Buffer<Instruction>> code_;
+};
+
+/// The point `offset` cells from the lower corner of a patch.
+HOST_DEVICE FormulaPoint point_in(const Domain& domain, const PatchKey& key, const Double3& offset,
+                                  double time = 0) {
+  FormulaPoint point;
+  UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis < domain.dimensions) point.position[axis] = domain.coordinate(key, axis, offset[axis]);
+  }
+  point.time = time;
+  point.dx = domain.cell_size(0, key.level);
+  point.level = key.level;
+  return point;
+}
+
+HOST_DEVICE Double3 centre_of(const Int3& cell) {
+  return {cell[0] + 0.5, cell[1] + 0.5, cell[2] + 0.5};
+}
+
+}  // namespace dispatch
