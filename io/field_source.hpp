@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "patches/domain.hpp"
 #include "scheduler/clock.hpp"
@@ -33,6 +35,11 @@ class FieldSource {
   virtual std::span<const double> rates() const = 0;
 };
 
+struct HistoryColumn {
+  std::string name;
+  double value = 0;  ///< Counts print as integers, and are exact up to 2^53.
+};
+
 /// The integrals of history.csv.
 struct Totals {
   double mass = 0;
@@ -44,6 +51,8 @@ struct Totals {
   std::int64_t fallback_cells = 0;
   double floor_mass = 0;
   double floor_energy = 0;
+  std::vector<HistoryColumn> sums{};     ///< The scalars' masses, then the user's sums.
+  std::vector<HistoryColumn> sources{};  ///< The energy that each source has added so far.
 };
 
 }  // namespace dispatch

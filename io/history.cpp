@@ -19,21 +19,30 @@ std::string csv_field(const std::string& text) {
 
 std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches,
                                        const Totals& totals) {
-  return {{"step", static_cast<double>(clock.step)},
-          {"time", clock.time},
-          {"dt", clock.dt},
-          {"patches", static_cast<double>(patches)},
-          {"mass", totals.mass},
-          {"momentum_x", totals.momentum[0]},
-          {"momentum_y", totals.momentum[1]},
-          {"momentum_z", totals.momentum[2]},
-          {"energy", totals.energy},
-          {"kinetic_energy", totals.kinetic_energy},
-          {"magnetic_energy", totals.magnetic_energy},
-          {"div_b", totals.div_b},
-          {"fallback_cells", static_cast<double>(totals.fallback_cells)},
-          {"floor_mass", totals.floor_mass},
-          {"floor_energy", totals.floor_energy}};
+  std::vector<HistoryColumn> row{{"step", static_cast<double>(clock.step)},
+                                 {"time", clock.time},
+                                 {"dt", clock.dt},
+                                 {"patches", static_cast<double>(patches)},
+                                 {"mass", totals.mass},
+                                 {"momentum_x", totals.momentum[0]},
+                                 {"momentum_y", totals.momentum[1]},
+                                 {"momentum_z", totals.momentum[2]},
+                                 {"energy", totals.energy},
+                                 {"kinetic_energy", totals.kinetic_energy},
+                                 {"magnetic_energy", totals.magnetic_energy},
+                                 {"div_b", totals.div_b},
+                                 {"fallback_cells", static_cast<double>(totals.fallback_cells)},
+                                 {"floor_mass", totals.floor_mass},
+                                 {"floor_energy", totals.floor_energy}};
+  row.insert(row.end(), totals.sums.begin(), totals.sums.end());
+  row.insert(row.end(), totals.sources.begin(), totals.sources.end());
+  return row;
+}
+
+std::vector<std::string> built_in_columns() {
+  std::vector<std::string> names{kCoolingColumn, kDrivingColumn};
+  for (const HistoryColumn& column : history_row({}, 0, {})) names.push_back(column.name);
+  return names;
 }
 
 HistoryFile::HistoryFile(const std::filesystem::path& path)

@@ -10,13 +10,14 @@
 
 namespace dispatch {
 
-struct HistoryColumn {
-  std::string name;
-  double value = 0;  ///< Counts print as integers, and are exact up to 2^53.
-};
+inline const std::string kCoolingColumn = "cooling_energy", kDrivingColumn = "driving_energy";
+
+/// The names that scalars and the user's sums must leave free.
+std::vector<std::string> built_in_columns();
 
 /// The columns of the file, in order.
-std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches, const Totals& totals);
+std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches,
+                                       const Totals& totals);
 
 /// Only one process may hold it.
 class HistoryFile {

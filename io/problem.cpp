@@ -18,10 +18,11 @@ namespace {
 
 Problem read_sections(const Section& root, const std::filesystem::path& file) {
   Problem problem;
-  check_keys_are_known(root.node());
+  problem.solver.scalars = read_scalars(root);
+  check_keys_are_known(root.node(), problem.solver.scalars);
   problem.name = read_name(root, file);
   problem.solver.model = &read_equations(root.section("physics"));
-  check_keys_have_effect(root.node(), *problem.solver.model);
+  check_keys_have_effect(root.node(), *problem.solver.model, problem.solver.scalars);
 
   const FormulaScope constants = read_constants(root.section("constants"));
   problem.domain = read_mesh(root.section("mesh"), constants);
@@ -29,6 +30,8 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   read_solver(root.section("solver"), constants, problem);
   read_parameters(root.section("physics"), constants, problem);
   read_initial(root.section("initial"), constants, problem);
+  read_gravity(root.section("physics"), constants, problem);
+  read_inflows(root.section("mesh"), constants, problem);
   read_refinement(root.section("refinement"), constants, problem);
   read_time(root.section("time"), constants, problem);
   read_output(root.section("output"), constants, problem);

@@ -44,7 +44,7 @@ struct Problem {
   Refinement refinement;
   OutputSettings output;
 
-  /// "file:line: initial.density = <text>" for each variable, to begin a message about its values.
+  /// "file:line: initial.density = <text>" for each variable and scalar, to begin a message.
   std::vector<std::string> initial_sources;
   /// The input with overrides and defaults filled in. Reading it gives this problem again.
   std::string resolved_yaml;

@@ -9,7 +9,7 @@ namespace dispatch {
 
 /// Formulas in x, y, z and r, with `initial.regions` already folded in.
 struct InitialState {
-  std::vector<Formula> variables;  ///< One for each of the model's.
+  std::vector<Formula> variables;  ///< One for each of the model's, then the scalars.
   std::array<Formula, 3> vector_potential;
 };
 

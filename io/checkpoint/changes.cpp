@@ -11,6 +11,8 @@ namespace {
 
 struct Setting {
   std::string key, value;
+
+  bool operator==(const Setting&) const = default;
 };
 
 template <class T>
@@ -18,10 +20,11 @@ std::string list_of_used_axes(const Domain& domain, const std::array<T, 3>& valu
   return fmt::format("[{}]", fmt::join(std::span(values).first(domain.dimensions), ", "));
 }
 
-/// Values rather than the user's text, as a constant may change what the same text means. The
-/// equations come before their parameters, so two lists have the same keys up to a difference.
+/// Values rather than the user's text, as a constant may change what the same text means.
 std::vector<Setting> fixed_settings(const Problem& problem) {
   const Domain& domain = problem.domain;
+  std::vector<std::string> sums;  // The history cannot gain or lose a column.
+  for (const HistorySum& sum : problem.output.history_sums) sums.push_back(sum.name);
   std::vector<Setting> settings{
       {"name", problem.name},
       {"physics.equations", problem.solver.model->name},
@@ -29,7 +32,10 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
       {"mesh.lower", list_of_used_axes(domain, domain.lower)},
       {"mesh.upper", list_of_used_axes(domain, domain.upper)},
       {"mesh.patch", fmt::to_string(domain.patch)},
-      {"solver.precision", problem.solver.precision == Precision::float32 ? "single" : "double"}};
+      {"solver.precision", problem.solver.precision == Precision::float32 ? "single" : "double"},
+      {"solver.dual_energy", fmt::to_string(problem.solver.dual_energy)},
+      {"physics.scalars", fmt::format("[{}]", fmt::join(problem.solver.scalars, ", "))},
+      {"output.history.sums", fmt::format("{{{}}}", fmt::join(sums, ", "))}};
   for (const auto& [name, value] : problem.solver.parameters) {
     settings.push_back({"physics." + name, fmt::to_string(value)});
   }
@@ -46,7 +52,7 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
 void require_same_initial_state(const Problem& earlier, const Problem& now,
                                 const std::string& source) {
   const auto same = [](const Formula& a, const Formula& b) { return a.code == b.code; };
-  const std::vector<Variable>& variables = now.solver.model->variables;
+  const std::vector<Variable> variables = now.solver.variables();
   for (std::size_t n = 0; n < variables.size(); ++n) {
     if (same(earlier.initial.variables[n], now.initial.variables[n])) continue;
     refuse(fmt::format("initial.{}, with its regions and constants, is not as in {}",
@@ -69,9 +75,11 @@ void require_at_least(std::string_view key, T value, T reached, const std::strin
 
 void require_same_run(const Problem& earlier, const Problem& now, const std::string& source) {
   const std::vector<Setting> before = fixed_settings(earlier), after = fixed_settings(now);
-  const auto [was, is] = std::ranges::mismatch(before, after, {}, &Setting::value, &Setting::value);
-  if (was != before.end()) {
-    refuse(fmt::format("{} = {}, but {} has {}", is->key, is->value, source, was->value));
+  const auto [was, is] = std::ranges::mismatch(before, after);
+  if (was != before.end() && is != after.end()) {
+    const std::string other_key = was->key == is->key ? "" : was->key + " = ";
+    refuse(
+        fmt::format("{} = {}, but {} has {}{}", is->key, is->value, source, other_key, was->value));
   }
   if (earlier.domain.boundary != now.domain.boundary)
     refuse("mesh.boundary is not as in " + source);

@@ -8,8 +8,8 @@
 
 namespace dispatch {
 
-/// Throws bad_input, naming the key, unless both problems have the same name, equations, mesh,
-/// initial state and precision. `source` says where `earlier` comes from.
+/// Throws bad_input, naming the key, unless both problems have the same name, equations, scalars,
+/// mesh, initial state and precision. `source` says where `earlier` comes from.
 void require_same_run(const Problem& earlier, const Problem& now, const std::string& source);
 
 /// The same, and `now` must also leave room for the levels, time and steps that were reached.

@@ -36,6 +36,7 @@ void for_each_entry(Record& record, Visit visit) {
   visit("fallback_cells", record.fallback_cells);
   visit("floor_mass", record.floor_mass);
   visit("floor_energy", record.floor_energy);
+  visit("source_memory", record.source_memory);
   visit("snapshot_times", record.snapshot_times);
   visit("step_seconds", record.seconds.stepping);
   visit("output_seconds", record.seconds.writing);

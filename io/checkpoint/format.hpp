@@ -56,6 +56,7 @@ struct RunRecord {
   Clock clock;
   std::int64_t fallback_cells = 0;
   double floor_mass = 0, floor_energy = 0;
+  std::vector<double> source_memory;
   std::vector<double> snapshot_times;
   RunSeconds seconds;
 };

@@ -1,4 +1,4 @@
-// `constants`.
+// `constants`, and the scopes that formulas are read in.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -30,6 +30,19 @@ FormulaScope read_constants(const Section& constants) {
     const double value = read_number(constant, scope);
     scope.constants.emplace(constant.key, value);
   }
+  return scope;
+}
+
+FormulaScope space_time_scope(const FormulaScope& constants, const Problem& problem) {
+  FormulaScope scope = constants;
+  scope.dimensions = problem.domain.dimensions;
+  scope.time = true;
+  return scope;
+}
+
+FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) {
+  FormulaScope scope = space_time_scope(constants, problem);
+  for (const Variable& variable : problem.solver.variables()) scope.state.push_back(variable.name);
   return scope;
 }
 

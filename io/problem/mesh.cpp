@@ -52,10 +52,16 @@ void read_root_grid(const Section& mesh, const FormulaScope& constants, Domain& 
   }
 }
 
+/// For an inflow, what holds where its gas is not given.
 Boundary read_side(const Node& node) {
   constexpr std::array kKinds{Boundary::periodic, Boundary::outflow, Boundary::reflect,
                               Boundary::reflect_normal_field};
-  return kKinds[read_choice(node, {"periodic", "outflow", "reflect", "reflect_normal_field"})];
+  if (node.kind != Node::Kind::map) {
+    return kKinds[read_choice(node, {"periodic", "outflow", "reflect", "reflect_normal_field"})];
+  }
+  const auto elsewhere = std::ranges::find(node.children, "elsewhere", &Node::key);
+  if (elsewhere == node.children.end()) return Boundary::outflow;
+  return kKinds[1 + read_choice(*elsewhere, {"outflow", "reflect", "reflect_normal_field"})];
 }
 
 std::array<Boundary, 2> read_sides(const Node& node) {

@@ -55,10 +55,7 @@ Criterion read_value(const Section& entry, const Node& value, const FormulaScope
 
 Criterion read_criterion(const Section& entry, const FormulaScope& constants,
                          const Problem& problem) {
-  FormulaScope state{constants.constants, problem.domain.dimensions, true, {}};
-  for (const Variable& variable : problem.solver.model->variables) {
-    state.state.push_back(variable.name);
-  }
+  const FormulaScope state = state_scope(constants, problem);
   const Node* jump = entry.find("jump");
   const Node* value = entry.find("value");
   if ((jump == nullptr) == (value == nullptr)) {

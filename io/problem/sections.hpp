@@ -13,6 +13,8 @@ FormulaScope read_constants(const Section& constants);
 /// Refuses a constant from --set that no formula names, since it can only be a slip.
 void check_overridden_constants(const Section& root);
 
+/// Leaves the tree as it is, so that it can come before the check of the keys.
+std::vector<std::string> read_scalars(const Section& root);
 const Model& read_equations(const Section& physics);
 Domain read_mesh(const Section& mesh, const FormulaScope& constants);
 SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants);
@@ -22,10 +24,17 @@ std::string read_name(const Section& root, const std::filesystem::path& file);
 void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem);
 void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem);
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
+void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem);
+void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem);
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem);
 void read_history(const Section& output, const FormulaScope& constants, Problem& problem);
 void read_output(const Section& output, const FormulaScope& constants, Problem& problem);
+
+/// The scope of formulas in position and time.
+FormulaScope space_time_scope(const FormulaScope& constants, const Problem& problem);
+/// The scope of formulas that also see the state of a cell.
+FormulaScope state_scope(const FormulaScope& constants, const Problem& problem);
 
 /// The lower and upper corner of a box, from two lists with an entry for each axis.
 std::array<Double3, 2> read_box(const Node& lower, const Node& upper, int dimensions,

@@ -1,8 +1,10 @@
 // `physics`, `solver` and `scheduler`.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 
 namespace dispatch::input {
@@ -31,8 +33,19 @@ double read_parameter(const Section& physics, const Parameter& parameter,
 
 const Model& read_equations(const Section& physics) {
   std::vector<std::string> names;
-  for (const Model& model : models()) names.push_back(model.name);
-  return models()[read_choice(physics.get("equations", names.front()), names)];
+  for (const Model& model : models()) {
+    if (std::ranges::count(names, model.name) == 0) names.push_back(model.name);
+  }
+  const std::string& name = names[read_choice(physics.get("equations", names.front()), names)];
+  const Model& first = *std::ranges::find(models(), name, &Model::name);
+  const auto sets_apart = [&](const Parameter& parameter) {
+    return physics.find(parameter.name) != nullptr &&
+           std::ranges::count(first.parameters, parameter.name, &Parameter::name) == 0;
+  };
+  for (const Model& model : models()) {
+    if (model.name == name && std::ranges::any_of(model.parameters, sets_apart)) return model;
+  }
+  return first;
 }
 
 void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem) {
@@ -56,11 +69,34 @@ void read_solver(const Section& solver, const FormulaScope& constants, Problem& 
         Limiter::mc, Limiter::minmod}[read_choice(solver.get("limiter", "mc"), {"mc", "minmod"})];
   }
 
+  if (has_variable(*settings.model, "pressure")) {
+    settings.dual_energy = read_choice(solver.get("dual_energy", "false"), {"false", "true"}) == 1;
+  }
+
   const Node& cfl = solver.get("cfl", problem.cfl);
   problem.cfl = read_positive(cfl, constants);
   if (problem.cfl > 1) {
     refuse(cfl, fmt::format("the scheme is unstable above 1. The default is {}.", Problem{}.cfl));
   }
+}
+
+void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem) {
+  if (!has_variable(*problem.solver.model, "density")) return;
+  const auto nodes = read_list(physics.get_list("gravity", 3, "0"), 3,
+                               "for x, y and z, whatever the mesh's dimension");
+  std::array<Formula, 3> gravity;
+  for (int axis = 0; axis < 3; ++axis) {
+    gravity[axis] = read_formula(*nodes[axis], space_time_scope(constants, problem));
+    if (gravity[axis].is_constant() && !std::isfinite(gravity[axis]({}))) {
+      refuse(*nodes[axis], fmt::format("that comes to {}. It must be finite.", gravity[axis]({})));
+    }
+    if (axis >= problem.domain.dimensions && gravity[axis] != Formula{}) {
+      refuse(*nodes[axis], fmt::format("the mesh has no {} axis. Set it to 0, or give mesh.cells "
+                                       "that axis.",
+                                       kAxisNames[axis]));
+    }
+  }
+  if (gravity != std::array<Formula, 3>{}) problem.surroundings.gravity = gravity;
 }
 
 SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants) {

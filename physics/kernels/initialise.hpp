@@ -107,6 +107,9 @@ struct Initialise {
       }));
       UNROLL
       for (int n = 0; n < kSampled; ++n) state.at(n, at) = u[n];
+      for (int n = Shape::kVariables; n < Shape::kVariables + initial.scalars; ++n) {
+        state.at(n, at) = u[0] * static_cast<Real>(initial.variables[n](point));
+      }
     });
   }
 };

@@ -3,7 +3,11 @@
 namespace dispatch {
 
 LoadedConditions::LoadedConditions(const SolverSetup& setup)
-    : load_(setup.device), formulas_(setup.device), criteria_(setup.device), levels_(setup.levels) {
+    : load_(setup.device),
+      formulas_(setup.device),
+      criteria_(setup.device),
+      levels_(setup.levels),
+      scalars_(static_cast<int>(setup.settings.scalars.size())) {
   const Stream stream(setup.device);
   std::vector<LoadedFormula> formulas;
   for (const Formula& formula : setup.initial.vector_potential) formulas.push_back(load_(formula));

@@ -10,6 +10,7 @@ struct LoadedInitialState {
   const LoadedFormula* variables = nullptr;
   const LoadedFormula* vector_potential = nullptr;
   int levels = 0;
+  int scalars = 0;  ///< The user's.
 };
 
 struct LoadedCriterion {
@@ -23,14 +24,16 @@ class LoadedConditions {
  public:
   explicit LoadedConditions(const SolverSetup& setup);
 
-  LoadedInitialState initial() const { return {formulas_.data() + 3, formulas_.data(), levels_}; }
+  LoadedInitialState initial() const {
+    return {formulas_.data() + 3, formulas_.data(), levels_, scalars_};
+  }
   std::span<const LoadedCriterion> criteria() const { return {criteria_.data(), criteria_.size()}; }
 
  private:
   FormulaLoader load_;
   Buffer<LoadedFormula> formulas_;  ///< The vector potential, then the variables.
   Buffer<LoadedCriterion> criteria_;
-  int levels_;
+  int levels_, scalars_;
 };
 
 }  // namespace dispatch

@@ -46,6 +46,7 @@ RunRecord Restart::start_or_resume(Simulation& simulation) {
   saved.fallback_cells = checkpoint->record().fallback_cells;
   saved.floor_mass = checkpoint->record().floor_mass;
   saved.floor_energy = checkpoint->record().floor_energy;
+  saved.source_memory = checkpoint->record().source_memory;
   saved.leaves = checkpoint->leaves();
   saved.rates = checkpoint->rates();
   saved.read_state = [&](int first, int count, std::span<std::byte> out) {

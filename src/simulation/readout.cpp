@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "patches/platform/exact_sum.hpp"
+#include "physics/sources/integrals.hpp"
 
 namespace dispatch {
 namespace {
@@ -16,12 +17,19 @@ std::size_t staging_bytes(const Layout& layout, std::int64_t patches, bool on_gp
 
 }  // namespace
 
-Readout::Readout(Engine& engine)
-    : engine_(engine),
+Readout::Readout(const Problem& problem, Engine& engine)
+    : problem_(problem),
+      engine_(engine),
       counting_(engine.fields.device()),
       sums_(engine.fields.device()),
       host_sums_(engine.fields.device(), 0, Memory::pinned),
-      staging_(engine.fields.device()) {}
+      staging_(engine.fields.device()),
+      load_(engine.fields.device()),
+      values_(engine.fields.device()),
+      integrals_(engine.fields.device()) {
+  for (const HistorySum& sum : problem.output.history_sums)
+    integrands_.push_back(load_(sum.integrand));
+}
 
 std::size_t Readout::bytes_needed(const Layout& layout, std::int64_t patches, bool on_gpu) {
   return patches * (sizeof(int) + sizeof(PatchSums)) + staging_bytes(layout, patches, on_gpu);
@@ -41,6 +49,13 @@ void Readout::fit_mesh() {
     host_sums_.reserve(patches, fields.stream());
     staging_.reserve(staging_bytes(fields.storage().layout, patches, fields.stream().is_gpu()),
                      fields.stream());
+    if (!integrands_.empty() || !problem_.solver.scalars.empty()) {
+      integrals_.reserve(patches, fields.stream());
+    }
+    if (!integrands_.empty()) {
+      const std::size_t cells = problem_.domain.cells_per_patch();
+      values_.reserve(std::min(patches * cells, kStagingBytes / sizeof(double)), fields.stream());
+    }
     capacity_ = patches;
   });
 }
@@ -69,7 +84,37 @@ Totals Readout::totals() {
           .energy = integrals[4].value(),
           .kinetic_energy = integrals[5].value(),
           .magnetic_energy = integrals[6].value(),
-          .div_b = divergence == 0 ? 0 : divergence / field};
+          .div_b = divergence == 0 ? 0 : divergence / field,
+          .sums = further_sums()};
+}
+
+std::vector<HistoryColumn> Readout::further_sums() {
+  const int patches = engine_.fields.mesh().own_count();
+  std::vector<HistoryColumn> columns;
+  int variable = engine_.fields.storage().layout.first_scalar();
+  for (const std::string& name : problem_.solver.scalars) {
+    integrate_variable(engine_.job({counting_.data(), patches}), variable++, integrals_.data());
+    columns.push_back({name + "_mass", sum_of_integrals()});
+  }
+  const auto room = static_cast<int>(values_.size() / problem_.domain.cells_per_patch());
+  for (std::size_t n = 0; n < integrands_.size(); ++n) {
+    for (int first = 0; first < patches; first += room) {
+      const Job job = engine_.job({counting_.data() + first, std::min(room, patches - first)});
+      engine_.solver->evaluate(job, integrands_[n], values_.data());
+      integrate_values(job, values_.data(), integrals_.data());
+    }
+    columns.push_back({problem_.output.history_sums[n].name, sum_of_integrals()});
+  }
+  return columns;
+}
+
+double Readout::sum_of_integrals() {
+  std::vector<double> integrals(engine_.fields.mesh().own_count());
+  integrals_.download(integrals, engine_.fields.stream());
+  ExactSum sum;
+  for (const double integral : integrals) sum.add(integral);
+  sum.combine_ranks();
+  return sum.value();
 }
 
 void Readout::read_variable(int variable, int first, int count, std::span<std::byte> out) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/field_source.hpp"
+#include "physics/kernels/loaded_formula.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {
@@ -8,24 +9,34 @@ namespace dispatch {
 /// Brings values from the device to the host.
 class Readout {
  public:
-  explicit Readout(Engine& engine);
+  Readout(const Problem& problem, Engine& engine);
 
   /// What it takes on the device, for a rank with this many patches.
   static std::size_t bytes_needed(const Layout& layout, std::int64_t patches, bool on_gpu);
 
   /// Collective. Gets the memory for the current mesh.
   void fit_mesh();
-  /// Collective. All but the fallbacks and floors.
+  /// Collective. All but the fallbacks, floors and sources.
   Totals totals();
   /// One primitive variable of `count` own patches.
   void read_variable(int variable, int first, int count, std::span<std::byte> out);
 
  private:
+  /// Collective. The masses of the scalars, then the user's sums.
+  std::vector<HistoryColumn> further_sums();
+  /// Collective. Adds up what a kernel has left in `integrals_`.
+  double sum_of_integrals();
+
+  const Problem& problem_;
   Engine& engine_;
   int capacity_ = 0;      ///< The most patches that any rank's buffers must hold.
   Buffer<int> counting_;  ///< 0, 1, 2 and so on.
   Buffer<PatchSums> sums_, host_sums_;
   Buffer<std::byte> staging_;
+  FormulaLoader load_;
+  std::vector<LoadedFormula> integrands_;  ///< Of the user's sums.
+  Buffer<double> values_;                  ///< Of one of them, in some patches' cells.
+  Buffer<double> integrals_;               ///< One for each patch.
 };
 
 }  // namespace dispatch

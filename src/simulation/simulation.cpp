@@ -27,7 +27,7 @@ Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
   ranks::together([&] {
     engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
     regridder_ = std::make_unique<Regridder>(problem, *engine_);
-    readout_ = std::make_unique<Readout>(*engine_);
+    readout_ = std::make_unique<Readout>(problem, *engine_);
     sources_ = std::make_unique<Sources>(problem, *engine_);
   });
 }
@@ -164,6 +164,7 @@ Totals Simulation::totals() {
       ranks::reduced(engine_->fields.fetch_tally().fallbacks, ranks::Reduction::sum);
   totals.floor_mass = floor_mass_;
   totals.floor_energy = floor_energy_;
+  totals.sources = sources_->budget();
   return totals;
 }
 

@@ -14,6 +14,9 @@ class Sources {
   /// Collective, with all patches at `clock`'s time. Returns whether it has changed the state.
   bool after_step(const Clock& /*clock*/) { return false; }
 
+  /// For the history: the energy that each source has added so far.
+  std::vector<HistoryColumn> budget() const { return {}; }
+
   /// What a checkpoint must hold. Empty at the start of a run.
   std::vector<double> memory() const { return {}; }
   void resume(std::span<const double> /*memory*/) {}

@@ -30,6 +30,18 @@ std::string fingerprint(const Problem& p) {
       static_cast<int>(p.solver.limiter), static_cast<int>(p.stepping), p.refinement.levels);
   for (const auto& parameter : p.solver.parameters) add(parameter.second);
   for (const Formula& formula : p.initial.variables) add_formula(formula);
+  add(p.solver.dual_energy, fmt::format("{}", fmt::join(p.solver.scalars, " ")));
+  for (const Formula& formula : p.surroundings.gravity.value_or(std::array<Formula, 3>{})) {
+    add_formula(formula);
+  }
+  for (const auto& sides : p.surroundings.inflows) {
+    for (const std::optional<Inflow>& side : sides) {
+      const Inflow inflow = side.value_or(Inflow{});
+      add_formula(inflow.where);
+      for (const Formula& formula : inflow.variables) add_formula(formula);
+    }
+  }
+  for (const HistorySum& sum : p.output.history_sums) add_formula(sum.integrand);
   for (const Criterion& one : p.refinement.criteria) {
     add_formula(one.value);
     add(one.jump, one.scale, one.refine_above, one.coarsen_below, one.max_level);
@@ -74,12 +86,14 @@ struct KeyLine {
 
 std::vector<KeyLine> key_lines() {
   std::vector<KeyLine> lines;
-  for (const std::string* text : {&kFullMhd, &kFullHeat}) {
+  for (const std::string& sample : kFullSamples) {
+    const std::string* text = &sample;
     int number = 0;
     for (std::size_t start = 0; start < text->size(); start = text->find('\n', start) + 1) {
       const std::size_t first = text->find_first_not_of(" -", start);
-      const std::string key = text->substr(first, text->find(':', first) - first);
+      const std::string key = text->substr(first, text->find_first_of(":\n", first) - first);
       ++number;
+      if ((*text)[first + key.size()] != ':') continue;                      // An entry of a list.
       if (key != "b0") lines.push_back({*text, number, start, first, key});  // A name, not a key.
     }
   }
@@ -88,7 +102,7 @@ std::vector<KeyLine> key_lines() {
 
 TEST(EveryKey, IsInASample) {
   std::set<std::string> present;
-  for (const std::string& text : {kFullMhd, kFullHeat}) {
+  for (const std::string& text : kFullSamples) {
     for (input::Node node : nodes_of(text)) {
       std::erase_if(node.path, [](char letter) { return letter >= '0' && letter <= '9'; });
       present.insert(node.path);
@@ -138,10 +152,12 @@ TEST(EveryKey, MisindentedIsRefusedOrMeansTheSame) {
 }
 
 TEST(EveryKey, WithAValueOfTheWrongTypeIsRefusedByName) {
-  for (const std::string& text : {kFullMhd, kFullHeat}) {
+  for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
       std::vector<std::string> values{"[[1]]", "{odd: [1]}", "''"};
-      if (node.path != "name" && node.path != "output.directory") values.emplace_back("odd");
+      const bool takes_a_word = node.path == "name" || node.path == "output.directory" ||
+                                node.path.starts_with("physics.scalars[");
+      if (!takes_a_word) values.emplace_back("odd");
       if (node.kind == input::Node::Kind::scalar) values.emplace_back("");
       for (const std::string& value : values) {
         const std::string message = refusal(text, {node.path + "=" + value});
@@ -166,9 +182,11 @@ std::string other_value(const input::Node& node) {
 }
 
 TEST(EveryKey, ChangesTheProblem) {
-  for (const std::string& text : {kFullMhd, kFullHeat}) {
+  for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
       if (node.kind != input::Node::Kind::scalar || node.key == "equations") continue;
+      // These are named elsewhere in the sample, or must stay 0 in 2D.
+      if (node.path.starts_with("physics.scalars") || node.path == "physics.gravity[2]") continue;
       const std::string value = node.key == "name" ? "other" : other_value(node);
       EXPECT_NE(fingerprint(parse(text, {node.path + "=" + value})), fingerprint(parse(text)))
           << node.path;
@@ -178,10 +196,12 @@ TEST(EveryKey, ChangesTheProblem) {
 
 TEST(EveryKey, IsInTheManual) {
   const std::string manual = text_of(source_path("docs/problem-file.md"));
-  const std::string in_region = "initial.regions[].";
   for (std::string key : input::all_keys()) {
-    if (key.starts_with(in_region) && !key.ends_with("where")) {
-      key = "initial." + key.substr(in_region.size());
+    // Regions and inflows take the keys of `initial`.
+    for (const std::string within : {"mesh.boundary.x[].", "initial.regions[]."}) {
+      if (key.starts_with(within) && key != within + "where" && key != within + "elsewhere") {
+        key = "initial." + key.substr(within.size());
+      }
     }
     if (key == "output.history") continue;  // It only holds `steps`.
     EXPECT_NE(manual.find('`' + key + '`'), std::string::npos) << key;

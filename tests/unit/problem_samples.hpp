@@ -21,7 +21,7 @@ time:
   end: 0.5
 )";
 
-/// One key to a line. Between them, these two hold every key.
+/// One key to a line. Between them, these hold every key.
 inline const std::string kFullMhd = R"(name: full
 constants:
   b0: 0.5
@@ -88,11 +88,54 @@ output:
     steps: 20
 )";
 
+inline const std::string kFullWind = R"(physics:
+  equations: mhd
+  scalars: [cloud, metals]
+  gravity: [-x, 2*t, 0]
+mesh:
+  cells: [32, 16]
+  boundary:
+    x:
+      - density: 2 + t
+        pressure: 3
+        velocity: [4, y, 0]
+        magnetic: [0, 0, 5]
+        metals: 0.5
+        where: y < 0.75
+        elsewhere: reflect
+        regions:
+          - where: y < 0.25
+            density: 6
+            pressure: 7
+            velocity: [8, 0, 0]
+            magnetic: [0, 0, 9]
+      - outflow
+initial:
+  density: 1
+  pressure: 1
+  cloud: x
+solver:
+  dual_energy: true
+time:
+  end: 1
+output:
+  history:
+    sums:
+      b0: density * cloud
+)";
+
 inline const std::string kFullHeat = R"(physics:
   equations: heat
   diffusivity: 1e-3
 mesh:
   cells: [64]
+  boundary:
+    x:
+      - outflow
+      - temperature: 3
+        regions:
+          - where: t > 0.5
+            temperature: 4
 initial:
   temperature: 1
   regions:
@@ -104,6 +147,8 @@ output:
   checkpoints:
     minutes: 5
 )";
+
+inline const std::vector<std::string> kFullSamples{kFullMhd, kFullWind, kFullHeat};
 
 inline Problem parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
   return parse_problem(text, "case.yaml", overrides);

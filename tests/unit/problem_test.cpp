@@ -97,6 +97,29 @@ TEST(ProblemFile, LaterRegionsOverrideEarlierOnes) {
             "(with initial.regions[0].density = 6 at case.yaml:24)");
 }
 
+TEST(ProblemFile, ScalarsGravityAndInflowsReachTheirFields) {
+  const Problem problem = parse(kFullWind);
+  using State = std::vector<double>;
+  EXPECT_EQ(initial_state(problem, {0.25, 0, 0}), (State{1, 0, 0, 0, 1, 0, 0, 0, 0.25, 0}));
+  EXPECT_EQ(problem.initial_sources.size(), 10);
+  EXPECT_TRUE(problem.solver.dual_energy);
+  EXPECT_EQ(problem.surroundings.gravity.value()[1]({.time = 4}), 8);
+  EXPECT_FALSE(parse(kSmallest).surroundings.gravity);
+
+  EXPECT_EQ(problem.domain.boundary[0], (std::array{Boundary::reflect, Boundary::outflow}));
+  EXPECT_FALSE(problem.surroundings.inflows[0][1]);
+  const Inflow inflow = problem.surroundings.inflows[0][0].value();
+  State state;
+  for (const Formula& formula : inflow.variables) state.push_back(formula({{0, 0.5, 0}, 1}));
+  EXPECT_EQ(state, (State{3, 4, 0.5, 0, 3, 0, 0, 5, 0, 0.5}));
+  EXPECT_EQ(inflow.variables[0]({{0, 0.125, 0}}), 6);
+  EXPECT_EQ(inflow.where({{0, 0.875, 0}}), 0);
+
+  const Problem both = parse(kSmallest, {"mesh.boundary.y={density: 1, pressure: 1}"});
+  EXPECT_EQ(both.domain.boundary[1], (std::array{Boundary::outflow, Boundary::outflow}));
+  EXPECT_EQ(both.surroundings.inflows[1][1].value().where({}), 1);
+}
+
 TEST(ProblemFile, AnyNumberOfRegionsFitsTheStack) {
   std::vector<std::string> regions{"initial.regions=[]"};
   for (int i = 0; i < 200; ++i) {
@@ -209,6 +232,34 @@ TEST(BadInput, KeysWithoutEffect) {
   expect_in(with_potential("[r, 0, 0]"), "A_x has no curl");
   expect_in(with_potential("[0, 1, 0]"), "A_y has no curl");
   EXPECT_EQ(with_potential("[0, x, r]"), "accepted");
+}
+
+TEST(BadInput, ScalarsGravityInflowsAndSums) {
+  expect_refused(kSmallest, {{"physics.scalars=[a, b, c, d, e, f, g, h, i]", "up to 8"},
+                             {"physics.scalars=[a, a]", "twice"},
+                             {"physics.scalars=[2a]", "no digit first"},
+                             {"physics.scalars=[dens]", "taken"},
+                             {"physics.scalars=[velocity]", "taken"},
+                             {"physics.scalars=[regions]", "taken"},
+                             {"physics.scalars=[t]", "taken"},
+                             {"physics.scalars=[floor]", "taken"},
+                             {"physics.gravity=[0, 0, -1]", "no z axis"},
+                             {"physics.gravity=[1/0, 0, 0]", "finite"},
+                             {"mesh.boundary.x={density: 1}", "pressure is required"}});
+  expect_refused(kFullWind, {{"constants.cloud=1", "a constant has that name"},
+                             {"initial.clowd=1", "Did you mean `cloud`?"},
+                             {"mesh.boundary.x[0].pressure=0.5 - y", "must be positive"},
+                             {"mesh.boundary.x[0].metals=log(x)", "must be finite"},
+                             {"mesh.boundary.x[0].vector_potential=[0, 0, y]", "Only `initial`"},
+                             {"mesh.boundary.x[0].where=null", "no effect without `where`"},
+                             {"mesh.boundary.x[0].where=0", "holds nowhere"},
+                             {"mesh.boundary.x[0].elsewhere=periodic", "not a choice"},
+                             {"mesh.boundary.x[1]=periodic", "both sides or on neither"},
+                             {"output.history.sums.cloud_mass=1", "its own column"},
+                             {"output.history.sums={=a: 1}", "only letters"}});
+  EXPECT_EQ(refusal(kFullWind, {"mesh.boundary.x[0].pressure=0.75 - y"}), "accepted");
+  expect_refused(kFullHeat, {{"physics.scalars=[a]", "hydro or mhd"},
+                             {"solver.dual_energy=true", "hydro or mhd"}});
 }
 
 TEST(BadInput, Refinement) {

@@ -1,0 +1,42 @@
+// A map that gives the state of the gas by formulas: `initial`, or an inflow.
+#pragma once
+
+#include "io/problem.hpp"
+#include "io/problem/values.hpp"
+
+namespace dispatch::input {
+
+/// One variable's formula, with the regions folded in, and the nodes that it was made of.
+struct Field {
+  Formula formula;
+  std::vector<const Node*> sources;
+  const Node* non_zero = nullptr;  ///< The last source that is not plain zero, if any.
+
+  /// "file:line: path = text (with ...)", to begin a message about its values.
+  std::string describe_sources() const;
+};
+
+/// Refuses a condition that is never true.
+Formula read_where(const Node& where, const FormulaScope& scope);
+
+class StateReader {
+ public:
+  /// `scope` must outlive the reader.
+  StateReader(const Section& state, const FormulaScope& scope);
+
+  Field field(const Variable& variable) const;
+  /// One for each of the solver's variables.
+  std::vector<Field> fields(const Problem& problem) const;
+
+ private:
+  struct Region {
+    Section values;
+    Formula where;
+  };
+
+  Section state_;
+  const FormulaScope& scope_;
+  std::vector<Region> regions_;
+};
+
+}  // namespace dispatch::input
