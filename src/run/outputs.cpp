@@ -81,6 +81,7 @@ void Outputs::write_checkpoint() {
   record_.fallback_cells = totals.fallback_cells;
   record_.floor_mass = totals.floor_mass;
   record_.floor_energy = totals.floor_energy;
+  record_.source_memory = simulation_.source_memory();
   record_.seconds = seconds();
   while_timed([&] {
     on_first_rank([&] { history_->sync(); });

@@ -122,7 +122,7 @@ void check_initial_divergence(const Problem& problem, Readout& readout) {
       fmt::format("{}: on this mesh the initial field has a divergence, |div B| dx = {:.3g} of the "
                   "largest |B|. Give it as initial.vector_potential, whose curl has none, and see "
                   "that it repeats across periodic boundaries.",
-                  problem.initial_sources[problem.initial_sources.size() - 3], divergence));
+                  problem.initial_sources[problem.solver.model->variables.size() - 3], divergence));
 }
 
 void report_failure(const Problem& problem, const Clock& clock, Engine& engine, Readout& readout) {
