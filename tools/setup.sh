@@ -22,7 +22,7 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-dev libyaml-cpp-dev \
-    libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev libgtest-dev libgmock-dev
+    libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev libfftw3-dev libgtest-dev libgmock-dev
 }
 
 # Installs a requirements file into .venv, which is made if need be.

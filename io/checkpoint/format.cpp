@@ -38,6 +38,7 @@ void for_each_entry(Record& record, Visit visit) {
   visit("floor_energy", record.floor_energy);
   visit("source_memory", record.source_memory);
   visit("snapshot_times", record.snapshot_times);
+  visit("analysis_times", record.analysis_times);
   visit("step_seconds", record.seconds.stepping);
   visit("output_seconds", record.seconds.writing);
   visit("seconds_by_phase", record.seconds.by_phase);

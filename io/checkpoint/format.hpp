@@ -58,6 +58,7 @@ struct RunRecord {
   double floor_mass = 0, floor_energy = 0;
   std::vector<double> source_memory;
   std::vector<double> snapshot_times;
+  std::map<std::string, std::vector<double>> analysis_times;  ///< By series.
   RunSeconds seconds;
 };
 
