@@ -26,6 +26,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
+find_library(FFTW_LIBRARY fftw3 REQUIRED)
+find_library(FFTW_OMP_LIBRARY fftw3_omp REQUIRED)
 
 include(cmake/compilers.cmake)
 
@@ -34,7 +36,7 @@ dispatch_library(physics dispatch_patches)
 dispatch_library(scheduler dispatch_patches)
 dispatch_library(io dispatch_physics dispatch_scheduler HDF5::HDF5 yaml-cpp
                  nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB Threads::Threads)
-dispatch_library(src dispatch_io CLI11::CLI11)
+dispatch_library(src dispatch_io CLI11::CLI11 ${FFTW_OMP_LIBRARY} ${FFTW_LIBRARY})
 
 add_executable(dispatch src/main.cpp)
 target_link_libraries(dispatch PRIVATE dispatch_src)

@@ -10,3 +10,6 @@ initial:
   regions:
     - {where: r < 0.1, pressure: 10}
 time: {end: 0.1}
+output:
+  images:
+    - {slice: density}

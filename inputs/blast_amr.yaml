@@ -14,3 +14,6 @@ refinement:
   levels: 2
   criteria:
     - {jump: pressure, refine_above: 0.1, coarsen_below: 0.025}
+output:
+  images:
+    - {slice: density, outlines: true}

@@ -10,3 +10,6 @@ initial:
   regions:
     - {where: x < 0.5, density: 1, pressure: 1, magnetic: [0.75, 1, 0]}
 time: {end: 0.1}
+output:
+  images:
+    - {slice: density}

@@ -11,3 +11,6 @@ initial:
   velocity: [2, 1, 0]
   vector_potential: [0, 0, "1e-3*max(0.3 - r, 0)"]
 time: {end: 2}
+output:
+  images:
+    - {slice: (magnetic_x^2 + magnetic_y^2)/2, name: magnetic_pressure}

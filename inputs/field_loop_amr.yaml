@@ -14,3 +14,6 @@ refinement:
   levels: 2
   criteria:  # The loop's field has strength 1e-3.
     - {value: sqrt(magnetic_x^2 + magnetic_y^2), refine_above: 2e-4, coarsen_below: 1e-4}
+output:
+  images:
+    - {slice: (magnetic_x^2 + magnetic_y^2)/2, name: magnetic_pressure, outlines: true}

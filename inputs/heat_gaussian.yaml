@@ -9,3 +9,6 @@ mesh:
 initial:
   temperature: 1 + exp(-r^2/(2*width^2))
 time: {end: 0.25}
+output:
+  images:
+    - {slice: temperature}

@@ -12,3 +12,6 @@ initial:
     # Some cell centres lie on x + y = 0.15. The margin keeps round-off from scattering them.
     - {where: x + y < 0.15 - 1e-12, density: 0.125, pressure: 0.14}
 time: {end: 2.5}
+output:
+  images:
+    - {slice: density}

@@ -16,3 +16,5 @@ initial:
 time: {end: 2}
 output:
   snapshots: {every: 0.5}
+  images:
+    - {slice: density}

@@ -16,6 +16,8 @@ initial:
 time: {end: 2}
 output:
   snapshots: {every: 0.5}
+  images:
+    - {slice: density, outlines: true}
 refinement:
   levels: 2
   criteria:

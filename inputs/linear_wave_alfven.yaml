@@ -29,3 +29,6 @@ initial:
     - 5*b2/sqrt(45)/(2*pi)*cos(k*(x + 2*y + 2*z))
 solver: {precision: double}  # Single precision would round the wave away.
 time: {end: 1}
+output:
+  images:
+    - {slice: velocity_z}

@@ -17,3 +17,6 @@ initial:
     - 2/3 + 2.5/sqrt(45)
 solver: {precision: double}  # Single precision would round the wave away.
 time: {end: 1}
+output:
+  images:
+    - {slice: density}

@@ -31,3 +31,6 @@ initial:
     - 5*b2/sqrt(45)/(2*pi)*cos(k*(x + 2*y + 2*z))
 solver: {precision: double}  # Single precision would round the wave away.
 time: {end: 0.5}
+output:
+  images:
+    - {slice: density}

@@ -16,3 +16,6 @@ initial:
     - -2*amplitude/3*sin(k*(x + 2*y + 2*z))
 solver: {precision: double}  # Single precision would round the wave away.
 time: {end: 1}
+output:
+  images:
+    - {slice: density}

@@ -11,3 +11,6 @@ initial:
   regions:
     - {where: r < 0.1, pressure: 10}
 time: {end: 0.2}
+output:
+  images:
+    - {slice: density}

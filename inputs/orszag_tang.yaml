@@ -11,3 +11,8 @@ initial:
 time: {end: 0.5}
 output:
   snapshots: {every: 0.1}
+  images:
+    - {slice: density}
+    - {slice: (magnetic_x^2 + magnetic_y^2)/2, name: magnetic_pressure}
+  spectra:
+    - {value: [velocity_x, velocity_y], name: velocity}

@@ -16,3 +16,6 @@ initial:
       pressure: 0.95
       magnetic: [2/s, 3.6/s, 2/s]
 time: {end: 0.2}
+output:
+  images:
+    - {slice: density}

@@ -13,3 +13,8 @@ initial:
   density: 1
   pressure: 1e-5 + (gamma - 1)*energy*exp(-(r/width)^2)/(sqrt(pi)*width)^3
 time: {end: 0.05}
+output:
+  images:
+    - {slice: density}
+  profiles:
+    - {value: density, range: [0, 0.5]}

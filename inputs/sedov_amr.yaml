@@ -17,3 +17,8 @@ refinement:
   levels: 2
   criteria:
     - {jump: pressure, refine_above: 0.5, coarsen_below: 0.125}
+output:
+  images:
+    - {slice: density, outlines: true}
+  profiles:
+    - {value: density, range: [0, 0.5]}

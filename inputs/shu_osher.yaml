@@ -11,3 +11,6 @@ initial:
   regions:
     - {where: x < -4, density: 3.857143, velocity: [2.629369, 0, 0], pressure: 10.33333}
 time: {end: 1.8}
+output:
+  images:
+    - {slice: density}

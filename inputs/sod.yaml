@@ -9,3 +9,6 @@ initial:
   regions:
     - {where: x < 0.5, density: 1, pressure: 1}
 time: {end: 0.25}
+output:
+  images:
+    - {slice: density}

@@ -10,3 +10,6 @@ initial:
     - {where: x < 0.1, pressure: 1000}
     - {where: x > 0.9, pressure: 100}
 time: {end: 0.038}
+output:
+  images:
+    - {slice: density}

@@ -44,6 +44,11 @@ std::string summary_json(const Summary& summary) {
   json["output_seconds"] = summary.seconds.writing;
   json["ns_per_cell_update"] = summary.ns_per_cell_update();
   json["seconds_by_phase"] = summary.seconds.by_phase;
+  json["output_costs"] = Json::object();
+  for (const auto& [kind, cost] : summary.output_costs) {
+    json["output_costs"][kind] = {
+        {"count", cost.count}, {"seconds", cost.seconds}, {"longest_seconds", cost.longest}};
+  }
   json["peak_memory_bytes"] = summary.peak_memory_bytes;
   json["device"] = summary.on_gpu ? "gpu" : "cpu";
   json["device_name"] = summary.device_name;

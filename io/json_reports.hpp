@@ -20,6 +20,13 @@ struct RunSeconds {
   std::map<std::string, double> by_phase;
 };
 
+/// For how long one kind of output has held up the steps.
+struct OutputCost {
+  std::int64_t count = 0;
+  double seconds = 0, longest = 0;
+};
+using OutputCosts = std::map<std::string, OutputCost>;
+
 struct Summary {
   Status status = Status::finished;
   std::string message;  ///< Why the run ended early.
@@ -27,6 +34,7 @@ struct Summary {
   Clock clock;
   double setup_seconds = 0;
   RunSeconds seconds;
+  OutputCosts output_costs;
   std::size_t peak_memory_bytes = 0;
   bool on_gpu = false;
   std::string device_name;

@@ -1,6 +1,7 @@
 #include "io/run_directory.hpp"
 
 #include <fmt/core.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 
@@ -36,10 +37,19 @@ std::string_view without_copy_number(std::string_view file) {
 
 bool is_run_file(std::string_view file, const std::vector<std::string>& runs) {
   const auto belongs_to = [&](const std::string& run) {
-    return file == series_name(run) || snapshot_names(run).number_of(file);
+    return file == series_name(run) || snapshot_names(run).number_of(file) ||
+           AnalysisFile::from_name(run, file);
   };
   return file == kProblemFile || file == kHistoryFile || file == kSummaryFile ||
          checkpoint_names().number_of(file) || std::ranges::any_of(runs, belongs_to);
+}
+
+std::optional<std::string> run_named_in(const std::string& problem_yaml) {
+  try {
+    return YAML::Load(problem_yaml)["name"].as<std::string>();
+  } catch (const YAML::Exception&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -54,10 +64,11 @@ void RunDirectory::lock() {
 void RunDirectory::require_vacant() const {
   const std::vector<fs::path> files = run_files(path_);
   if (files.empty()) return;
-  throw Error(Status::bad_input,
-              fmt::format("{} already holds a run ({}). Continue it with --restart auto, replace it "
-                          "with --overwrite, or choose another --output.",
-                          path_.string(), files.front().filename().string()));
+  throw Error(
+      Status::bad_input,
+      fmt::format("{} already holds a run ({}). Continue it with --restart auto, replace it "
+                  "with --overwrite, or choose another --output.",
+                  path_.string(), files.front().filename().string()));
 }
 
 std::optional<std::string> RunDirectory::read(std::string_view file) const {
@@ -83,6 +94,14 @@ void RunDirectory::rewind(const RewindPoint& point) const {
       if (number >= kept) supersede(names(number));
     }
   }
+  for (const std::string& file : files_in(path_)) {
+    const std::optional<AnalysisFile> analysis = AnalysisFile::from_name(run_, file);
+    if (!analysis) continue;
+    const auto kept = point.analysis_times.find(analysis->series);
+    if (kept == point.analysis_times.end() || analysis->number >= std::ssize(kept->second)) {
+      supersede(file);
+    }
+  }
   for (const fs::path& file : run_files(path_)) {
     if (file.extension() == kPartialSuffix) fs::remove(file);
   }
@@ -98,12 +117,14 @@ void RunDirectory::record_problem(const std::string& yaml) const {
 
 void RunDirectory::remove_all_but_two_checkpoints() const {
   const std::vector<int> numbers = checkpoints();
-  for (std::size_t n = 2; n < numbers.size(); ++n) fs::remove(path_ / checkpoint_names()(numbers[n]));
+  for (std::size_t n = 2; n < numbers.size(); ++n)
+    fs::remove(path_ / checkpoint_names()(numbers[n]));
 }
 
 std::vector<fs::path> RunDirectory::run_files(const fs::path& folder) const {
-  // An earlier run of another name is known by its series file.
+  // An earlier run of another name is known by its problem or its series file.
   std::vector<std::string> runs{run_};
+  if (const auto earlier = run_named_in(read(kProblemFile).value_or(""))) runs.push_back(*earlier);
   for (const std::string& file : files_in(path_)) {
     const std::string run(without(kSeriesSuffix, file));
     if (run != file && !numbers_present(snapshot_names(run)).empty()) runs.push_back(run);

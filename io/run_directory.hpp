@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct RewindPoint {
   int checkpoints = 0;  ///< Those with a lower number stay.
   int snapshots = 0;
   std::int64_t last_history_step = -1;
+  std::map<std::string, std::vector<double>> analysis_times = {};  ///< By series.
 };
 
 /// For rank 0 alone. Nothing here touches a file that no run wrote.

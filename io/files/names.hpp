@@ -29,4 +29,17 @@ inline NumberedName snapshot_names(const std::string& run) {
 inline NumberedName checkpoint_names() { return {"checkpoint_", ".h5"}; }
 inline std::string series_name(std::string run) { return run += kSeriesSuffix; }
 
+/// One of the files of an image, a histogram, a profile or a spectrum.
+struct AnalysisFile {
+  std::string series;  ///< The kind, then the name: `slice_density`.
+  int number = 0;
+  std::string suffix;
+
+  std::string name(const std::string& run) const;
+  /// Nothing if `file` is not such a file of `run`.
+  static std::optional<AnalysisFile> from_name(const std::string& run, std::string_view file);
+};
+
+constexpr std::string_view kPictureSuffix = ".png", kArraySuffix = ".h5", kTableSuffix = ".csv";
+
 }  // namespace dispatch

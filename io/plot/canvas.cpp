@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/files/file.hpp"
 #include "io/plot/font.hpp"
 #include "patches/platform/error.hpp"
 
@@ -53,16 +54,23 @@ void Canvas::text(Pixel anchor, std::string_view words, Align align, Colour colo
   }
 }
 
-void Canvas::write_png(const std::filesystem::path& file) const {
+std::string Canvas::png() const {
   static_assert(sizeof(Colour) == 3, "libpng reads the pixels as they lie");
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = width_;
   image.height = height_;
   image.format = PNG_FORMAT_RGB;
-  if (png_image_write_to_file(&image, file.c_str(), 0, pixels_.data(), 0, nullptr) == 0) {
-    throw Error(Status::io_failure, "cannot write " + file.string() + ": " + image.message);
+  image.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0) {
+    throw Error(Status::io_failure, std::string("cannot encode a picture: ") + image.message);
   }
+  bytes.resize(size);
+  return bytes;
 }
+
+void Canvas::write_png(const std::filesystem::path& file) const { replace_text(file, png()); }
 
 }  // namespace dispatch::plot

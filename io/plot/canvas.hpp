@@ -36,6 +36,7 @@ class Canvas {
   int height() const { return height_; }
   Colour at(Pixel pixel) const { return pixels_[index(pixel)]; }
 
+  void set(Pixel pixel, Colour colour) { pixels_[index(pixel)] = colour; }
   /// The rectangle between two corners, both included.
   void fill(Pixel corner, Pixel opposite, Colour colour);
   /// The square that reaches `radius` pixels from its centre.
@@ -44,6 +45,8 @@ class Canvas {
   /// One line of ASCII, with the middle of its capitals at the anchor's height.
   void text(Pixel anchor, std::string_view words, Align align = Align::left, Colour colour = kInk);
 
+  /// The content of a PNG file.
+  std::string png() const;
   /// Throws io_failure.
   void write_png(const std::filesystem::path& file) const;
 

@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "io/problem/keys.hpp"
-#include "io/problem/sections.hpp"
+#include "io/problem/output.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -21,17 +21,44 @@ bool is_switched_off(const Node* node, std::string_view example) {
   return true;
 }
 
+std::vector<int> read_snapshot_variables(const Node& list, const std::vector<Variable>& variables) {
+  if (list.kind != Node::Kind::list || list.children.empty()) {
+    refuse(list, fmt::format("it must be a list of variables, such as [{}].", variables[0].name));
+  }
+  std::vector<std::string> choices;
+  for (const Variable& variable : variables) {
+    if (variable.component == 0) choices.push_back(variable.key);
+    choices.push_back(variable.name);
+  }
+  std::vector<int> numbers;
+  for (const Node& entry : list.children) {
+    const std::string& choice = choices[read_choice(entry, choices)];
+    for (int number = 0; number < std::ssize(variables); ++number) {
+      if (variables[number].name != choice && variables[number].key != choice) continue;
+      if (std::ranges::count(numbers, number) > 0) {
+        refuse(entry, fmt::format("{} is in the list already.", variables[number].name));
+      }
+      numbers.push_back(number);
+    }
+  }
+  return numbers;
+}
+
 void read_snapshots(const Section& output, const FormulaScope& constants, Problem& problem) {
   problem.output.snapshots = !is_switched_off(output.find("snapshots"), "{every: 0.05}");
   if (!problem.output.snapshots) return;
-  if (const Node* every = output.section("snapshots").find("every")) {
-    const double interval = read_positive(*every, constants);
-    if (problem.end_time + interval == problem.end_time && !problem.max_steps) {
-      refuse(*every, fmt::format("the clock cannot count in such steps up to time.end = {}. Use a "
-                                 "longer interval.",
-                                 problem.end_time));
+  const Section snapshots = output.section("snapshots");
+  if (const Node* every = snapshots.find("every")) {
+    problem.output.snapshot_interval = read_interval(*every, constants, problem);
+  }
+  if (const Node* list = snapshots.find("variables")) {
+    problem.output.snapshot_variables = read_snapshot_variables(*list, problem.solver.variables());
+  }
+  if (const Node* precision = snapshots.find("precision")) {
+    problem.output.single_snapshots = read_choice(*precision, {"single", "double"}) == 0;
+    if (!problem.output.single_snapshots && problem.solver.precision == Precision::float32) {
+      refuse(*precision, "the run is in single precision. Remove it, or set solver.precision too.");
     }
-    problem.output.snapshot_interval = interval;
   }
 }
 
@@ -56,8 +83,25 @@ void read_checkpoints(const Section& output, const FormulaScope& constants,
 
 std::vector<std::pair<std::string, std::vector<std::string>>> output_keys() {
   return {{"output", {"directory"}},
-          {"output.snapshots", {"every"}},
-          {"output.checkpoints", {"minutes", "steps"}}};
+          {"output.snapshots", {"every", "variables", "precision"}},
+          {"output.checkpoints", {"minutes", "steps"}},
+          {"output.images[]",
+           {"name", "every", "slice", "projection", "weight", "axis", "at", "lower", "upper",
+            "pixels", "scale", "range", "outlines", "array"}},
+          {"output.histograms[]", {"name", "every", "value", "weight", "bins", "scale", "range"}},
+          {"output.profiles[]",
+           {"name", "every", "value", "weight", "centre", "bins", "scale", "range"}},
+          {"output.spectra[]", {"name", "every", "value", "level"}}};
+}
+
+double read_interval(const Node& every, const FormulaScope& constants, const Problem& problem) {
+  const double interval = read_positive(every, constants);
+  if (problem.end_time + interval == problem.end_time && !problem.max_steps) {
+    refuse(every, fmt::format("the clock cannot count in such steps up to time.end = {}. Use a "
+                              "longer interval.",
+                              problem.end_time));
+  }
+  return interval;
 }
 
 std::string read_name(const Section& root, const std::filesystem::path& file) {
@@ -87,6 +131,7 @@ void read_output(const Section& output, const FormulaScope& constants, Problem& 
   read_snapshots(output, constants, problem);
   read_history(output, constants, problem);
   read_checkpoints(output, constants, problem.output);
+  read_analyses(output, constants, problem);
 }
 
 }  // namespace dispatch::input

@@ -25,9 +25,7 @@ class AncestorMeans {
 
   std::span<const int> own_rows() const { return own_rows_; }
   /// The patches of `own_rows()`, once complete.
-  std::span<const std::byte> values() const {
-    return {values_.get(), own_rows_.size() * patch_bytes_};
-  }
+  std::span<std::byte> values() { return {values_.get(), own_rows_.size() * patch_bytes_}; }
 
  private:
   /// Coarsened children that travel between this rank and one other, in the order of their rows.

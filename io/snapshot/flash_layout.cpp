@@ -67,13 +67,13 @@ Word boundary_word(Boundary boundary) {
   return padded<80>(boundary == Boundary::outflow ? "outflow" : "reflect");
 }
 
-void write_parameters(hid_t file, const Problem& problem, const SnapshotRows& rows) {
-  const Domain& domain = problem.domain;
+void write_parameters(hid_t file, const SnapshotContents& contents, const SnapshotRows& rows) {
+  const Domain& domain = contents.domain;
   Table<int> integers;
   Table<double> reals;
   Table<Word> words;
   words.add("geometry", padded<80>("cartesian"));
-  words.add("unitsystem", padded<80>("none"));
+  words.add("unitsystem", padded<80>(contents.units ? "cgs" : "none"));
   for (int axis = 0; axis < 3; ++axis) {
     const char letter = kAxes[axis];
     integers.add(fmt::format("nblock{}", letter), static_cast<int>(domain.patches_along(axis, 0)));
@@ -84,7 +84,7 @@ void write_parameters(hid_t file, const Problem& problem, const SnapshotRows& ro
   }
   integers.add("lrefine_min", 1);
   integers.add("lrefine_max", rows.finest_level() + 1);
-  for (const auto& [name, value] : problem.solver.parameters) reals.add(name, value);
+  for (const auto& [name, value] : contents.parameters) reals.add(name, value);
   integers.write(file, "integer runtime parameters", H5T_NATIVE_INT);
   reals.write(file, "real runtime parameters", H5T_NATIVE_DOUBLE);
   words.write(file, "string runtime parameters", hdf5::text_type(sizeof(Word)));
@@ -125,15 +125,16 @@ void write_tree(hid_t file, int dimensions, const SnapshotRows& rows) {
   hdf5::write_dataset(file, "gid", {count, width}, links);
 }
 
-std::vector<std::uint64_t> reserve_fields(hid_t file, const Problem& problem, int patches) {
+std::vector<std::uint64_t> reserve_fields(hid_t file, const SnapshotContents& contents,
+                                          int patches) {
   constexpr std::size_t kNameLength = 32;
   std::vector<std::array<char, kNameLength>> names;
   std::vector<std::uint64_t> offsets;
-  for (const Variable& variable : problem.solver.model->variables) {
+  for (const Variable& variable : contents.variables) {
     names.push_back(padded<kNameLength>(variable.dataset));
     offsets.push_back(hdf5::reserve_dataset(file, variable.dataset,
-                                            hdf5::real_type(problem.solver.precision),
-                                            field_shape(problem.domain, patches)));
+                                            hdf5::real_type(contents.precision),
+                                            field_shape(contents.domain, patches)));
   }
   hdf5::write_dataset(file, "unknown names", hdf5::text_type(kNameLength), {names.size(), 1},
                       names.data());
@@ -147,14 +148,20 @@ hdf5::Shape field_shape(const Domain& domain, hsize_t patches) {
   return {patches, cells(2), cells(1), cells(0)};
 }
 
-std::vector<std::uint64_t> write_flash_layout(hid_t file, const Problem& problem,
+std::vector<std::uint64_t> write_flash_layout(hid_t file, const SnapshotContents& contents,
                                               const SnapshotRows& rows, const Clock& clock) {
   hdf5::write_dataset(file, "file format version", {1}, std::vector{kFlashFormat});
-  write_scalars(file, problem.domain, rows, clock);
-  write_parameters(file, problem, rows);
-  write_positions(file, problem.domain, rows);
-  write_tree(file, problem.domain.dimensions, rows);
-  return reserve_fields(file, problem, rows.size());
+  Clock stored = clock;
+  stored.time *= contents.time_factor;
+  stored.dt *= contents.time_factor;
+  write_scalars(file, contents.domain, rows, stored);
+  if (const std::optional<Units>& units = contents.units) {
+    hdf5::write_attribute(file, "code_units", Double3{units->length, units->mass, units->time});
+  }
+  write_parameters(file, contents, rows);
+  write_positions(file, contents.domain, rows);
+  write_tree(file, contents.domain.dimensions, rows);
+  return reserve_fields(file, contents, rows.size());
 }
 
 }  // namespace dispatch

@@ -5,13 +5,19 @@
 #include "io/files/names.hpp"
 
 namespace dispatch {
+namespace {
+
+constexpr double kRounding = 1e-11;
+
+}  // namespace
 
 double next_snapshot_time(double time, std::optional<double> interval, double end) {
-  constexpr double kRounding = 1e-11;
   if (!interval) return end;
   const double next = (std::floor(time * (1 + kRounding) / *interval) + 1) * *interval;
-  return next < end * (1 - kRounding) ? next : end;
+  return has_reached(next, end) ? end : next;
 }
+
+bool has_reached(double time, double due) { return time * (1 + kRounding) >= due; }
 
 SnapshotSeries::SnapshotSeries(const Problem& problem, FieldSource& source, Device& device,
                                std::vector<double> times)
@@ -29,12 +35,13 @@ SnapshotSeries::SnapshotSeries(const Problem& problem, FieldSource& source, Devi
   });
 }
 
+bool SnapshotSeries::lacks_present() const {
+  return problem_.output.snapshots && (times_.empty() || times_.back() != source_.clock().time);
+}
+
 void SnapshotSeries::write() {
-  const double time = source_.clock().time;
-  if (!problem_.output.snapshots || (!times_.empty() && times_.back() == time)) return;
-  finish();
   writer_.begin(path(static_cast<int>(times_.size())));
-  times_.push_back(time);
+  times_.push_back(source_.clock().time);
 }
 
 void SnapshotSeries::finish() {
@@ -51,7 +58,7 @@ std::filesystem::path SnapshotSeries::path(int number) const {
 }
 
 SeriesEntry SnapshotSeries::entry(int number) const {
-  return {path(number).filename(), times_[number]};
+  return {path(number).filename(), times_[number] * writer_.contents().time_factor};
 }
 
 void SnapshotSeries::write_series_file() const {

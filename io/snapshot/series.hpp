@@ -14,6 +14,9 @@ namespace dispatch {
 /// by rounding alone.
 double next_snapshot_time(double time, std::optional<double> interval, double end);
 
+/// Whether `time` has come to `due`, or misses it by rounding alone.
+bool has_reached(double time, double due);
+
 /// The constructor, `write` and `finish` are collective.
 class SnapshotSeries {
  public:
@@ -22,7 +25,9 @@ class SnapshotSeries {
                  std::vector<double> times);
 
   const std::vector<double>& times() const { return times_; }
-  /// Begins the next snapshot, unless the last one shows the present state already.
+  /// Whether snapshots are wanted, and the last one does not show the present state.
+  bool lacks_present() const;
+  /// Begins the next snapshot. The last must be finished.
   void write();
   bool unfinished() const { return writer_.unfinished(); }
   bool busy() const { return writer_.busy(); }

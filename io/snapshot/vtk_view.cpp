@@ -50,35 +50,35 @@ void select(hid_t space, const hdf5::Shape& start, const hdf5::Shape& count) {
 }
 
 /// Shows `runs` of a variable as one flat array.
-void write_array(hid_t group, const Problem& problem, const Variable& variable,
+void write_array(hid_t group, const SnapshotContents& contents, const Variable& variable,
                  const SnapshotRows& rows, const std::vector<Run>& runs) {
-  const hsize_t cells = problem.domain.cells_per_patch();
+  const hsize_t cells = contents.domain.cells_per_patch();
   const hdf5::Handle view = hdf5::space({patches_in(runs) * cells});
-  const hdf5::Handle source = hdf5::space(field_shape(problem.domain, rows.size()));
+  const hdf5::Handle source = hdf5::space(field_shape(contents.domain, rows.size()));
   const hdf5::Handle properties = hdf5::dataset_properties();
   hsize_t shown = 0;
   for (const Run run : runs) {
     const hsize_t first_row = run.data() - rows.keys.data();
     select(view, {shown * cells}, {run.size() * cells});
-    select(source, {first_row, 0, 0, 0}, field_shape(problem.domain, run.size()));
+    select(source, {first_row, 0, 0, 0}, field_shape(contents.domain, run.size()));
     hdf5::check(H5Pset_virtual(properties, view, ".", ("/" + variable.dataset).c_str(), source));
     shown += run.size();
   }
   const hdf5::Handle array(H5Dcreate2(group, variable.vtk_name.c_str(),
-                                      hdf5::real_type(problem.solver.precision), view, H5P_DEFAULT,
+                                      hdf5::real_type(contents.precision), view, H5P_DEFAULT,
                                       properties, H5P_DEFAULT));
 }
 
-void write_level(hid_t group, const Problem& problem, const SnapshotRows& rows,
+void write_level(hid_t group, const SnapshotContents& contents, const SnapshotRows& rows,
                  const std::vector<Run>& runs) {
-  const auto spacing = [&](int axis) { return problem.domain.cell_size(axis, runs[0][0].level); };
+  const auto spacing = [&](int axis) { return contents.domain.cell_size(axis, runs[0][0].level); };
   hdf5::write_attribute(group, "Spacing", Double3{spacing(0), spacing(1), spacing(2)});
-  write_boxes(group, problem.domain, runs);
+  write_boxes(group, contents.domain, runs);
   hdf5::create_group(group, "PointData");
   hdf5::create_group(group, "FieldData");
   const hdf5::Handle cell_data = hdf5::create_group(group, "CellData");
-  for (const Variable& variable : problem.solver.model->variables) {
-    write_array(cell_data, problem, variable, rows, runs);
+  for (const Variable& variable : contents.variables) {
+    write_array(cell_data, contents, variable, rows, runs);
   }
 }
 
@@ -88,8 +88,8 @@ bool vtk_can_index(const Domain& domain, int level) {
 
 }  // namespace
 
-void write_vtk_view(hid_t file, const Problem& problem, const SnapshotRows& rows) {
-  const Domain& domain = problem.domain;
+void write_vtk_view(hid_t file, const SnapshotContents& contents, const SnapshotRows& rows) {
+  const Domain& domain = contents.domain;
   const hdf5::Handle view = hdf5::create_group(file, "VTKHDF");
   hdf5::write_attribute(view, "Version", std::array<std::int64_t, 2>{1, 0});
   hdf5::write_attribute(view, "Origin", domain.lower);
@@ -99,7 +99,7 @@ void write_vtk_view(hid_t file, const Problem& problem, const SnapshotRows& rows
   for (int level = 0; level <= rows.finest_level() && vtk_can_index(domain, level); ++level) {
     const std::vector<Run> runs = runs_of_level(rows, domain.dimensions, level);
     if (runs.empty()) continue;  // VTK crashes on an empty level.
-    write_level(hdf5::create_group(view, "Level" + std::to_string(shown++)), problem, rows, runs);
+    write_level(hdf5::create_group(view, "Level" + std::to_string(shown++)), contents, rows, runs);
   }
 }
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "io/files/hdf5.hpp"
-#include "io/problem.hpp"
+#include "io/snapshot/contents.hpp"
 #include "io/snapshot/rows.hpp"
 
 namespace dispatch {
 
-void write_vtk_view(hid_t file, const Problem& problem, const SnapshotRows& rows);
+void write_vtk_view(hid_t file, const SnapshotContents& contents, const SnapshotRows& rows);
 
 }  // namespace dispatch

@@ -27,15 +27,14 @@ std::uint64_t snapshot_bytes(const Problem& problem,
     on_level = *leaves + (on_level >> problem.domain.dimensions);
     patches += on_level;
   }
-  const std::uint64_t values =
-      problem.solver.model->variables.size() * problem.domain.cells_per_patch();
+  const SnapshotContents contents(problem);
   return kHeaderBytes +
-         patches * (kTreeBytesPerPatch + values * bytes_per_value(problem.solver.precision));
+         patches * (kTreeBytesPerPatch + contents.variables.size() * contents.patch_bytes());
 }
 
 SnapshotWriter::SnapshotWriter(const Problem& problem, FieldSource& source, Device& device,
                                std::size_t staging_limit)
-    : problem_(problem),
+    : contents_(problem),
       source_(source),
       background_(device, std::max(staging_limit, patch_bytes())) {}
 
@@ -44,7 +43,7 @@ SnapshotWriter::~SnapshotWriter() {
 }
 
 void SnapshotWriter::reserve() {
-  const std::size_t variables = problem_.solver.model->variables.size();
+  const std::size_t variables = contents_.variables.size();
   ranks::together(
       [&] { background_.reserve(variables * source_.own_leaves().size() * patch_bytes()); });
 }
@@ -56,8 +55,8 @@ void SnapshotWriter::begin(const std::filesystem::path& path) {
   const std::vector<std::uint64_t> offsets = lay_out(rows);
   std::shared_ptr<const File> file;
   ranks::together([&] { file = std::make_shared<File>(partial_path(path), File::Mode::write); });
-  for (int variable = 0; variable < std::ssize(offsets); ++variable) {
-    queue_variable(file, rows, variable, {offsets[variable], patch_bytes()});
+  for (std::size_t n = 0; n < offsets.size(); ++n) {
+    queue_variable(file, rows, contents_.variables[n], {offsets[n], contents_.patch_bytes()});
   }
   background_.submit([file] { file->sync(); });
 }
@@ -74,15 +73,15 @@ void SnapshotWriter::finish() {
 }
 
 std::size_t SnapshotWriter::patch_bytes() const {
-  return problem_.domain.cells_per_patch() * bytes_per_value(problem_.solver.precision);
+  return contents_.domain.cells_per_patch() * bytes_per_value(contents_.run_precision);
 }
 
 std::vector<std::uint64_t> SnapshotWriter::lay_out(const SnapshotRows& rows) const {
-  std::vector<std::uint64_t> offsets(problem_.solver.model->variables.size());
+  std::vector<std::uint64_t> offsets(contents_.variables.size());
   on_first_rank([&] {
     hdf5::write_file(partial_path(*path_), 0, [&](hid_t file) {
-      offsets = write_flash_layout(file, problem_, rows, source_.clock());
-      write_vtk_view(file, problem_, rows);
+      offsets = write_flash_layout(file, contents_, rows, source_.clock());
+      write_vtk_view(file, contents_, rows);
     });
   });
   ranks::broadcast(std::as_writable_bytes(std::span(offsets)));
@@ -90,22 +89,26 @@ std::vector<std::uint64_t> SnapshotWriter::lay_out(const SnapshotRows& rows) con
 }
 
 void SnapshotWriter::queue_variable(const std::shared_ptr<const File>& file,
-                                    const SnapshotRows& rows, int variable, RowDataset dataset) {
+                                    const SnapshotRows& rows, const StoredVariable& variable,
+                                    RowDataset dataset) {
   const auto means =
-      std::make_shared<AncestorMeans>(rows, problem_.domain, problem_.solver.precision);
+      std::make_shared<AncestorMeans>(rows, contents_.domain, contents_.run_precision);
+  const auto store = [=, this](std::span<const int> places, std::span<std::byte> values) {
+    dataset.write(*file, places, contents_.convert(variable, values));
+  };
   const std::span<const int> own = source_.own_leaves();
-  const std::size_t piece = background_.most_bytes() / dataset.row_bytes;
+  const std::size_t piece = background_.most_bytes() / patch_bytes();
   for (std::size_t first = 0; first < own.size(); first += piece) {
     std::vector<int> places(std::min(piece, own.size() - first));
     for (std::size_t n = 0; n < places.size(); ++n) places[n] = rows.row_of_leaf[own[first + n]];
-    const std::span<std::byte> values = background_.claim(places.size() * dataset.row_bytes);
-    source_.read_variable(variable, static_cast<int>(first), static_cast<int>(places.size()),
+    const std::span<std::byte> values = background_.claim(places.size() * patch_bytes());
+    source_.read_variable(variable.number, static_cast<int>(first), static_cast<int>(places.size()),
                           values);
     means->add(places, values);
-    background_.submit([=, places = std::move(places)] { dataset.write(*file, places, values); });
+    background_.submit([=, places = std::move(places)] { store(places, values); });
   }
   means->complete();
-  background_.submit([=] { dataset.write(*file, means->own_rows(), means->values()); });
+  background_.submit([=] { store(means->own_rows(), means->values()); });
 }
 
 }  // namespace dispatch

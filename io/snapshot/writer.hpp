@@ -8,7 +8,7 @@
 #include "io/field_source.hpp"
 #include "io/files/background_writer.hpp"
 #include "io/files/rows.hpp"
-#include "io/problem.hpp"
+#include "io/snapshot/contents.hpp"
 #include "io/snapshot/rows.hpp"
 
 namespace dispatch {
@@ -22,12 +22,13 @@ std::uint64_t snapshot_bytes(const Problem& problem,
 
 class SnapshotWriter {
  public:
-  /// `problem`, `source` and `device` must outlive the writer.
+  /// `source` and `device` must outlive the writer.
   SnapshotWriter(const Problem& problem, FieldSource& source, Device& device,
                  std::size_t staging_limit);
   /// Removes a snapshot that was begun and not finished.
   ~SnapshotWriter();
 
+  const SnapshotContents& contents() const { return contents_; }
   /// Takes the staging memory now, so that `begin` need not. Collective.
   void reserve();
   /// Copies the fields out and starts writing them; the source is then free to change. It waits for
@@ -41,12 +42,13 @@ class SnapshotWriter {
   void finish();
 
  private:
+  /// Of one variable as it is staged, in the run's precision.
   std::size_t patch_bytes() const;
   std::vector<std::uint64_t> lay_out(const SnapshotRows& rows) const;
   void queue_variable(const std::shared_ptr<const File>& file, const SnapshotRows& rows,
-                      int variable, RowDataset dataset);
+                      const StoredVariable& variable, RowDataset dataset);
 
-  const Problem& problem_;
+  const SnapshotContents contents_;
   FieldSource& source_;
   BackgroundWriter background_;
   std::optional<std::filesystem::path> path_;

@@ -15,15 +15,19 @@ Outputs::Outputs(const Problem& problem, Simulation& simulation, Device& device,
       directory_(directory),
       record_(std::move(record)),
       earlier_seconds_(record_.seconds),
-      snapshots_(problem, simulation, device, record_.snapshot_times) {
+      snapshots_(problem, simulation, device, record_.snapshot_times),
+      analyses_(problem, simulation, record_.analysis_times) {
   on_first_rank([&] { history_.emplace(problem.output.directory / kHistoryFile); });
 }
 
 template <class Work>
-void Outputs::while_timed(Work work) {
+void Outputs::while_timed(const std::string& kind, Work work) {
   const Stopwatch stopwatch;
   work();
-  writing_seconds_ += stopwatch.seconds();
+  const double seconds = stopwatch.seconds();
+  writing_seconds_ += seconds;
+  OutputCost& cost = costs_[kind];
+  cost = {cost.count + 1, cost.seconds + seconds, std::max(cost.longest, seconds)};
 }
 
 void Outputs::write_opening() {
@@ -33,30 +37,43 @@ void Outputs::write_opening() {
   } else if (step % problem_.output.history_steps == 0) {
     last_history_step_ = step;
   }
-  if (step == 0) write_scheduled_snapshot();
+  if (step == 0) {
+    write_scheduled_analyses(true);
+    write_scheduled_snapshot();
+  }
   plan_next_time();
 }
 
 void Outputs::write_due() {
   const Clock& clock = simulation_.clock();
   if (clock.step % problem_.output.history_steps == 0) write_history_row();
-  if (clock.time >= next_time_) {
-    write_scheduled_snapshot();
-    plan_next_time();
-  }
+  if (clock.time < next_time_) return;
+  write_scheduled_analyses(false);
+  if (has_reached(clock.time, next_snapshot_)) write_scheduled_snapshot();
+  plan_next_time();
 }
 
-// The record leaves out a snapshot that is due only to the step limit: a run with a higher limit
-// has none here, so resuming supersedes it.
+// The record leaves out files that are due only to the step limit: a run with a higher limit has
+// none here, so resuming supersedes them.
 void Outputs::write_closing() {
   write_history_row();
-  while_timed([&] { snapshots_.write(); });
+  write_analyses(true);
+  write_snapshot();
   finish_files();
   if (problem_.output.checkpoints) write_checkpoint();
 }
 
 void Outputs::finish_files() {
-  if (snapshots_.unfinished()) while_timed([&] { snapshots_.finish(); });
+  finish_analyses();
+  finish_snapshot();
+}
+
+void Outputs::finish_snapshot() {
+  if (snapshots_.unfinished()) while_timed("waiting", [&] { snapshots_.finish(); });
+}
+
+void Outputs::finish_analyses() {
+  if (analyses_.unfinished()) while_timed("waiting", [&] { analyses_.finish(); });
 }
 
 bool Outputs::checkpoint_due() const {
@@ -83,7 +100,7 @@ void Outputs::write_checkpoint() {
   record_.floor_energy = totals.floor_energy;
   record_.source_memory = simulation_.source_memory();
   record_.seconds = seconds();
-  while_timed([&] {
+  while_timed("checkpoint", [&] {
     on_first_rank([&] { history_->sync(); });
     dispatch::write_checkpoint(last_checkpoint(), problem_, record_, simulation_);
     on_first_rank([&] { directory_.remove_all_but_two_checkpoints(); });
@@ -109,22 +126,49 @@ void Outputs::write_history_row() {
   const Clock& clock = simulation_.clock();
   if (std::exchange(last_history_step_, clock.step) == clock.step) return;
   const Totals totals = simulation_.totals();
-  while_timed([&] {
+  while_timed("history", [&] {
     on_first_rank(
         [&] { history_->append(history_row(clock, simulation_.leaves().size(), totals)); });
   });
 }
 
+void Outputs::write_snapshot() {
+  if (!snapshots_.lacks_present()) return;
+  finish_snapshot();
+  while_timed("snapshot", [&] { snapshots_.write(); });
+}
+
 void Outputs::write_scheduled_snapshot() {
-  while_timed([&] { snapshots_.write(); });
+  write_snapshot();
   record_.snapshot_times = snapshots_.times();
 }
 
+void Outputs::write_analyses(bool all) {
+  finish_analyses();  // So that results cannot pile up in memory.
+  const std::vector<Analysis>& analyses = problem_.output.analyses;
+  for (std::size_t n = 0; n < analyses.size(); ++n) {
+    const bool due = all || has_reached(simulation_.clock().time, next_analyses_[n]);
+    if (!due || !analyses_.lacks_present(analyses[n])) continue;
+    while_timed(analyses[n].kind, [&] { analyses_.write(analyses[n]); });
+  }
+}
+
+void Outputs::write_scheduled_analyses(bool all) {
+  write_analyses(all);
+  record_.analysis_times = analyses_.times();
+}
+
+// Of times that only rounding parts, the snapshot's is taken: no step may be that short.
 void Outputs::plan_next_time() {
-  const OutputSettings& output = problem_.output;
-  next_time_ = next_snapshot_time(simulation_.clock().time,
-                                  output.snapshots ? output.snapshot_interval : std::nullopt,
-                                  problem_.end_time);
+  const auto next = [&](std::optional<double> interval) {
+    return next_snapshot_time(simulation_.clock().time, interval, problem_.end_time);
+  };
+  next_time_ = next_snapshot_ = next(problem_.output.snapshot_interval);
+  next_analyses_.clear();
+  for (const Analysis& analysis : problem_.output.analyses) {
+    next_analyses_.push_back(next(analysis.interval));
+    if (!has_reached(next_analyses_.back(), next_time_)) next_time_ = next_analyses_.back();
+  }
 }
 
 }  // namespace dispatch

@@ -8,6 +8,7 @@
 #include "io/history.hpp"
 #include "io/run_directory.hpp"
 #include "io/snapshot/series.hpp"
+#include "src/analysis/analyses.hpp"
 #include "src/run/stopwatch.hpp"
 #include "src/simulation.hpp"
 
@@ -29,7 +30,7 @@ class Outputs {
   void write_closing();
 
   /// Whether this rank is still writing in the background.
-  bool busy() const { return snapshots_.busy(); }
+  bool busy() const { return snapshots_.busy() || analyses_.busy(); }
   /// Waits until all that was begun has its final name.
   void finish_files();
 
@@ -42,12 +43,20 @@ class Outputs {
 
   /// Over all restarts. Stepping is whatever was not writing, since the set-up.
   RunSeconds seconds() const;
+  /// Since the set-up of this job.
+  const OutputCosts& costs() const { return costs_; }
 
  private:
   template <class Work>
-  void while_timed(Work work);
+  void while_timed(const std::string& kind, Work work);
   void write_history_row();
+  void write_snapshot();
   void write_scheduled_snapshot();
+  /// Those whose time has come, or `all`.
+  void write_analyses(bool all);
+  void write_scheduled_analyses(bool all);
+  void finish_snapshot();
+  void finish_analyses();
   void plan_next_time();
 
   const Problem& problem_;
@@ -56,10 +65,13 @@ class Outputs {
   RunRecord record_;
   const RunSeconds earlier_seconds_;
   SnapshotSeries snapshots_;
+  Analyses analyses_;
   std::optional<HistoryFile> history_;  ///< On rank 0.
-  double next_time_ = 0;
+  double next_time_ = 0, next_snapshot_ = 0;
+  std::vector<double> next_analyses_;
   std::int64_t last_history_step_ = -1;
   Stopwatch since_setup_, since_checkpoint_;
+  OutputCosts costs_;
   double writing_seconds_ = 0, slowest_checkpoint_ = 0;
 };
 

@@ -127,6 +127,24 @@ def test_the_outside_checker_accepts_a_snapshot(run):
     assert subprocess.run([sys.executable, checker, snapshot.path], check=False).returncode == 0
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_chosen_variables_in_single_precision_are_the_run_s_values_rounded(run, ranks):
+    problem, steps = blast(2, "mhd", levels=1), {"time.max_steps": 1}
+    chosen = {"output.snapshots.variables": ["magnetic", "density"]}
+    chosen["output.snapshots.precision"] = "single"
+    whole = run(problem, steps).last
+    part = run(problem, steps | chosen, ranks=ranks).last
+    assert part.variables == ["dens", "magx", "magy", "magz"]
+    with h5py.File(whole.path) as double, h5py.File(part.path) as single:
+        assert "pres" not in single
+        assert len(single["VTKHDF/Level0/CellData"]) == 4
+        for name in part.variables:
+            assert single[name].dtype == np.float32
+            assert (single[name][:] == double[name][:].astype(np.float32)).all()
+    for reader in (mass_by_yt, mass_by_vtk):
+        assert reader(part.path) == pytest.approx(whole.integral(whole["dens"]), rel=1e-6)
+
+
 def test_history_has_its_columns_every_few_steps_and_at_both_ends(run):
     outputs = run(blast(), {"output.history.steps": 4, "time.max_steps": 9})
     history, snapshot = outputs.history, outputs.last

@@ -1,0 +1,71 @@
+// What a run reduces its fields to while it runs: images, histograms, profiles and spectra.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "physics/formula/formula.hpp"
+
+namespace dispatch {
+
+/// A box in the domain, cut into equal voxels.
+struct Grid {
+  Double3 lower{0, 0, 0};  ///< In cells of the root grid, from its lower corner.
+  Double3 upper{1, 1, 1};
+  Int3 size{1, 1, 1};
+
+  std::size_t count() const { return std::size_t{1} * size[0] * size[1] * size[2]; }
+};
+
+struct Range {
+  double least = 0, largest = 0;
+};
+
+/// How values are spread over colours or bins.
+struct Scale {
+  bool logarithmic = false;
+  std::optional<Range> range;  ///< Without one: that of the values.
+};
+
+struct Image {
+  std::string title;
+  Formula value;                  ///< Times the weight, if there is one.
+  std::optional<Formula> weight;  ///< What the value's mean is divided by.
+  double depth = 1;               ///< What it is multiplied by.
+  Grid grid;                      ///< One voxel thick along all but `axes`.
+  std::vector<int> axes;          ///< Across, and up unless the picture is a curve.
+  Scale scale;
+  bool outlines = false, array = false;
+};
+
+/// The integral of `weight` over the cells whose `key` falls in each bin.
+struct Histogram {
+  Formula key, weight;
+  int bins = 64;
+  Scale scale;
+};
+
+struct RadialProfile {
+  Histogram shells;  ///< Its key is the distance, and it has a range.
+  Formula weighted_value;
+};
+
+struct Spectrum {
+  std::vector<Formula> values;  ///< Their powers are added.
+  Grid grid;
+};
+
+struct Analysis {
+  std::string kind;  ///< slice, projection, histogram, profile or spectrum.
+  std::string name;
+  std::optional<double> interval;  ///< Without one: at the start and the end.
+  std::variant<Image, Histogram, RadialProfile, Spectrum> what;
+
+  std::string series() const { return kind + "_" + name; }
+};
+
+constexpr int kMostBins = 1024;
+
+}  // namespace dispatch

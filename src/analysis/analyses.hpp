@@ -1,0 +1,53 @@
+// A run's numbered images, histograms, profiles and spectra.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/files/background_writer.hpp"
+#include "src/simulation.hpp"
+
+namespace dispatch {
+
+class Reducer;
+
+/// The steps wait for a reduction. A thread of rank 0 then draws and writes its result.
+/// The constructor, `write` and `finish` are collective.
+class Analyses {
+ public:
+  /// When each file of each series was written.
+  using Times = std::map<std::string, std::vector<double>>;
+
+  Analyses(const Problem& problem, Simulation& simulation, Times times);
+  ~Analyses();
+
+  const Times& times() const { return times_; }
+  bool lacks_present(const Analysis& analysis) const;
+  /// Begins the next file of its series.
+  void write(const Analysis& analysis);
+  /// Whether anything was begun since the last `finish`. The same on all ranks.
+  bool unfinished() const { return unfinished_; }
+  bool busy() const { return background_.busy(); }
+  void finish();
+
+ private:
+  /// `stem` is the path of the file without its suffix.
+  void write(const Image& image, const std::string& stem);
+  void write(const Histogram& histogram, const std::string& stem);
+  void write(const RadialProfile& profile, const std::string& stem);
+  void write(const Spectrum& spectrum, const std::string& stem);
+  /// The time goes before each row.
+  void write_table(const std::string& stem, std::string_view columns,
+                   const std::vector<std::vector<double>>& rows);
+
+  const Problem& problem_;
+  Simulation& simulation_;
+  Times times_;
+  std::unique_ptr<Reducer> reducer_;
+  BackgroundWriter background_;
+  bool unfinished_ = false;
+};
+
+}  // namespace dispatch

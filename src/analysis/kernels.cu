@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "patches/platform/launch.hpp"
+#include "src/analysis/kernels.hpp"
+
+namespace dispatch {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// A grid's voxels along one axis, measured in the cells of a patch.
+struct Ruler {
+  double origin, step;
+
+  HOST_DEVICE static Ruler of(const Grid& grid, const Domain& domain, const PatchKey& key,
+                              int axis) {
+    const double fineness = axis < domain.dimensions ? 1 << key.level : 1;
+    const auto corner = static_cast<double>(key.index[axis] * domain.patch_cells(axis));
+    return {grid.lower[axis] * fineness - corner,
+            (grid.upper[axis] - grid.lower[axis]) / grid.size[axis] * fineness};
+  }
+};
+
+/// The part of a voxel that lies within a patch, along one axis.
+struct Overlap {
+  double lower, upper, inverse_step;
+  int first, end;  ///< The cells that it touches.
+
+  HOST_DEVICE static Overlap of(const Ruler& ruler, int voxel, int cells) {
+    const double edge = cells;
+    const double lower = std::clamp(ruler.origin + voxel * ruler.step, 0.0, edge);
+    const double upper = std::clamp(ruler.origin + (voxel + 1) * ruler.step, 0.0, edge);
+    return {lower, upper, 1 / ruler.step, static_cast<int>(lower),
+            static_cast<int>(std::ceil(upper))};
+  }
+  /// The fraction of the voxel that a cell takes.
+  HOST_DEVICE double share(int cell) const {
+    return (std::min(upper, cell + 1.0) - std::max(lower, cell + 0.0)) * inverse_step;
+  }
+};
+
+HOST_DEVICE Box intersection(const Box& a, const Box& b) {
+  Box common;
+  UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    common.first[axis] = std::max(a.first[axis], b.first[axis]);
+    const int end = std::min(a.first[axis] + a.size[axis], b.first[axis] + b.size[axis]);
+    common.size[axis] = std::max(end - common.first[axis], 0);
+  }
+  return common;
+}
+
+/// A team owns a tile of voxels and goes through the patches in order, so no sum is shared.
+struct DepositTiles : Deposit {
+  Int3 tile_size;
+  Box tiles;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Int3 place = tiles.cell(item);
+    const Box tile{reach.first + Int3{place[0] * tile_size[0], place[1] * tile_size[1],
+                                      place[2] * tile_size[2]},
+                   tile_size};
+    for (int patch = 0; patch < patches; ++patch) {
+      const Box common = intersection(tile, footprints[patch].voxels);
+      if (common.count() == 0) continue;
+      const PatchKey& key = footprints[patch].key;
+      const std::array rulers{Ruler::of(grid, domain, key, 0), Ruler::of(grid, domain, key, 1),
+                              Ruler::of(grid, domain, key, 2)};
+      for_each_cell(common, team, [&](const Int3& at) {
+        const std::size_t row = at[1] + std::size_t{1} * grid.size[1] * at[2];
+        voxels[at[0] + grid.size[0] * row] += share_of_mean(patch, rulers, at);
+      });
+      team.synchronise();
+    }
+  }
+
+  HOST_DEVICE double share_of_mean(int patch, const std::array<Ruler, 3>& rulers,
+                                   const Int3& voxel) const {
+    const Overlap x = Overlap::of(rulers[0], voxel[0], domain.patch_cells(0));
+    const Overlap y = Overlap::of(rulers[1], voxel[1], domain.patch_cells(1));
+    const Overlap z = Overlap::of(rulers[2], voxel[2], domain.patch_cells(2));
+    const double* cells = values + std::ptrdiff_t{patch} * domain.cells_per_patch();
+    double sum = 0;
+    for (int k = z.first; k < z.end; ++k) {
+      for (int j = y.first; j < y.end; ++j) {
+        const double* row = cells + domain.patch * (j + domain.patch * k);
+        double along_row = 0;
+        for (int i = x.first; i < x.end; ++i) along_row += x.share(i) * row[i];
+        sum += z.share(k) * y.share(j) * along_row;
+      }
+    }
+    return sum;
+  }
+};
+
+/// As many voxels as a team has threads, in a shape as round as `reach` allows.
+Int3 tile_within(const Box& reach) {
+  Box tile;
+  for (int turn = 0; turn < 24 && tile.count() < Team::kGpuSize; ++turn) {
+    if (tile.size[turn % 3] < reach.size[turn % 3]) tile.size[turn % 3] *= 2;
+  }
+  return tile.size;
+}
+
+struct FindRanges {
+  int cells;
+  const double* values;
+  double above;
+  Range* ranges;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    Range range{kInfinity, -kInfinity};
+    for (int cell = team.lane; cell < cells; cell += team.size) {
+      const double value = values[std::ptrdiff_t{item} * cells + cell];
+      if (!(value > above && value < kInfinity)) continue;
+      range = {std::min(range.least, value), std::max(range.largest, value)};
+    }
+    range = {-team.max(-range.least), team.max(range.largest)};
+    if (team.lane == 0) ranges[item] = range;
+  }
+};
+
+struct AddToBins : Binning {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int cells = table.domain.cells_per_patch();
+    const std::ptrdiff_t first = std::ptrdiff_t{item} * cells;
+    TEAM_SHARED std::array<double, kMostBins + kSumsBesideBins> own;
+    for (int cell = team.lane; cell < cells; cell += team.size) {
+      keys[first + cell] = sum_for(keys[first + cell]);
+    }
+    for (int sum = team.lane; sum < bins + kSumsBesideBins; sum += team.size) own[sum] = 0;
+    team.synchronise();
+    // Each sum belongs to one thread, which takes the cells in order.
+    for (int cell = 0; cell < cells; ++cell) {
+      const auto sum = static_cast<int>(keys[first + cell]);
+      if ((sum & (team.size - 1)) == team.lane) own[sum] += weights[first + cell];
+    }
+    const double volume = table.domain.cell_volume(table.records[bunch.patches[item]].key.level);
+    for (int sum = team.lane; sum < bins + kSumsBesideBins; sum += team.size) {
+      if (own[sum] != 0) sums[sum].add_atomically(volume * own[sum]);
+    }
+  }
+
+  /// A bin holds its lower edge, and the last holds both.
+  HOST_DEVICE int sum_for(double key) const {
+    if (key < edges[0]) return 0;
+    if (key > edges[bins]) return bins + 1;
+    if (std::isnan(key)) return bins + 2;
+    int below = 0;
+    for (int above = bins; above - below > 1;) {
+      const int middle = (below + above) / 2;
+      (key < edges[middle] ? above : below) = middle;
+    }
+    return below + 1;
+  }
+};
+
+}  // namespace
+
+std::optional<Footprint> footprint_in(const Grid& grid, const Domain& domain, const PatchKey& key) {
+  Footprint footprint{{}, key};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Ruler ruler = Ruler::of(grid, domain, key, axis);
+    const double size = grid.size[axis];
+    const double first = std::clamp(std::floor(-ruler.origin / ruler.step), 0.0, size);
+    const double end =
+        std::clamp(std::ceil((domain.patch_cells(axis) - ruler.origin) / ruler.step), 0.0, size);
+    if (end <= first) return {};
+    footprint.voxels.first[axis] = static_cast<int>(first);
+    footprint.voxels.size[axis] = static_cast<int>(end - first);
+  }
+  return footprint;
+}
+
+void deposit(const Stream& stream, const Deposit& work) {
+  DepositTiles kernel{work, tile_within(work.reach), {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    kernel.tiles.size[axis] = (work.reach.size[axis] - 1) / kernel.tile_size[axis] + 1;
+  }
+  launch(stream, kernel.tiles.count(), kernel);
+}
+
+void find_ranges(const Stream& stream, int patches, int cells_per_patch, const double* values,
+                 bool positive, Range* ranges) {
+  launch(stream, patches, FindRanges{cells_per_patch, values, positive ? 0 : -kInfinity, ranges});
+}
+
+void add_to_bins(const Stream& stream, const Binning& work) {
+  launch(stream, work.bunch.count, AddToBins{work});
+}
+
+}  // namespace dispatch

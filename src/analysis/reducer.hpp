@@ -1,0 +1,49 @@
+// Reduces formulas of the state over all patches of all ranks, a bounded piece at a time.
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "physics/kernels/loaded_formula.hpp"
+#include "src/analysis/kernels.hpp"
+#include "src/simulation/engine.hpp"
+
+namespace dispatch {
+
+/// All but the constructor are collective, and give the same result on every rank.
+class Reducer {
+ public:
+  /// Takes all its memory now. `most_voxels` bounds the grids that it will be given.
+  Reducer(Engine& engine, std::size_t most_voxels, bool needs_bins);
+
+  /// The formula's mean over each voxel, x fastest. Valid until the next call.
+  std::span<const double> means(const Formula& formula, const Grid& grid);
+  /// Of the formula's finite values, or only its positive ones. Reversed if there are none.
+  Range range(const Formula& formula, bool positive);
+  /// The integral of `weight` over the cells whose `key` lies below the edges, in each bin between
+  /// them, above them, and is not a number.
+  std::vector<double> integrals(const Formula& key, const Formula& weight,
+                                std::span<const double> edges);
+
+ private:
+  /// Calls `work(bunch, first)` for each piece of `patches`, which begins at their entry `first`.
+  template <class Work>
+  void in_pieces(std::span<const int> patches, const Work& work);
+  std::vector<int> own_patches() const;
+  void evaluate(const Formula& formula, const Bunch& bunch, const Buffer<double>& values);
+  const Stream& stream() const { return engine_.fields.stream(); }
+  const Domain& domain() const { return engine_.fields.table().domain; }
+
+  Engine& engine_;
+  std::size_t piece_;  ///< In patches.
+  FormulaLoader loader_;
+  std::vector<std::pair<Formula, LoadedFormula>> loaded_;
+  Buffer<int> patches_;
+  Buffer<Footprint> footprints_;
+  Buffer<double> values_, weights_, voxels_, host_voxels_, edges_;
+  Buffer<Range> ranges_;
+  Buffer<ExactSum> sums_;
+};
+
+}  // namespace dispatch
