@@ -118,7 +118,8 @@ RewindPoint Restart::find_rewind_point() const {
   const bool regular_row = record.clock.step % problem_.output.history_steps == 0;
   return {.checkpoints = in_place ? record.number + 1 : record.number,
           .snapshots = static_cast<int>(record.snapshot_times.size()),
-          .last_history_step = regular_row ? record.clock.step : record.clock.step - 1};
+          .last_history_step = regular_row ? record.clock.step : record.clock.step - 1,
+          .analysis_times = record.analysis_times};
 }
 
 }  // namespace dispatch

@@ -139,6 +139,7 @@ Summary RunLoop::summary(Status status, const std::string& message) const {
           .clock = simulation_.clock(),
           .setup_seconds = setup_seconds_,
           .seconds = outputs_.seconds(),
+          .output_costs = outputs_.costs(),
           .peak_memory_bytes = device.peak_bytes(),
           .on_gpu = device.is_gpu(),
           .device_name = device.name(),

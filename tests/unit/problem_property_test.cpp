@@ -100,6 +100,12 @@ std::vector<KeyLine> key_lines() {
   return lines;
 }
 
+/// These keys have their own page of the manual, and tests/system checks what they do.
+bool is_on_the_outputs_page(const std::string& key) {
+  return key.starts_with("output.") &&
+         text_of(source_path("docs/outputs.md")).find('`' + key + '`') != std::string::npos;
+}
+
 TEST(EveryKey, IsInASample) {
   std::set<std::string> present;
   for (const std::string& text : kFullSamples) {
@@ -108,7 +114,9 @@ TEST(EveryKey, IsInASample) {
       present.insert(node.path);
     }
   }
-  for (const std::string& key : input::all_keys()) EXPECT_TRUE(present.contains(key)) << key;
+  for (const std::string& key : input::all_keys()) {
+    EXPECT_TRUE(present.contains(key) || is_on_the_outputs_page(key)) << key;
+  }
 }
 
 TEST(EveryKey, MisspeltIsRefusedWithItsLineAndTheRightName) {
@@ -203,6 +211,7 @@ TEST(EveryKey, IsInTheManual) {
         key = "initial." + key.substr(within.size());
       }
     }
+    if (is_on_the_outputs_page(key)) continue;
     if (key == "output.history") continue;  // It only holds `steps`.
     EXPECT_NE(manual.find('`' + key + '`'), std::string::npos) << key;
   }
