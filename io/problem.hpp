@@ -40,6 +40,7 @@ struct Problem {
   SchedulerSettings scheduler;
   double end_time = 0;
   std::optional<std::int64_t> max_steps;
+  double least_step_share = 1e-4;  ///< Of the mean dt. Below it, the step has collapsed.
   Stepping stepping = Stepping::global;
   Refinement refinement;
   OutputSettings output;

@@ -56,7 +56,7 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   if (!model.riemann_solvers.empty()) add_section(paths, "solver", {"riemann", "limiter"});
   if (has_variable(model, "pressure")) add_section(paths, "solver", {"dual_energy"});
   add_section(paths, "scheduler", {"bunch", "streams", "graphs"});
-  add_section(paths, "time", {"end", "max_steps", "stepping"});
+  add_section(paths, "time", {"end", "max_steps", "least_step", "stepping"});
   add_section(paths, "refinement", {"levels"});
   add_section(paths, "refinement.criteria[]",
               {"jump", "value", "scale", "refine_above", "coarsen_below", "max_level"});

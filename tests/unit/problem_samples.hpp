@@ -62,6 +62,7 @@ scheduler:
 time:
   end: 2
   max_steps: 100
+  least_step: 0.25
   stepping: global
 refinement:
   levels: 3
