@@ -46,6 +46,8 @@ struct Model {
   bool magnetic = false;
   std::unique_ptr<Solver> (*make_solver)(const SolverSetup&) = nullptr;
   std::function<std::unique_ptr<SourceTerm>(const SolverSetup&)> make_source_term = {};
+  /// An outside project's law is no gas, whatever its variables are called.
+  bool foreign = false;
 };
 
 /// Every set of equations. The first is the default. Those that share a name differ in their

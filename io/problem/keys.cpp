@@ -126,7 +126,7 @@ std::string clash_of_namesakes(const Model& model, const Model& other) {
 }  // namespace
 
 bool has_variable(const Model& model, std::string_view name) {
-  return std::ranges::find(model.variables, name, &Variable::name) != model.variables.end();
+  return !model.foreign && std::ranges::count(model.variables, name, &Variable::name) > 0;
 }
 
 std::vector<std::string> all_keys(const Names& scalars) {
