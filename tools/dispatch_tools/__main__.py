@@ -1,0 +1,3 @@
+from dispatch_tools.command_line import main
+
+main()
