@@ -1,0 +1,105 @@
+// Registers the laws and source terms of an outside project. Include it from .cu files only.
+#pragma once
+
+#include "physics/extension/law.hpp"
+#include "physics/solver_for.hpp"
+
+namespace dispatch {
+
+template <template <class> class Law>
+void add_law() {
+  using Kind = extension::Field::Kind;
+  Model model;
+  name_after<Law<double>>(model);
+  model.foreign = true;
+  model.riemann_solvers = {"hll"};
+  model.make_solver = make_solver_for<LawEquations<Law, float>, LawEquations<Law, double>>;
+  static_assert(std::ranges::all_of(Law<double>::kFields,
+                                    [](const extension::Field& field) {
+                                      return std::string_view(field.name).size() <= 29;
+                                    }),
+                "snapshots need shorter names for the fields");
+  for (const auto& [key, kind] : Law<double>::kFields) {
+    for (int axis = 0; axis < (kind == Kind::vector ? 3 : 1); ++axis) {
+      const std::string name = kind == Kind::vector ? key + std::string{'_', "xyz"[axis]} : key;
+      const bool positive = kind == Kind::positive;
+      model.variables.push_back(
+          {name, key, kind == Kind::vector ? axis : -1, name, name, positive, positive});
+    }
+  }
+  add_model(std::move(model));
+}
+
+/// The source sees a field that lives on faces at the cell's centre, and cannot change it.
+template <class Source, class Real>
+struct ApplySource {
+  using Values = typename Source::State;
+  static constexpr int kSeen = std::tuple_size_v<Values>;
+
+  PatchTable table;
+  Bunch bunch;
+  Source source;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const Block<Real> state = table.start<Real>(record);
+    const double dt = table.elapsed(record);
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      Values u;
+      UNROLL
+      for (int n = 0; n < kSeen; ++n) {
+        const int axis = table.layout.face_axis(n);
+        u[n] = state.at(n, at, axis);
+        if (axis != kCellCentred) u[n] = Real(0.5) * (u[n] + state.at(n, moved(at, axis, 1), axis));
+      }
+      const extension::Event event{point_in(table.domain, record.key, centre_of(at)).position,
+                                   table.tick->time - dt};
+      u = source.advanced(u, event, static_cast<Real>(dt));
+      UNROLL
+      for (int n = 0; n < kSeen; ++n) {
+        if (table.layout.face_axis(n) == kCellCentred) state.at(n, at) = u[n];
+      }
+    });
+  }
+};
+
+template <template <class> class Source, class Real>
+class SourceTermOf final : public SourceTerm {
+ public:
+  explicit SourceTermOf(const SolverSettings& settings)
+      : source_(constructed<Source<Real>>(settings)) {}
+
+  void apply(const Job& job) const override {
+    launch(job.stream, job.bunch.count,
+           ApplySource<Source<Real>, Real>{job.table, job.bunch, source_});
+  }
+
+ private:
+  Source<Real> source_;
+};
+
+/// Adds new equations: those that the source names, with the source.
+template <template <class> class Source>
+void add_source() {
+  const std::string name = Source<double>::kName, base = Source<double>::kEquations;
+  const auto found = std::ranges::find(models(), base, &Model::name);
+  if (found == models().end() || found->make_source_term) {
+    throw Error(Status::bad_input, "the source term " + name + " is for `" + base +
+                                       "`, but no equations without a source have that name.");
+  }
+  if (std::tuple_size_v < typename Source<double>::State >> found->variables.size()) {
+    throw Error(Status::bad_input, "the State of the source term " + name + " is longer than the " +
+                                       std::to_string(found->variables.size()) + " variables of " +
+                                       base + ".");
+  }
+  Model model = *found;
+  name_after<Source<double>>(model);
+  model.make_source_term = [](const SolverSetup& setup) {
+    return with_real(setup.settings.precision, [&](auto sample) -> std::unique_ptr<SourceTerm> {
+      return std::make_unique<SourceTermOf<Source, decltype(sample)>>(setup.settings);
+    });
+  };
+  add_model(std::move(model));
+}
+
+}  // namespace dispatch

@@ -1,0 +1,48 @@
+#include "src/program.hpp"
+
+#include <filesystem>
+#include <new>
+
+#include "io/log.hpp"
+#include "patches/platform/ranks.hpp"
+#include "src/command_line.hpp"
+
+namespace dispatch {
+namespace {
+
+/// The other ranks know nothing of this error, and would wait for ever.
+[[noreturn]] void end_all_ranks(Status status, const std::string& message) {
+  log::error(ranks::count() == 1 ? message
+                                 : "rank " + std::to_string(ranks::self()) + ": " + message);
+  ranks::abort(status);
+}
+
+Status execute_and_report(int count, const char* const* arguments, void (*add_models)()) {
+  try {
+    ranks::together(add_models);
+    return execute_command_line(count, arguments);
+  } catch (const SharedError& error) {
+    if (ranks::self() == 0) log::error(error.what());
+    return error.status();
+  } catch (const Error& error) {
+    end_all_ranks(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    end_all_ranks(Status::out_of_memory, "the host ran out of memory");
+  } catch (const std::filesystem::filesystem_error& error) {
+    end_all_ranks(Status::io_failure, error.what());
+  } catch (const std::exception& error) {
+    end_all_ranks(Status::internal_error, error.what());
+  }
+}
+
+}  // namespace
+
+int run_program(int count, char** arguments, void (*add_models)()) {
+  const MpiSession mpi;
+  const Status status = execute_and_report(count, arguments, add_models);
+  // A launcher kills all ranks once one has left with a status other than 0.
+  ranks::barrier();
+  return static_cast<int>(status);
+}
+
+}  // namespace dispatch
