@@ -38,19 +38,29 @@ std::vector<std::pair<std::size_t, Grid>> parts_of(const Grid& grid) {
   return parts;
 }
 
-std::unique_ptr<Reducer> reducer_for(const std::vector<Analysis>& analyses, Engine& engine) {
-  std::size_t most_voxels = 0;
-  bool needs_bins = false;
-  for (const Analysis& analysis : analyses) {
+/// Enough to fill a GPU, and on the CPU few enough to stay in its cache.
+std::size_t patches_per_piece(const Problem& problem, bool on_gpu) {
+  constexpr double kMostPatches = 4096;  // Each tile of a grid looks at them all.
+  const Domain& domain = problem.domain;
+  const double filling = (on_gpu ? 0x1p22 : 0x1p18) / domain.cells_per_patch();
+  const double possible = std::ldexp(static_cast<double>(domain.root_patches()),
+                                     domain.dimensions * problem.refinement.levels);
+  return static_cast<std::size_t>(std::min({kMostPatches, filling, possible}));
+}
+
+Reducer::Room room_for(const Problem& problem, bool on_gpu) {
+  const std::size_t patches = patches_per_piece(problem, on_gpu);
+  Reducer::Room room{patches, patches * problem.domain.cells_per_patch()};
+  for (const Analysis& analysis : problem.output.analyses) {
     if (const auto* image = std::get_if<Image>(&analysis.what)) {
-      most_voxels = std::max(most_voxels, image->grid.count());
+      room.voxels = std::max(room.voxels, image->grid.count());
     } else if (const auto* spectrum = std::get_if<Spectrum>(&analysis.what)) {
-      most_voxels = std::max(most_voxels, parts_of(spectrum->grid).front().second.count());
+      room.voxels = std::max(room.voxels, parts_of(spectrum->grid).front().second.count());
     } else {
-      needs_bins = true;
+      room.bins = true;
     }
   }
-  return std::make_unique<Reducer>(engine, most_voxels, needs_bins);
+  return room;
 }
 
 std::vector<double> edges_of(const Histogram& histogram, const Range& range) {
@@ -75,10 +85,16 @@ Analyses::Analyses(const Problem& problem, Simulation& simulation, Times times)
       times_(std::move(times)),
       background_(simulation.engine().fields.device(), 0) {
   if (problem.output.analyses.empty()) return;
-  ranks::together([&] { reducer_ = reducer_for(problem.output.analyses, simulation.engine()); });
+  Engine& engine = simulation.engine();
+  const Reducer::Room room = room_for(problem, engine.fields.device().is_gpu());
+  ranks::together([&] { reducer_ = std::make_unique<Reducer>(engine, room); });
 }
 
 Analyses::~Analyses() = default;
+
+std::size_t Analyses::device_bytes(const Problem& problem, bool on_gpu) {
+  return problem.output.analyses.empty() ? 0 : room_for(problem, on_gpu).device_bytes();
+}
 
 bool Analyses::lacks_present(const Analysis& analysis) const {
   const auto written = times_.find(analysis.series());

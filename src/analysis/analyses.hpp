@@ -23,6 +23,9 @@ class Analyses {
   Analyses(const Problem& problem, Simulation& simulation, Times times);
   ~Analyses();
 
+  /// What each rank keeps on its device for them.
+  static std::size_t device_bytes(const Problem& problem, bool on_gpu);
+
   const Times& times() const { return times_; }
   bool lacks_present(const Analysis& analysis) const;
   /// Begins the next file of its series.

@@ -126,7 +126,7 @@ struct AddToBins : Binning {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int cells = table.domain.cells_per_patch();
     const std::ptrdiff_t first = std::ptrdiff_t{item} * cells;
-    TEAM_SHARED std::array<double, kMostBins + kSumsBesideBins> own;
+    TEAM_SHARED std::array<double, kMostSums> own;
     for (int cell = team.lane; cell < cells; cell += team.size) {
       keys[first + cell] = sum_for(keys[first + cell]);
     }

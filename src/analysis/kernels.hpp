@@ -37,7 +37,7 @@ void find_ranges(const Stream& stream, int patches, int cells_per_patch, const d
 
 /// The sums of a histogram are for the keys below its first edge, in each bin, above its last edge,
 /// and not a number.
-constexpr int kSumsBesideBins = 3;
+constexpr int kSumsBesideBins = 3, kMostSums = kMostBins + kSumsBesideBins;
 
 /// Adds each cell's weight times its volume to the sum for its key.
 struct Binning {

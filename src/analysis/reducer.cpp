@@ -7,13 +7,6 @@
 namespace dispatch {
 namespace {
 
-/// Enough to fill a GPU, and on the CPU few enough to stay in its cache.
-std::size_t patches_per_piece(const Fields& fields) {
-  constexpr int kMostPatches = 4096;  // Each tile of a grid looks at them all.
-  const int cells = fields.device().is_gpu() ? 1 << 22 : 1 << 18;
-  return std::min(kMostPatches, cells / fields.table().domain.cells_per_patch());
-}
-
 Box bounding_box(std::span<const Footprint> footprints) {
   Box all = footprints.front().voxels;
   for (const auto& [box, key] : footprints) {
@@ -28,19 +21,26 @@ Box bounding_box(std::span<const Footprint> footprints) {
 
 }  // namespace
 
-Reducer::Reducer(Engine& engine, std::size_t most_voxels, bool needs_bins)
+std::size_t Reducer::Room::device_bytes() const {
+  const std::size_t for_bins = cells * sizeof(double) + patches * sizeof(Range) +
+                               (kMostBins + 1) * sizeof(double) + kMostSums * sizeof(ExactSum);
+  return patches * (sizeof(int) + sizeof(Footprint)) + (cells + voxels) * sizeof(double) +
+         (bins ? for_bins : 0);
+}
+
+Reducer::Reducer(Engine& engine, const Room& room)
     : engine_(engine),
-      piece_(patches_per_piece(engine.fields)),
+      piece_(room.patches),
       loader_(engine.fields.device()),
       patches_(engine.fields.device(), piece_),
       footprints_(engine.fields.device(), piece_),
-      values_(engine.fields.device(), piece_ * domain().cells_per_patch()),
-      weights_(engine.fields.device(), needs_bins ? values_.size() : 0),
-      voxels_(engine.fields.device(), most_voxels),
-      host_voxels_(engine.fields.device(), most_voxels, Memory::pinned),
-      edges_(engine.fields.device(), kMostBins + 1),
-      ranges_(engine.fields.device(), piece_),
-      sums_(engine.fields.device(), needs_bins ? kMostBins + kSumsBesideBins : 0) {}
+      values_(engine.fields.device(), room.cells),
+      weights_(engine.fields.device(), room.bins ? room.cells : 0),
+      voxels_(engine.fields.device(), room.voxels),
+      host_voxels_(engine.fields.device(), room.voxels, Memory::pinned),
+      edges_(engine.fields.device(), room.bins ? kMostBins + 1 : 0),
+      ranges_(engine.fields.device(), room.bins ? piece_ : 0),
+      sums_(engine.fields.device(), room.bins ? kMostSums : 0) {}
 
 template <class Work>
 void Reducer::in_pieces(std::span<const int> patches, const Work& work) {

@@ -14,8 +14,17 @@ namespace dispatch {
 /// All but the constructor are collective, and give the same result on every rank.
 class Reducer {
  public:
-  /// Takes all its memory now. `most_voxels` bounds the grids that it will be given.
-  Reducer(Engine& engine, std::size_t most_voxels, bool needs_bins);
+  /// How much it can hold at once.
+  struct Room {
+    std::size_t patches = 0, cells = 0;
+    std::size_t voxels = 0;  ///< Of the largest grid that it will be given.
+    bool bins = false;
+
+    std::size_t device_bytes() const;
+  };
+
+  /// Takes all its memory now.
+  Reducer(Engine& engine, const Room& room);
 
   /// The formula's mean over each voxel, x fastest. Valid until the next call.
   std::span<const double> means(const Formula& formula, const Grid& grid);

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import subprocess
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from harness import command, environment
+from harness import DEVICE, command, environment, set_flags
 from results import digest
 from small_problems import blast
 
@@ -124,6 +125,42 @@ def test_a_picture_has_x_across_y_up_and_lighter_colours_for_larger_values(run):
     assert list(np.flatnonzero(missing.any(axis=1))) == list(rows[256:])
     changed = (picture(outputs, "slice_outlined") != ramp).any(axis=2)
     assert list(np.flatnonzero(changed[rows[100]]) - columns[0]) == [0, 128, 256, 384, 511]
+
+
+@pytest.mark.parametrize("dimensions", [1, 2])
+def test_values_of_any_size_give_a_picture_and_a_whole_histogram(run, dimensions):
+    values = [
+        "0*x",
+        "1e308*(2*x - 1)",
+        "1e-320*x",
+        "1/0",
+        "0/0",
+        "-x",
+        "1 + 1e-12*x",
+        "10^(600*x - 300)",
+    ]
+    scales = ("linear", "log")
+    overrides = {
+        "output.images": [{"slice": value, "scale": scale} for value in values for scale in scales],
+        "output.histograms": [
+            {"value": value, "scale": scale} for value in values for scale in scales
+        ],
+    }
+    outputs = run(blast(dimensions), overrides | {"time.max_steps": 0})
+    for entry in range(2 * len(values)):
+        assert picture(outputs, f"slice_{entry}").shape[1] < 1200
+        assert table(outputs, f"histogram_{entry}", 0)["weight"].sum() == pytest.approx(1)
+
+
+def test_check_counts_the_memory_that_analyses_take(run):
+    def forecast(overrides):
+        words = ["check", run.problem_file(blast()), "--device", DEVICE, *set_flags(overrides)]
+        found = re.search(r"memory per rank.*\((.*) bytes", run.program(words).stdout)
+        return int(found[1].replace(",", ""))
+
+    plain, analysed = (run(blast(), ONE_STEP | more).summary for more in ({}, EVERY_KIND))
+    taken = analysed["peak_memory_bytes"] - plain["peak_memory_bytes"]
+    assert forecast(EVERY_KIND) - forecast({}) == pytest.approx(taken, rel=0.05)
 
 
 @pytest.mark.parametrize(("dimensions", "ranks"), [(1, 1), (2, 2), (3, 1)])

@@ -147,7 +147,6 @@ def test_shallow_water_can_fetch_the_committed_sources(tmp_path):
     example = shutil.copytree(ROOT / "examples/shallow_water", tmp_path / "source")
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True).strip()
     options = [f"-DDISPATCH_GIT_URL={ROOT.as_uri()}", f"-DDISPATCH_GIT_TAG={commit}"]
-    options.append(f"-DDISPATCH_CUDA={DEVICE == 'gpu'}")
     check_dam_break(example, built(example, tmp_path / "build", "shallow_water", *options))
 
 

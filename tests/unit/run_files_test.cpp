@@ -46,6 +46,22 @@ TEST(History, SplitsAfterAStepAndDropsHalfARow) {
   EXPECT_EQ(split_history("ste", 5).kept, "");
 }
 
+TEST(AnalysisFile, IsKnownByItsNameWhateverTheRunAndTheEntryAreCalled) {
+  std::mt19937 random(7);
+  const auto word = [&] {
+    const std::array<std::string, 5> parts{"_", "0001", "slice", "a", "_profile_"};
+    return parts[random() % 5] + parts[random() % 5] + parts[random() % 5];
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::string run = word();
+    const AnalysisFile file{"slice_" + word(), static_cast<int>(random() % 20'000), ".png"};
+    const AnalysisFile found = AnalysisFile::from_name(run, file.name(run)).value();
+    EXPECT_EQ(std::tie(found.series, found.number), std::tie(file.series, file.number));
+    EXPECT_FALSE(AnalysisFile::from_name(run, file.name(run) + ".png"));
+    EXPECT_FALSE(AnalysisFile::from_name(run, file.name(run + "b")));
+  }
+}
+
 TEST(RunDirectory, RemovesTheFilesOfRunsAndNoOthers) {
   const ScratchFolder folder;
   const Names users{"notes.txt",           "checkpoint_0001.h5.bak",      "checkpoint_1.h5",
