@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "patches/mesh/partition.hpp"
+#include "src/analysis/analyses.hpp"
 #include "src/simulation.hpp"
 #include "src/simulation/readout.hpp"
 
@@ -75,7 +76,8 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   const Storage storage = storage_for(problem, engine.solver->layout(), on_gpu);
   result.memory_per_rank =
       static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, proxies)) +
-      Readout::bytes_needed(storage.layout, result.most_patches_per_rank, on_gpu);
+      Readout::bytes_needed(storage.layout, result.most_patches_per_rank, on_gpu) +
+      Analyses::device_bytes(problem, on_gpu);
   return result;
 }
 
