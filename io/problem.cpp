@@ -24,11 +24,13 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   problem.solver.model = &read_equations(root.section("physics"));
   check_keys_have_effect(root.node(), *problem.solver.model, problem.solver.scalars);
 
-  const FormulaScope constants = read_constants(root.section("constants"));
+  const FormulaScope units = read_units(root, problem);
+  const FormulaScope constants = read_constants(root.section("constants"), units);
   problem.domain = read_mesh(root.section("mesh"), constants);
   problem.scheduler = read_scheduler(root.section("scheduler"), constants);
   read_solver(root.section("solver"), constants, problem);
   read_parameters(root.section("physics"), constants, problem);
+  read_molecular_weight(root, constants, problem);
   read_initial(root.section("initial"), constants, problem);
   read_gravity(root.section("physics"), constants, problem);
   read_inflows(root.section("mesh"), constants, problem);

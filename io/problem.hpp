@@ -34,6 +34,8 @@ struct Problem {
   std::optional<Units> units;
   Domain domain;
   SolverSettings solver;
+  /// pressure / (density temperature), if the file speaks of the temperature of a gas.
+  std::optional<double> gas_constant;
   double cfl = 0.8;
   InitialState initial;
   Surroundings surroundings;

@@ -20,6 +20,11 @@ std::string list_of_used_axes(const Domain& domain, const std::array<T, 3>& valu
   return fmt::format("[{}]", fmt::join(std::span(values).first(domain.dimensions), ", "));
 }
 
+std::string units_text(const std::optional<Units>& units) {
+  if (!units) return "none";
+  return fmt::format("{{length: {} cm, time: {} s, mass: {} g}}", units->length, units->time, units->mass);
+}
+
 /// Values rather than the user's text, as a constant may change what the same text means.
 std::vector<Setting> fixed_settings(const Problem& problem) {
   const Domain& domain = problem.domain;
@@ -28,6 +33,7 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
   std::vector<Setting> settings{
       {"name", problem.name},
       {"physics.equations", problem.solver.model->name},
+      {"units", units_text(problem.units)},
       {"mesh.cells", list_of_used_axes(domain, domain.cells)},
       {"mesh.lower", list_of_used_axes(domain, domain.lower)},
       {"mesh.upper", list_of_used_axes(domain, domain.upper)},

@@ -3,32 +3,34 @@
 
 #include <algorithm>
 
+#include "io/problem/dimensions.hpp"
+#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 #include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
-namespace {
 
 bool mentions(const Node& node, const std::string& name) {
-  // By now every formula has been read, and only these two values are free text.
   if (node.path == "name" || node.path == "output.directory") return false;
-  const std::vector<Token> tokens = tokenize(node.text);
-  return std::ranges::find(tokens, name, &Token::text) != tokens.end() ||
-         std::ranges::any_of(node.children, [&](const Node& one) { return mentions(one, name); });
+  const auto in_name = [&](std::size_t at) {
+    return at < node.text.size() && is_name(std::string{'_', node.text[at]});
+  };
+  for (auto at = node.text.find(name); at != std::string::npos; at = node.text.find(name, at + 1)) {
+    if (!in_name(at - 1) && !in_name(at + name.size())) return true;
+  }
+  return std::ranges::any_of(node.children, [&](const Node& one) { return mentions(one, name); });
 }
 
-}  // namespace
-
-FormulaScope read_constants(const Section& constants) {
-  FormulaScope scope;
+FormulaScope read_constants(const Section& constants, FormulaScope scope) {
   for (const Node& constant : constants.node().children) {
     if (!is_name(constant.key)) {
       refuse(constant,
              "a constant is written `name: value`, and its name has only letters, digits and _, "
              "with no digit first.");
     }
-    const double value = read_number(constant, scope);
-    scope.constants.emplace(constant.key, value);
+    const Dimension dimension = read_quantity(constant, scope).dimension;
+    scope.constants.emplace(constant.key, read_number(constant, scope, dimension));
+    scope.dimension_of.emplace(constant.key, dimension);
   }
   return scope;
 }
@@ -42,7 +44,20 @@ FormulaScope space_time_scope(const FormulaScope& constants, const Problem& prob
 
 FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) {
   FormulaScope scope = space_time_scope(constants, problem);
-  for (const Variable& variable : problem.solver.variables()) scope.state.push_back(variable.name);
+  for (const Variable& variable : problem.solver.variables()) {
+    const bool is_scalar = scope.state.size() >= problem.solver.model->variables.size();
+    scope.state.push_back(variable.name);
+    scope.dimension_of.emplace(variable.name, is_scalar ? dimension::kNone : dimension_of_key(variable.key));
+  }
+  if (problem.gas_constant) {
+    const auto named = [&](const char* name) {
+      const auto index = std::ranges::find(scope.state, name) - scope.state.begin();
+      return Formula{{{Operation::state, static_cast<double>(index)}}};
+    };
+    scope.derived[kTemperatureKey] = combine(Operation::divide, named("pressure"),
+        combine(Operation::multiply, named("density"), constant_formula(*problem.gas_constant)));
+    scope.dimension_of.emplace(kTemperatureKey, dimension::kTemperature);
+  }
   return scope;
 }
 

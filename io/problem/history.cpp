@@ -25,7 +25,7 @@ void read_sums(Node& sums, const FormulaScope& state, Problem& problem) {
     if (std::ranges::count(taken, sum.key) > 0) {
       refuse(sum, "history.csv has its own column of that name. Choose another.");
     }
-    problem.output.history_sums.push_back({sum.key, read_formula(sum, state)});
+    problem.output.history_sums.push_back({sum.key, read_quantity(sum, state).formula});
   }
 }
 

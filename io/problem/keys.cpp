@@ -40,9 +40,11 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.name);
   Names fields;
   for (const Variable& variable : model.variables) fields.push_back(variable.key);
+  if (has_variable(model, "pressure")) fields.push_back(kTemperatureKey);
   fields.insert(fields.end(), scalars.begin(), scalars.end());
 
   Names paths{"name", "constants"};
+  add_section(paths, "units", {"length", "time", "mass"});
   add_section(paths, "physics", {"equations"});
   add_section(paths, "physics", parameters);
   if (has_variable(model, "density")) add_section(paths, "physics", {"scalars", "gravity"});
@@ -54,7 +56,10 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   add_state(paths, "initial", fields);
   add_section(paths, "solver", {"precision", "cfl"});
   if (!model.riemann_solvers.empty()) add_section(paths, "solver", {"riemann", "limiter"});
-  if (has_variable(model, "pressure")) add_section(paths, "solver", {"dual_energy"});
+  if (has_variable(model, "pressure")) {
+    add_section(paths, "solver", {"dual_energy"});
+    add_section(paths, "physics", {"mean_molecular_weight"});
+  }
   add_section(paths, "scheduler", {"bunch", "streams", "graphs"});
   add_section(paths, "time", {"end", "max_steps", "least_step", "stepping"});
   add_section(paths, "refinement", {"levels"});

@@ -9,7 +9,7 @@
 
 namespace dispatch::input {
 
-inline const std::string kVectorPotential = "vector_potential";
+inline const std::string kVectorPotential = "vector_potential", kTemperatureKey = "temperature";
 
 bool has_variable(const Model& model, std::string_view name);
 

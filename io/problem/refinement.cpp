@@ -18,12 +18,13 @@ int read_level(const Node* node, int levels, const FormulaScope& constants) {
 
 Criterion read_jump(const Section& entry, const Node& jump, const FormulaScope& constants,
                     const FormulaScope& state) {
-  Criterion criterion{.value = read_formula(jump, state), .jump = true};
+  const Quantity tested = read_quantity(jump, state);
+  Criterion criterion{.value = tested.formula, .jump = true};
   if (criterion.value.is_constant()) {
     refuse(jump, fmt::format("a constant has no jump. Name a variable, such as {}.",
                              state.state.front()));
   }
-  criterion.scale = read_non_negative(entry.get("scale", 0), constants);
+  criterion.scale = read_non_negative(entry.get("scale", 0), constants, tested.dimension);
   criterion.refine_above = read_positive(entry.require("refine_above", "0.1"), constants);
   const Node& coarsen = entry.get("coarsen_below", criterion.refine_above / 4);
   criterion.coarsen_below = read_non_negative(coarsen, constants);
@@ -41,10 +42,11 @@ Criterion read_value(const Section& entry, const Node& value, const FormulaScope
   if (const Node* scale = entry.find("scale")) {
     refuse(*scale, "it has no effect on a `value` criterion. Remove it, or use `jump`.");
   }
-  Criterion criterion{.value = read_formula(value, state)};
-  criterion.refine_above = read_number(entry.require("refine_above", "4"), constants);
+  const Quantity tested = read_quantity(value, state);
+  Criterion criterion{.value = tested.formula};
+  criterion.refine_above = read_number(entry.require("refine_above", "4"), constants, tested.dimension);
   const Node& coarsen = entry.require("coarsen_below", "2");
-  criterion.coarsen_below = read_number(coarsen, constants);
+  criterion.coarsen_below = read_number(coarsen, constants, tested.dimension);
   if (criterion.coarsen_below >= criterion.refine_above) {
     refuse(coarsen, fmt::format("a patch would refine and coarsen in turn. It must be less than "
                                 "refine_above, which is {}.",

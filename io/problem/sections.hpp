@@ -8,8 +8,12 @@ namespace dispatch::input {
 
 inline const std::array<std::string, 3> kAxisNames{"x", "y", "z"};
 
-/// The scope that every number in the file is read in.
-FormulaScope read_constants(const Section& constants);
+/// A scope without names, which has the run's units if the file has any. Needs the model.
+FormulaScope read_units(const Section& root, Problem& problem);
+/// Makes of that the scope that every number in the file is read in.
+FormulaScope read_constants(const Section& constants, FormulaScope scope);
+/// Whether a formula in or under `node` holds `name`.
+bool mentions(const Node& node, const std::string& name);
 /// Refuses a constant from --set that no formula names, since it can only be a slip.
 void check_overridden_constants(const Section& root);
 
@@ -23,6 +27,7 @@ std::string read_name(const Section& root, const std::filesystem::path& file);
 // These fill in their part of `problem`, and may use the parts filled in by those above them.
 void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem);
 void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem);
+void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem);
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
 void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem);
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem);

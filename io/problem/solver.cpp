@@ -29,6 +29,12 @@ double read_parameter(const Section& physics, const Parameter& parameter,
   return value;
 }
 
+bool has_key(const Node& node, std::string_view key) {
+  return std::ranges::any_of(node.children, [&](const Node& child) {
+    return child.key == key || has_key(child, key);
+  });
+}
+
 }  // namespace
 
 const Model& read_equations(const Section& physics) {
@@ -78,6 +84,21 @@ void read_solver(const Section& solver, const FormulaScope& constants, Problem& 
   if (problem.cfl > 1) {
     refuse(cfl, fmt::format("the scheme is unstable above 1. The default is {}.", Problem{}.cfl));
   }
+}
+
+void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem) {
+  if (!has_variable(*problem.solver.model, "pressure")) return;
+  const Section physics = root.section("physics");
+  if (!has_key(root.node(), kTemperatureKey) && !mentions(root.node(), kTemperatureKey) &&
+      physics.find("cooling") == nullptr) {
+    const Node* idle = physics.find("mean_molecular_weight");
+    if (idle != nullptr) refuse(*idle, "nothing speaks of a temperature, so it has no effect.");
+    return;
+  }
+  const std::optional<Double3>& units = constants.base_sizes;
+  const double weight = read_positive(physics.get("mean_molecular_weight", units ? 0.6 : 1), constants);
+  const double per_proton = units ? kBoltzmannErgsPerKelvin / kProtonGrams / dimension::kSpeed.to_the(2).size(*units) : 1;
+  problem.gas_constant = per_proton / weight;
 }
 
 void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem) {

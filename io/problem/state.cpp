@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "io/problem/keys.hpp"
+
 namespace dispatch::input {
 namespace {
 
@@ -10,7 +12,18 @@ const Node& component_of(const Node& node, int component) {
   return *read_list(node, 3, "for x, y and z, whatever the mesh's dimension")[component];
 }
 
+/// The node that sets a variable, if any. The pressure may be set by a temperature.
+const Node* setter(const Section& values, const Variable& variable) {
+  const Node* own = values.find(variable.key);
+  const Node* temperature = variable.key == "pressure" ? values.find(kTemperatureKey) : nullptr;
+  if (own != nullptr && temperature != nullptr) {
+    refuse(*temperature, fmt::format("there is also {}. Give one of the two.", cite(*own)));
+  }
+  return own != nullptr ? own : temperature;
+}
+
 const Node& background(const Section& state, const Variable& variable) {
+  if (const Node* given = setter(state, variable)) return *given;
   if (variable.required) {
     return state.require(variable.key, variable.component < 0 ? "1" : "[1, 0, 0]");
   }
@@ -28,7 +41,7 @@ std::string Field::describe_sources() const {
 }
 
 Formula read_where(const Node& where, const FormulaScope& scope) {
-  Formula condition = read_formula(where, scope);
+  Formula condition = read_quantity(where, scope).formula;
   if (condition == constant_formula(0)) {
     refuse(where, "that holds nowhere, so it has no effect. Make it depend on position.");
   }
@@ -45,15 +58,24 @@ StateReader::StateReader(const Section& state, const FormulaScope& scope)
   }
 }
 
-Field StateReader::field(const Variable& variable) const {
+Field StateReader::field(const Variable& variable, const Formula& pressure_per_kelvin) const {
+  const auto read = [&](const Node& node) {
+    Formula formula = read_formula(node, scope_);
+    if (variable.key != "pressure" || node.key != kTemperatureKey) return formula;
+    formula = combine(Operation::multiply, std::move(formula), pressure_per_kelvin);
+    if (formula.stack_needed() > kFormulaStack) {
+      refuse(node, "with the density it is nested too deeply. Move parts into constants.");
+    }
+    return formula;
+  };
   const Node& first = component_of(background(state_, variable), variable.component);
-  Field field{read_formula(first, scope_), {&first}};
+  Field field{read(first), {&first}};
   if (field.formula != Formula{}) field.non_zero = &first;
   for (const Region& region : regions_) {
-    const Node* given = region.values.find(variable.key);
+    const Node* given = setter(region.values, variable);
     if (given == nullptr) continue;
     const Node& node = component_of(*given, variable.component);
-    const Formula inside = read_formula(node, scope_);
+    const Formula inside = read(node);
     if (conditional(region.where, inside, {}).stack_needed() > kFormulaStack) {
       refuse(node, "with its `where` it is nested too deeply. Move parts into constants.");
     }
@@ -66,7 +88,12 @@ Field StateReader::field(const Variable& variable) const {
 
 std::vector<Field> StateReader::fields(const Problem& problem) const {
   std::vector<Field> all;
-  for (const Variable& variable : problem.solver.variables()) all.push_back(field(variable));
+  Formula pressure_per_kelvin;
+  for (const Variable& variable : problem.solver.variables()) {
+    all.push_back(field(variable, pressure_per_kelvin));
+    if (variable.key != "density" || !problem.gas_constant) continue;
+    pressure_per_kelvin = combine(Operation::multiply, all.back().formula, constant_formula(*problem.gas_constant));
+  }
   return all;
 }
 

@@ -24,7 +24,8 @@ class StateReader {
   /// `scope` must outlive the reader.
   StateReader(const Section& state, const FormulaScope& scope);
 
-  Field field(const Variable& variable) const;
+  /// A temperature that stands for the pressure is multiplied by `pressure_per_kelvin`.
+  Field field(const Variable& variable, const Formula& pressure_per_kelvin = {}) const;
   /// One for each of the solver's variables.
   std::vector<Field> fields(const Problem& problem) const;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/problem/dimensions.hpp"
 #include "physics/formula/parser.hpp"
 #include "physics/formula/spelling.hpp"
 
@@ -87,30 +88,40 @@ std::vector<const Node*> read_list(const Node& node, int count, std::string_view
   return entries;
 }
 
-Formula read_formula(const Node& node, const FormulaScope& scope) {
+Quantity read_quantity(const Node& node, const FormulaScope& scope) {
   try {
-    return parse_formula(read_text(node, "a number or a formula"), scope);
+    return parse_quantity(read_text(node, "a number or a formula"), scope);
   } catch (const FormulaError& error) {
     refuse_formula(node, error);
   }
 }
 
-double read_number(const Node& node, const FormulaScope& constants) {
-  const double value = read_formula(node, constants)({});
+Formula read_formula(const Node& node, const FormulaScope& scope, const Expected& expected) {
+  Quantity quantity = read_quantity(node, scope);
+  const Dimension wanted = scope.with_units(expected.value_or(dimension_of_key(node.path)));
+  if (quantity.is(wanted)) return std::move(quantity.formula);
+  const bool bare = quantity.dimension == dimension::kNone;
+  refuse(node, fmt::format("that is {}, and it must be {}.{}", quantity.dimension.describe(),
+                           wanted.describe(),
+                           bare ? " This file has units, so every value but 0 needs its own." : ""));
+}
+
+double read_number(const Node& node, const FormulaScope& constants, const Expected& expected) {
+  const double value = read_formula(node, constants, expected)({});
   if (!std::isfinite(value)) {
     refuse(node, fmt::format("that comes to {}. It must be a finite number.", value));
   }
   return value;
 }
 
-double read_positive(const Node& node, const FormulaScope& constants) {
-  const double value = read_number(node, constants);
+double read_positive(const Node& node, const FormulaScope& constants, const Expected& expected) {
+  const double value = read_number(node, constants, expected);
   if (value <= 0) refuse(node, "it must be greater than 0.");
   return value;
 }
 
-double read_non_negative(const Node& node, const FormulaScope& constants) {
-  const double value = read_number(node, constants);
+double read_non_negative(const Node& node, const FormulaScope& constants, const Expected& expected) {
+  const double value = read_number(node, constants, expected);
   if (value < 0) refuse(node, "it must be 0 or more.");
   return value;
 }

@@ -45,12 +45,18 @@ std::size_t read_choice(const Node& node, const std::vector<std::string>& choice
 /// The `count` entries of a list. `meaning` says what they are: "one for each axis".
 std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning);
 
-Formula read_formula(const Node& node, const FormulaScope& scope);
+/// Of any dimension.
+Quantity read_quantity(const Node& node, const FormulaScope& scope);
+
+/// What a value must be in a file with units. By default it follows from the key.
+using Expected = std::optional<Dimension>;
+
+Formula read_formula(const Node& node, const FormulaScope& scope, const Expected& expected = {});
 
 // A number is a formula in `constants` that comes to something finite.
-double read_number(const Node& node, const FormulaScope& constants);
-double read_positive(const Node& node, const FormulaScope& constants);
-double read_non_negative(const Node& node, const FormulaScope& constants);
+double read_number(const Node& node, const FormulaScope& constants, const Expected& expected = {});
+double read_positive(const Node& node, const FormulaScope& constants, const Expected& expected = {});
+double read_non_negative(const Node& node, const FormulaScope& constants, const Expected& expected = {});
 std::int64_t read_count(const Node& node, const FormulaScope& constants, std::int64_t least,
                         std::int64_t most = kLargestCount);
 

@@ -81,28 +81,47 @@ void check_argument_count(const Token& name, Operation operation, int given) {
                                  takes_more ? " or more" : "", needed == 1 ? "" : "s", given));
 }
 
+Dimension dimension_of(std::string_view name, Operation operation, const FormulaScope& scope) {
+  if (const auto found = scope.dimension_of.find(name); found != scope.dimension_of.end()) {
+    return found->second;
+  }
+  if (operation == Operation::time) return dimension::kTime;
+  const bool is_length = (operation >= Operation::x && operation <= Operation::radius) || operation == Operation::dx;
+  return is_length ? dimension::kLength : dimension::kNone;
+}
+
 }  // namespace
 
-Formula look_up(const Token& name, const FormulaScope& scope) {
+Quantity look_up(const Token& name, const FormulaScope& scope) {
+  const auto quantity = [&](const Formula& formula) -> Quantity {
+    return {formula, scope.with_units(dimension_of(name.text, formula.code[0].operation, scope))};
+  };
   if (const auto found = scope.constants.find(name.text); found != scope.constants.end()) {
-    return constant_formula(found->second);
+    return quantity(constant_formula(found->second));
   }
   std::vector<std::string> known;
+  for (const auto& [derived, formula] : scope.derived) {
+    if (derived == name.text) return quantity(formula);
+    known.push_back(derived);
+  }
   for (const Meaning& meaning : meanings(scope)) {
     if (meaning.name == name.text) {
       if (!meaning.allowed) refuse_out_of_scope(name, scope);
-      return {{meaning.instruction}};
+      return quantity({{meaning.instruction}});
     }
     if (meaning.allowed) known.emplace_back(meaning.name);
   }
   if (find_function(name.text) != nullptr) {
     throw FormulaError(name.offset, fmt::format("`{0}` is a function: write {0}(...).", name.text));
   }
+  if (scope.base_sizes && name.text.size() > 1 && find_unit(name.text) != nullptr) {
+    throw FormulaError(name.offset, fmt::format("A unit must follow a number: write 1 {}.", name.text));
+  }
   throw FormulaError(name.offset,
                      fmt::format("`{}` is not defined. {}", name.text, suggest(name.text, known)));
 }
 
-Formula call(const Token& name, std::vector<Formula> arguments, const FormulaScope& scope) {
+Quantity call(const Token& name, std::vector<Quantity> arguments, const FormulaScope& scope) {
   const Function* function = find_function(name.text);
   if (function == nullptr) {
     std::vector<std::string> known(kFunctions.size());
@@ -114,11 +133,13 @@ Formula call(const Token& name, std::vector<Formula> arguments, const FormulaSco
   if (operation == Operation::noise && scope.dimensions == 0) refuse_out_of_scope(name, scope);
   check_argument_count(name, operation, static_cast<int>(arguments.size()));
 
-  if (operation == Operation::select) return conditional(arguments[0], arguments[1], arguments[2]);
-  if (arguments.size() == 1) return combine(operation, std::move(arguments[0]));
-  Formula result = std::move(arguments[0]);
+  if (operation == Operation::select) {
+    return conditional(name, arguments[0], arguments[1], arguments[2]);
+  }
+  if (arguments.size() == 1) return combine(name, operation, std::move(arguments[0]));
+  Quantity result = std::move(arguments[0]);
   for (std::size_t i = 1; i < arguments.size(); ++i) {
-    result = combine(operation, std::move(result), std::move(arguments[i]));
+    result = combine(name, operation, std::move(result), std::move(arguments[i]));
   }
   return result;
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "physics/formula/formula.hpp"
-#include "physics/formula/tokens.hpp"
+#include "physics/formula/quantity.hpp"
 
 namespace dispatch {
 
@@ -16,12 +16,21 @@ struct FormulaScope {
   int dimensions = 0;              ///< Allows that many of x, y and z, and `r` and `noise`.
   bool time = false;               ///< Allows `t`.
   std::vector<std::string> state;  ///< Names for FormulaPoint::state. Allows `dx` and `level`.
+  /// The sizes in cgs of the units of mass, length and time. Without them, all is a pure number.
+  std::optional<Double3> base_sizes{};
+  std::map<std::string, Dimension, std::less<>> dimension_of{};  ///< Constants and the state.
+  std::map<std::string, Formula, std::less<>> derived{};         ///< Names for formulas.
+
+  /// `dimension` if there are units.
+  Dimension with_units(const Dimension& dimension) const {
+    return base_sizes ? dimension : dimension::kNone;
+  }
 };
 
 /// The constant or variable of that name. Throws FormulaError.
-Formula look_up(const Token& name, const FormulaScope& scope);
+Quantity look_up(const Token& name, const FormulaScope& scope);
 
 /// The function of that name, applied to `arguments`. Throws FormulaError.
-Formula call(const Token& name, std::vector<Formula> arguments, const FormulaScope& scope);
+Quantity call(const Token& name, std::vector<Quantity> arguments, const FormulaScope& scope);
 
 }  // namespace dispatch

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
+
+#include "physics/formula/spelling.hpp"
 
 namespace dispatch {
 namespace {
@@ -37,8 +40,8 @@ class Parser {
   Parser(std::string_view text, const FormulaScope& scope)
       : tokens_(tokenize(text)), scope_(scope) {}
 
-  Formula whole() {
-    Formula formula = expression(kOr);
+  Quantity whole() {
+    Quantity formula = expression(kOr);
     if (next().kind != Token::Kind::end) refuse_after_operand();
     return formula;
   }
@@ -58,35 +61,35 @@ class Parser {
   }
 
   /// Reads as far as operators bind at least as tightly as `loosest`.
-  Formula expression(int loosest) {
+  Quantity expression(int loosest) {
     const Token& first = next();
     if (++nesting_ > kMaxFormulaNesting) refuse_nesting(first);
-    Formula left = operand(loosest);
+    Quantity left = operand(loosest);
     while (const Infix* infix = next_infix(loosest)) {
-      ++position_;
+      const Token& sign = tokens_[position_++];
       // Powers alone group from the right.
-      Formula right = expression(infix->binding == kPower ? kPower : infix->binding + 1);
-      left = combine(infix->operation, std::move(left), std::move(right));
+      Quantity right = expression(infix->binding == kPower ? kPower : infix->binding + 1);
+      left = combine(sign, infix->operation, std::move(left), std::move(right));
       if (infix->binding == kComparison && next_infix(kComparison) != nullptr) {
         refuse("Comparisons cannot be chained. Write `a < x and x < b`.");
       }
     }
-    if (left.stack_needed() > kFormulaStack) refuse_nesting(first);
+    if (left.formula.stack_needed() > kFormulaStack) refuse_nesting(first);
     --nesting_;
     return left;
   }
 
-  Formula operand(int loosest) {
-    if (accept("-")) return combine(Operation::negate, expression(kSign));
+  Quantity operand(int loosest) {
+    const Token& token = next();
+    if (accept("-")) return combine(token, Operation::negate, expression(kSign));
     if (accept("+")) return expression(kSign);
     if (next().text == "not" && !scope_.constants.contains("not")) {
       if (loosest > kNot) refuse("Put `not` and its condition in parentheses.");
       ++position_;
-      return combine(Operation::logical_not, expression(kNot));
+      return combine(token, Operation::logical_not, expression(kNot));
     }
-    const Token& token = next();
     if (accept("(")) {
-      Formula inner = expression(kOr);
+      Quantity inner = expression(kOr);
       close(token);
       return inner;
     }
@@ -94,13 +97,49 @@ class Parser {
       refuse("A number, a name or `(` must come here.");
     }
     ++position_;
-    if (token.kind == Token::Kind::number) return constant_formula(token.number);
+    if (token.kind == Token::Kind::number) return number_with_unit(token.number);
     return next().text == "(" ? call(token, arguments(), scope_) : look_up(token, scope_);
   }
 
-  std::vector<Formula> arguments() {
+  /// A unit is a product of powers: `km/s`, `erg*cm^3/s`, `g cm^-3`.
+  Quantity number_with_unit(double value) {
+    Dimension dimension;
+    for (bool first = true; starts_unit(first); first = false) {
+      const bool divides = accept("/");
+      accept("*");
+      const NamedUnit& unit = *find_unit(next().text);
+      if (!scope_.base_sizes) {
+        refuse(fmt::format("`{0}` is a unit, and a file has units only if mesh.upper has one. Give "
+                           "the box units too, or for a product write 2*{0}.", next().text));
+      }
+      ++position_;
+      const double exponent = (divides ? -1 : 1) * unit_exponent();
+      value *= std::pow(unit.size / unit.dimension.size(*scope_.base_sizes), exponent);
+      dimension = dimension * unit.dimension.to_the(exponent);
+    }
+    return {constant_formula(value), dimension};
+  }
+
+  /// After `*` or `/`, the user's names shadow those of units.
+  bool starts_unit(bool first) const {
+    if (first || (next().text != "*" && next().text != "/")) return find_unit(next().text) != nullptr;
+    const std::string_view name = tokens_[position_ + 1].text;
+    return find_unit(name) != nullptr && !scope_.constants.contains(name) &&
+           std::ranges::count(scope_.state, name) == 0;
+  }
+
+  double unit_exponent() {
+    if (!accept("^")) return 1;
+    const double sign = accept("-") ? -1 : 1;
+    if (next().kind != Token::Kind::number) {
+      refuse("The exponent of a unit must be a plain number, as in cm^-3 or K^0.5.");
+    }
+    return sign * tokens_[position_++].number;
+  }
+
+  std::vector<Quantity> arguments() {
     const Token& opening = tokens_[position_++];
-    std::vector<Formula> values;
+    std::vector<Quantity> values;
     if (accept(")")) return values;
     do {
       values.push_back(expression(kOr));
@@ -123,10 +162,21 @@ class Parser {
     if (next().text == ",") {
       refuse("A comma only separates the arguments of a function. Decimals take a point: 0.5.");
     }
+    if (scope_.base_sizes && next().kind == Token::Kind::name) refuse_unit();
     refuse(
         fmt::format("An operator must come before `{}`. Write numbers like 1.5e-3, and "
                     "products like 2*pi.",
                     next().text));
+  }
+
+  [[noreturn]] void refuse_unit() const {
+    if (find_unit(next().text) != nullptr) {
+      refuse(fmt::format("A unit must follow a number. Multiply by one: * 1 {}.", next().text));
+    }
+    std::vector<std::string> names;
+    for (const NamedUnit& unit : named_units()) names.emplace_back(unit.name);
+    refuse(fmt::format("`{}` is not a unit, and no operator comes before it. {}", next().text,
+                       suggest(next().text, names)));
   }
 
   [[noreturn]] static void refuse_nesting(const Token& first) {
@@ -144,7 +194,7 @@ class Parser {
 
 }  // namespace
 
-Formula parse_formula(std::string_view text, const FormulaScope& scope) {
+Quantity parse_quantity(std::string_view text, const FormulaScope& scope) {
   if (text.size() > kMaxFormulaLength) {
     throw FormulaError(kMaxFormulaLength,
                        fmt::format("A formula may have {} characters, and this has {}.",

@@ -13,6 +13,10 @@ constexpr std::size_t kMaxFormulaLength = 8192;  ///< In characters.
 constexpr int kMaxFormulaNesting = 64;
 
 /// Throws FormulaError. The result fits the interpreter's stack.
-Formula parse_formula(std::string_view text, const FormulaScope& scope = {});
+Quantity parse_quantity(std::string_view text, const FormulaScope& scope);
+
+inline Formula parse_formula(std::string_view text, const FormulaScope& scope = {}) {
+  return parse_quantity(text, scope).formula;
+}
 
 }  // namespace dispatch

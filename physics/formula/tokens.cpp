@@ -56,7 +56,7 @@ Token read_symbol(std::string_view rest, std::size_t offset) {
 
 Token read_token(std::string_view rest, std::size_t offset) {
   if (is_digit(rest[0]) || rest[0] == '.') return read_number(rest, offset);
-  const auto length = std::ranges::find_if_not(rest, continues_name) - rest.begin();
+  const auto length = std::ranges::find_if_not(rest.substr(micro_sign_bytes(rest)), continues_name) - rest.begin();
   if (length == 0) return read_symbol(rest, offset);
   return {Token::Kind::name, rest.substr(0, length), offset};
 }
@@ -72,6 +72,10 @@ std::vector<Token> tokenize(std::string_view text) {
   }
   tokens.push_back({Token::Kind::end, "", text.size()});
   return tokens;
+}
+
+std::size_t micro_sign_bytes(std::string_view text) {
+  return text.starts_with("\u00B5") || text.starts_with("\u03BC") ? 2 : 0;
 }
 
 bool is_name(std::string_view text) {

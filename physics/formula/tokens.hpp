@@ -31,6 +31,9 @@ struct Token {
 /// The tokens borrow from `text`, and the last is `end`. Throws FormulaError.
 std::vector<Token> tokenize(std::string_view text);
 
+/// The length of the µ that `text` begins with, in either of its encodings, or 0.
+std::size_t micro_sign_bytes(std::string_view text);
+
 /// Whether a formula would read `text` as one name.
 bool is_name(std::string_view text);
 

@@ -1,0 +1,28 @@
+#include "io/problem/dimensions.hpp"
+
+#include <map>
+
+namespace dispatch::input {
+
+Dimension dimension_of_key(std::string_view path) {
+  using namespace dimension;
+  static const std::map<std::string_view, Dimension> kByKey{
+      {"density", kDensity},
+      {"velocity", kSpeed},
+      {"pressure", kPressure},
+      {"temperature", kTemperature},
+      {"magnetic", kMagneticField},
+      {"vector_potential", kMagneticField * kLength},
+      {"sound_speed", kSpeed},
+      {"diffusivity", kSpeed * kLength},
+      {"gravity", kSpeed / kTime},
+      {"lower", kLength},
+      {"upper", kLength},
+      {"end", kTime},
+      {"every", kTime}};
+  const std::string_view key = path.substr(path.rfind('.') + 1);
+  const auto found = kByKey.find(key.substr(0, key.find('[')));
+  return found == kByKey.end() ? kNone : found->second;
+}
+
+}  // namespace dispatch::input

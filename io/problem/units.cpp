@@ -1,0 +1,111 @@
+// `units`, and the choice of those that it leaves open.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/problem/sections.hpp"
+
+namespace dispatch::input {
+namespace {
+
+using namespace dimension;
+
+bool box_has_units(const Section& mesh, const FormulaScope& constants) {
+  for (const char* corner : {"lower", "upper"}) {
+    const Node* list = mesh.find(corner);
+    if (list == nullptr || list->kind != Node::Kind::list) continue;
+    for (const Node& entry : list->children) {
+      if (read_quantity(entry, constants).dimension != kNone) return true;
+    }
+  }
+  return false;
+}
+
+/// The one of `names` that is nearest to `ideal`, if within a factor `slack`; else a power of ten
+/// of the first, which is the cgs unit.
+std::string unit_near(double ideal, std::initializer_list<std::string_view> names, double slack) {
+  if (!std::isnormal(ideal)) ideal = 1;  // The check of the initial state will say what is wrong.
+  const auto distance = [&](std::string_view name) {
+    return std::abs(std::log(find_unit(name)->size / ideal));
+  };
+  const std::string_view nearest = std::ranges::min(names, {}, distance);
+  if (distance(nearest) <= std::log(slack)) return fmt::format("1 {}", nearest);
+  return fmt::format("1e{} {}", std::lround(std::log10(ideal)), *names.begin());
+}
+
+/// The geometric mean of the sound values of a formula, at some points across the box; 0 if none.
+double typical(const Formula& formula, const Domain& domain) {
+  constexpr int kSamples = 64;
+  constexpr Double3 kStrides{0.8191725134, 0.6710436067, 0.5497004779};  // They fill a cube evenly.
+  double logarithms = 0;
+  int count = 0;
+  for (int n = 0; n < kSamples; ++n) {
+    FormulaPoint point;
+    for (int axis = 0; axis < domain.dimensions; ++axis) {
+      point.position[axis] =
+          std::lerp(domain.lower[axis], domain.upper[axis], std::fmod(0.5 + n * kStrides[axis], 1));
+    }
+    const double value = std::abs(formula(point));
+    if (!std::isnormal(value)) continue;
+    logarithms += std::log(value);
+    ++count;
+  }
+  return count == 0 ? 0 : std::exp(logarithms / count);
+}
+
+struct Scales {
+  double width = 1, density = 0, speed = 0;
+};
+
+/// Reads the box and the initial state in cgs. `root` gains defaults.
+Scales scales_of(const Section& root, const FormulaScope& cgs, Problem problem) {
+  problem.solver.precision = Precision::float64;
+  problem.domain = read_mesh(root.section("mesh"), cgs);
+  read_parameters(root.section("physics"), cgs, problem);
+  read_molecular_weight(root, cgs, problem);
+  read_initial(root.section("initial"), cgs, problem);
+
+  std::map<std::string, double> sizes = problem.solver.parameters;
+  for (std::size_t n = 0; const Variable& variable : problem.solver.model->variables) {
+    sizes[variable.key] += typical(problem.initial.variables[n++], problem.domain);
+  }
+  Scales scales{problem.domain.upper[0] - problem.domain.lower[0], sizes["density"]};
+  scales.speed = sizes["velocity"] + sizes["sound_speed"] + sizes["diffusivity"] / scales.width;
+  if (scales.density > 0) scales.speed += std::sqrt(sizes["pressure"] / scales.density);
+  return scales;
+}
+
+}  // namespace
+
+FormulaScope read_units(const Section& root, Problem& problem) {
+  Node copy = root.node();  // What is read here must leave no defaults in the file.
+  const Section draft(copy);
+  FormulaScope scope;
+  scope.base_sizes = {1, 1, 1};
+  const FormulaScope cgs = read_constants(draft.section("constants"), scope);
+  if (root.find("units") == nullptr && !box_has_units(draft.section("mesh"), cgs)) return {};
+
+  const Section section = root.section("units");
+  const bool complete = section.node().children.size() == 3;
+  const Scales scales = complete ? Scales{} : scales_of(draft, cgs, problem);
+  Units units;
+  const auto read = [&](const char* key, const Dimension& dimension, const std::string& fallback) {
+    const Node& node = section.get(key, fallback);
+    const std::string text = node.text.starts_with("1 ") ? node.text.substr(2) : node.text;
+    units.names += (units.names.empty() ? "" : ", ") + excerpt(text);
+    return read_positive(node, cgs, dimension);
+  };
+  // A box of 100 pc is measured in pc, not in kpc.
+  units.length = read("length", kLength,
+                      unit_near(scales.width / 20, {"cm", "km", "Mm", "au", "pc", "kpc", "Mpc"}, 100));
+  units.time = read("time", kTime,
+                    unit_near(units.length / scales.speed, {"s", "day", "yr", "kyr", "Myr", "Gyr"}, 100));
+  units.mass = read("mass", kMass,
+                    unit_near(scales.density * std::pow(units.length, 3), {"g", "kg", "Msun"}, 1e4));
+  problem.units = units;
+  scope.base_sizes = {units.mass, units.length, units.time};
+  return scope;
+}
+
+}  // namespace dispatch::input
