@@ -33,6 +33,8 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   read_molecular_weight(root, constants, problem);
   read_initial(root.section("initial"), constants, problem);
   read_gravity(root.section("physics"), constants, problem);
+  read_cooling(root.section("physics"), constants, file, problem);
+  read_driving(root.section("physics"), constants, problem);
   read_inflows(root.section("mesh"), constants, problem);
   read_refinement(root.section("refinement"), constants, problem);
   read_time(root.section("time"), constants, problem);

@@ -12,6 +12,7 @@
 #include "patches/domain.hpp"
 #include "physics/conditions.hpp"
 #include "physics/model.hpp"
+#include "physics/sources/settings.hpp"
 #include "physics/surroundings.hpp"
 #include "scheduler/settings.hpp"
 
@@ -39,6 +40,8 @@ struct Problem {
   double cfl = 0.8;
   InitialState initial;
   Surroundings surroundings;
+  std::optional<CoolingSettings> cooling;
+  std::optional<DrivingSettings> driving;
   SchedulerSettings scheduler;
   double end_time = 0;
   std::optional<std::int64_t> max_steps;

@@ -22,7 +22,8 @@ std::string list_of_used_axes(const Domain& domain, const std::array<T, 3>& valu
 
 std::string units_text(const std::optional<Units>& units) {
   if (!units) return "none";
-  return fmt::format("{{length: {} cm, time: {} s, mass: {} g}}", units->length, units->time, units->mass);
+  return fmt::format("{{length: {} cm, time: {} s, mass: {} g}}", units->length, units->time,
+                     units->mass);
 }
 
 /// Values rather than the user's text, as a constant may change what the same text means.
@@ -44,6 +45,14 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
       {"output.history.sums", fmt::format("{{{}}}", fmt::join(sums, ", "))}};
   for (const auto& [name, value] : problem.solver.parameters) {
     settings.push_back({"physics." + name, fmt::to_string(value)});
+  }
+  settings.push_back({"physics.cooling", problem.cooling ? "on" : "off"});
+  settings.push_back({"physics.driving", problem.driving ? "on" : "off"});
+  if (const std::optional<DrivingSettings>& driving = problem.driving) {
+    settings.insert(settings.end(),
+                    {{"physics.driving.band", fmt::format("[{}]", fmt::join(driving->band, ", "))},
+                     {"physics.driving.correlation_time", fmt::to_string(driving->correlation_time)},
+                     {"physics.driving.seed", fmt::to_string(driving->seed)}});
   }
   return settings;
 }

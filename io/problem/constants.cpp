@@ -11,7 +11,7 @@
 namespace dispatch::input {
 
 bool mentions(const Node& node, const std::string& name) {
-  if (node.path == "name" || node.path == "output.directory") return false;
+  if (node.path == "name" || node.path == "output.directory" || node.path == "initial.file") return false;
   const auto in_name = [&](std::size_t at) {
     return at < node.text.size() && is_name(std::string{'_', node.text[at]});
   };
@@ -47,14 +47,16 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
   for (const Variable& variable : problem.solver.variables()) {
     const bool is_scalar = scope.state.size() >= problem.solver.model->variables.size();
     scope.state.push_back(variable.name);
-    scope.dimension_of.emplace(variable.name, is_scalar ? dimension::kNone : dimension_of_key(variable.key));
+    scope.dimension_of.emplace(variable.name,
+                               is_scalar ? dimension::kNone : dimension_of_key(variable.key));
   }
   if (problem.gas_constant) {
     const auto named = [&](const char* name) {
       const auto index = std::ranges::find(scope.state, name) - scope.state.begin();
       return Formula{{{Operation::state, static_cast<double>(index)}}};
     };
-    scope.derived[kTemperatureKey] = combine(Operation::divide, named("pressure"),
+    scope.derived[kTemperatureKey] = combine(
+        Operation::divide, named("pressure"),
         combine(Operation::multiply, named("density"), constant_formula(*problem.gas_constant)));
     scope.dimension_of.emplace(kTemperatureKey, dimension::kTemperature);
   }

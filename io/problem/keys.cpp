@@ -47,7 +47,10 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   add_section(paths, "units", {"length", "time", "mass"});
   add_section(paths, "physics", {"equations"});
   add_section(paths, "physics", parameters);
-  if (has_variable(model, "density")) add_section(paths, "physics", {"scalars", "gravity"});
+  if (has_variable(model, "density")) {
+    add_section(paths, "physics", {"scalars", "gravity"});
+    add_section(paths, "physics.driving", {"band", "correlation_time", "solenoidal_fraction", "power", "mach", "seed"});
+  }
   add_section(paths, "mesh", {"cells", "lower", "upper", "patch"});
   add_section(paths, "mesh.boundary", {"x", "y", "z"});
   add_state(paths, kInflow, fields);
@@ -59,6 +62,7 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   if (has_variable(model, "pressure")) {
     add_section(paths, "solver", {"dual_energy"});
     add_section(paths, "physics", {"mean_molecular_weight"});
+    add_section(paths, "physics.cooling", {"rate", "table", "columns", "logarithms", "floor", "heating", "factor", "particle_weight"});
   }
   add_section(paths, "scheduler", {"bunch", "streams", "graphs"});
   add_section(paths, "time", {"end", "max_steps", "least_step", "stepping"});

@@ -44,7 +44,8 @@ Criterion read_value(const Section& entry, const Node& value, const FormulaScope
   }
   const Quantity tested = read_quantity(value, state);
   Criterion criterion{.value = tested.formula};
-  criterion.refine_above = read_number(entry.require("refine_above", "4"), constants, tested.dimension);
+  criterion.refine_above =
+      read_number(entry.require("refine_above", "4"), constants, tested.dimension);
   const Node& coarsen = entry.require("coarsen_below", "2");
   criterion.coarsen_below = read_number(coarsen, constants, tested.dimension);
   if (criterion.coarsen_below >= criterion.refine_above) {

@@ -30,6 +30,8 @@ void read_parameters(const Section& physics, const FormulaScope& constants, Prob
 void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem);
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
 void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem);
+void read_cooling(const Section& physics, const FormulaScope& constants, const std::filesystem::path& problem_file, Problem& problem);
+void read_driving(const Section& physics, const FormulaScope& constants, Problem& problem);
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem);
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem);

@@ -30,9 +30,8 @@ double read_parameter(const Section& physics, const Parameter& parameter,
 }
 
 bool has_key(const Node& node, std::string_view key) {
-  return std::ranges::any_of(node.children, [&](const Node& child) {
-    return child.key == key || has_key(child, key);
-  });
+  return std::ranges::any_of(
+      node.children, [&](const Node& child) { return child.key == key || has_key(child, key); });
 }
 
 }  // namespace
@@ -96,8 +95,10 @@ void read_molecular_weight(const Section& root, const FormulaScope& constants, P
     return;
   }
   const std::optional<Double3>& units = constants.base_sizes;
-  const double weight = read_positive(physics.get("mean_molecular_weight", units ? 0.6 : 1), constants);
-  const double per_proton = units ? kBoltzmannErgsPerKelvin / kProtonGrams / dimension::kSpeed.to_the(2).size(*units) : 1;
+  const double weight =
+      read_positive(physics.get("mean_molecular_weight", units ? 0.6 : 1), constants);
+  const double per_proton =
+      units ? kBoltzmannErgsPerKelvin / kProtonGrams / dimension::kSpeed.to_the(2).size(*units) : 1;
   problem.gas_constant = per_proton / weight;
 }
 

@@ -92,7 +92,8 @@ std::vector<Field> StateReader::fields(const Problem& problem) const {
   for (const Variable& variable : problem.solver.variables()) {
     all.push_back(field(variable, pressure_per_kelvin));
     if (variable.key != "density" || !problem.gas_constant) continue;
-    pressure_per_kelvin = combine(Operation::multiply, all.back().formula, constant_formula(*problem.gas_constant));
+    pressure_per_kelvin =
+        combine(Operation::multiply, all.back().formula, constant_formula(*problem.gas_constant));
   }
   return all;
 }

@@ -97,12 +97,15 @@ FormulaScope read_units(const Section& root, Problem& problem) {
     return read_positive(node, cgs, dimension);
   };
   // A box of 100 pc is measured in pc, not in kpc.
-  units.length = read("length", kLength,
-                      unit_near(scales.width / 20, {"cm", "km", "Mm", "au", "pc", "kpc", "Mpc"}, 100));
-  units.time = read("time", kTime,
-                    unit_near(units.length / scales.speed, {"s", "day", "yr", "kyr", "Myr", "Gyr"}, 100));
-  units.mass = read("mass", kMass,
-                    unit_near(scales.density * std::pow(units.length, 3), {"g", "kg", "Msun"}, 1e4));
+  units.length =
+      read("length", kLength,
+           unit_near(scales.width / 20, {"cm", "km", "Mm", "au", "pc", "kpc", "Mpc"}, 100));
+  units.time =
+      read("time", kTime,
+           unit_near(units.length / scales.speed, {"s", "day", "yr", "kyr", "Myr", "Gyr"}, 100));
+  units.mass =
+      read("mass", kMass,
+           unit_near(scales.density * std::pow(units.length, 3), {"g", "kg", "Msun"}, 1e4));
   problem.units = units;
   scope.base_sizes = {units.mass, units.length, units.time};
   return scope;

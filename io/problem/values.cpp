@@ -72,6 +72,13 @@ const std::string& read_text(const Node& node, std::string_view expected) {
   return node.text;
 }
 
+std::filesystem::path read_path(const Node& node, const std::filesystem::path& problem_file) {
+  const std::string& text = read_text(node, "the path of a file");
+  if (text.empty()) refuse(node, "it must be the path of a file.");
+  if (text.starts_with('~')) refuse(node, "only a shell expands `~`. Write the full path.");
+  return node.from_override ? std::filesystem::path(text) : problem_file.parent_path() / text;
+}
+
 std::size_t read_choice(const Node& node, const std::vector<std::string>& choices) {
   const std::string& word = read_text(node, fmt::format("one of {}", fmt::join(choices, ", ")));
   const auto found = std::ranges::find(choices, word);
@@ -101,9 +108,10 @@ Formula read_formula(const Node& node, const FormulaScope& scope, const Expected
   const Dimension wanted = scope.with_units(expected.value_or(dimension_of_key(node.path)));
   if (quantity.is(wanted)) return std::move(quantity.formula);
   const bool bare = quantity.dimension == dimension::kNone;
-  refuse(node, fmt::format("that is {}, and it must be {}.{}", quantity.dimension.describe(),
-                           wanted.describe(),
-                           bare ? " This file has units, so every value but 0 needs its own." : ""));
+  refuse(node,
+         fmt::format("that is {}, and it must be {}.{}", quantity.dimension.describe(),
+                     wanted.describe(),
+                     bare ? " This file has units, so every value but 0 needs its own." : ""));
 }
 
 double read_number(const Node& node, const FormulaScope& constants, const Expected& expected) {
@@ -120,7 +128,8 @@ double read_positive(const Node& node, const FormulaScope& constants, const Expe
   return value;
 }
 
-double read_non_negative(const Node& node, const FormulaScope& constants, const Expected& expected) {
+double read_non_negative(const Node& node, const FormulaScope& constants,
+                         const Expected& expected) {
   const double value = read_number(node, constants, expected);
   if (value < 0) refuse(node, "it must be 0 or more.");
   return value;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,9 @@ class Section {
 /// `expected` completes "it must be".
 const std::string& read_text(const Node& node, std::string_view expected);
 
+/// From the folder of the problem file, or if --set gave it, from the working directory.
+std::filesystem::path read_path(const Node& node, const std::filesystem::path& problem_file);
+
 /// The index of the word among `choices`.
 std::size_t read_choice(const Node& node, const std::vector<std::string>& choices);
 
@@ -55,8 +59,10 @@ Formula read_formula(const Node& node, const FormulaScope& scope, const Expected
 
 // A number is a formula in `constants` that comes to something finite.
 double read_number(const Node& node, const FormulaScope& constants, const Expected& expected = {});
-double read_positive(const Node& node, const FormulaScope& constants, const Expected& expected = {});
-double read_non_negative(const Node& node, const FormulaScope& constants, const Expected& expected = {});
+double read_positive(const Node& node, const FormulaScope& constants,
+                     const Expected& expected = {});
+double read_non_negative(const Node& node, const FormulaScope& constants,
+                         const Expected& expected = {});
 std::int64_t read_count(const Node& node, const FormulaScope& constants, std::int64_t least,
                         std::int64_t most = kLargestCount);
 

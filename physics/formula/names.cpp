@@ -86,7 +86,8 @@ Dimension dimension_of(std::string_view name, Operation operation, const Formula
     return found->second;
   }
   if (operation == Operation::time) return dimension::kTime;
-  const bool is_length = (operation >= Operation::x && operation <= Operation::radius) || operation == Operation::dx;
+  const bool is_length =
+      (operation >= Operation::x && operation <= Operation::radius) || operation == Operation::dx;
   return is_length ? dimension::kLength : dimension::kNone;
 }
 
@@ -115,7 +116,8 @@ Quantity look_up(const Token& name, const FormulaScope& scope) {
     throw FormulaError(name.offset, fmt::format("`{0}` is a function: write {0}(...).", name.text));
   }
   if (scope.base_sizes && name.text.size() > 1 && find_unit(name.text) != nullptr) {
-    throw FormulaError(name.offset, fmt::format("A unit must follow a number: write 1 {}.", name.text));
+    throw FormulaError(name.offset,
+                       fmt::format("A unit must follow a number: write 1 {}.", name.text));
   }
   throw FormulaError(name.offset,
                      fmt::format("`{}` is not defined. {}", name.text, suggest(name.text, known)));

@@ -109,8 +109,10 @@ class Parser {
       accept("*");
       const NamedUnit& unit = *find_unit(next().text);
       if (!scope_.base_sizes) {
-        refuse(fmt::format("`{0}` is a unit, and a file has units only if mesh.upper has one. Give "
-                           "the box units too, or for a product write 2*{0}.", next().text));
+        refuse(
+            fmt::format("`{0}` is a unit, and a file has units only if mesh.upper has one. Give "
+                        "the box units too, or for a product write 2*{0}.",
+                        next().text));
       }
       ++position_;
       const double exponent = (divides ? -1 : 1) * unit_exponent();
@@ -122,7 +124,8 @@ class Parser {
 
   /// After `*` or `/`, the user's names shadow those of units.
   bool starts_unit(bool first) const {
-    if (first || (next().text != "*" && next().text != "/")) return find_unit(next().text) != nullptr;
+    if (first || (next().text != "*" && next().text != "/"))
+      return find_unit(next().text) != nullptr;
     const std::string_view name = tokens_[position_ + 1].text;
     return find_unit(name) != nullptr && !scope_.constants.contains(name) &&
            std::ranges::count(scope_.state, name) == 0;

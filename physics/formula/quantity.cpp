@@ -34,16 +34,17 @@ Dimension dimension_of(const Token& sign, Operation operation, const Dimension& 
 
 Dimension dimension_of_power(const Token& sign, const Quantity& base, const Quantity& exponent) {
   if (exponent.dimension != kNone) {
-    throw FormulaError(sign.offset,
-                       fmt::format("An exponent must be a pure number, but this is {}. Write 1e4 K, "
-                                   "not 10^4 K.",
-                                   exponent.dimension.describe()));
+    throw FormulaError(
+        sign.offset, fmt::format("An exponent must be a pure number, but this is {}. Write 1e4 K, "
+                                 "not 10^4 K.",
+                                 exponent.dimension.describe()));
   }
   if (base.dimension == kNone) return kNone;
   if (exponent.formula.is_constant()) return base.dimension.to_the(exponent.formula({}));
-  throw FormulaError(sign.offset, fmt::format("Only a pure number can have an exponent that varies, "
-                                              "and this is {}.",
-                                              base.dimension.describe()));
+  throw FormulaError(sign.offset,
+                     fmt::format("Only a pure number can have an exponent that varies, "
+                                 "and this is {}.",
+                                 base.dimension.describe()));
 }
 
 Dimension dimension_of(const Token& sign, Operation operation, const Quantity& left,

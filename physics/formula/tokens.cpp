@@ -56,7 +56,8 @@ Token read_symbol(std::string_view rest, std::size_t offset) {
 
 Token read_token(std::string_view rest, std::size_t offset) {
   if (is_digit(rest[0]) || rest[0] == '.') return read_number(rest, offset);
-  const auto length = std::ranges::find_if_not(rest.substr(micro_sign_bytes(rest)), continues_name) - rest.begin();
+  const auto length =
+      std::ranges::find_if_not(rest.substr(micro_sign_bytes(rest)), continues_name) - rest.begin();
   if (length == 0) return read_symbol(rest, offset);
   return {Token::Kind::name, rest.substr(0, length), offset};
 }

@@ -1,25 +1,34 @@
 #pragma once
 
 #include "io/field_source.hpp"
+#include "src/simulation/device_sums.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {
+
+class Driver;
 
 /// What changes the gas between the solver's substeps and steps.
 class Sources {
  public:
   /// Appends to the engine's source terms those that the problem asks for.
-  Sources(const Problem& /*problem*/, Engine& /*engine*/) {}
+  Sources(const Problem& problem, Engine& engine);
+  ~Sources();
 
   /// Collective, with all patches at `clock`'s time. Returns whether it has changed the state.
-  bool after_step(const Clock& /*clock*/) { return false; }
+  bool after_step(const Clock& clock);
 
   /// For the history: the energy that each source has added so far.
-  std::vector<HistoryColumn> budget() const { return {}; }
+  std::vector<HistoryColumn> budget() const;
 
-  /// What a checkpoint must hold. Empty at the start of a run.
-  std::vector<double> memory() const { return {}; }
-  void resume(std::span<const double> /*memory*/) {}
+  /// What a checkpoint must hold. Empty without sources.
+  std::vector<double> memory() const;
+  void resume(std::span<const double> memory);
+
+ private:
+  std::optional<DeviceSums> cooled_;  ///< In the step under way.
+  std::unique_ptr<Driver> driver_;
+  double cooling_energy_ = 0, driving_energy_ = 0;
 };
 
 }  // namespace dispatch

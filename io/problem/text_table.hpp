@@ -1,0 +1,27 @@
+// A table of numbers in a text file, as people and their programs save it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "io/problem/node.hpp"
+
+namespace dispatch::input {
+
+constexpr std::size_t kMostTableRows = 10'000;
+
+struct TextTable {
+  struct Row {
+    std::string place;  ///< "file:line".
+    std::vector<double> values;
+  };
+
+  std::vector<std::string> header;  ///< The words of the last line above the rows, if any.
+  std::vector<Row> rows;            ///< All of one length.
+};
+
+/// `named_by` is the key that gave the path. Throws bad_input.
+TextTable read_text_table(const std::filesystem::path& path, const Node& named_by);
+
+}  // namespace dispatch::input

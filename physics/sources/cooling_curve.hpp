@@ -1,0 +1,78 @@
+// Cooling and heating of one parcel of gas at constant density, solved exactly.
+//
+// The curve is linear between nodes that lie 64 to an octave, where it misses a power law T^a by
+// at most 3e-5 |a (a - 1)|. Within an interval the temperature is then an exponential in time, with
+// heating too, so any step is stable and none passes an equilibrium.
+#pragma once
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "patches/platform/portable.hpp"
+
+namespace dispatch {
+
+/// Temperatures are in units of the floor.
+class CoolingCurve {
+ public:
+  static constexpr int kNodes = 40 * 64 + 1;
+
+  /// Borrows a value for each node. Beyond the last, that one holds.
+  HOST_DEVICE explicit CoolingCurve(const double* losses) : losses_(losses) {}
+
+  /// The nodes are the doubles with a mantissa of six bits, so finding one takes no logarithm.
+  HOST_DEVICE static double node(int number) {
+    const std::uint64_t bits = (kFirstNode + number) << kDroppedBits;
+    double temperature = 0;
+    std::memcpy(&temperature, &bits, sizeof bits);
+    return temperature;
+  }
+
+  /// Solves dT/dt = heating - weight * loss(T), with no loss below 1. NaN gives NaN.
+  HOST_DEVICE double evolve(double temperature, double heating, double weight, double time) const {
+    if (temperature < 1) {
+      const double heated = temperature + (heating < 0 ? 0 : heating) * time;
+      if (!(heated > 1)) return heated;
+      time -= (1 - temperature) / heating;
+      temperature = 1;
+    }
+    for (int n = interval_of(temperature), direction = 0; n >= 0 && time > 0; n += direction) {
+      const bool last = n == kNodes - 1;
+      const double lower = node(n);
+      const double upper = last ? std::numeric_limits<double>::infinity() : node(n + 1);
+      const double slope = last ? 0 : weight * (losses_[n] - losses_[n + 1]) / (upper - lower);
+      const double rate = heating - weight * losses_[n] + slope * (temperature - lower);
+      if (rate == 0 || rate * direction < 0) break;  // An equilibrium on a node.
+      direction = rate < 0 ? -1 : 1;
+      const double edge = rate < 0 ? lower : upper;
+      const double change = rate * time * expm1_over(slope * time);
+      if (!(std::fabs(change) > std::fabs(edge - temperature))) return temperature + change;
+      const double at_that_rate = (edge - temperature) / rate;
+      time -= slope == 0 ? at_that_rate : std::log1p(slope * at_that_rate) / slope;
+      temperature = edge;
+    }
+    return temperature;
+  }
+
+ private:
+  static constexpr int kDroppedBits = 52 - 6;
+  static constexpr std::uint64_t kFirstNode = std::uint64_t{1023} << 6;  ///< The bits left of 1.0.
+
+  HOST_DEVICE static int interval_of(double temperature) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &temperature, sizeof bits);
+    const std::uint64_t number = (bits >> kDroppedBits) - kFirstNode;
+    return number < kNodes ? static_cast<int>(number) : kNodes - 1;
+  }
+
+  /// (e^x - 1) / x. Most cells cool slowly enough for the series.
+  HOST_DEVICE static double expm1_over(double x) {
+    if (std::fabs(x) > 1e-3) return std::expm1(x) / x;
+    return 1 + x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24)));
+  }
+
+  const double* losses_;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,294 @@
+#include "physics/sources/stirrer.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numbers>
+
+#include "patches/platform/launch.hpp"
+#include "physics/sources/stored_gas.hpp"
+
+namespace dispatch {
+namespace {
+
+using namespace stored_gas;
+
+template <class Real>
+struct alignas(2 * sizeof(Real)) Complex {
+  Real re, im;
+
+  HOST_DEVICE void add_product(const Complex& a, const Complex& b) {
+    re = multiply_add(a.re, b.re, multiply_add(-a.im, b.im, re));
+    im = multiply_add(a.re, b.im, multiply_add(a.im, b.re, im));
+  }
+};
+
+/// A row is one component of the modes with the same k_y and k_z.
+HOST_DEVICE int row_of(const Int3& most, int ky, int kz) {
+  return 3 * (ky + most[1] + (2 * most[1] + 1) * kz);
+}
+HOST_DEVICE int row_count(const Int3& most) { return row_of(most, -most[1], most[2] + 1); }
+int harmonic_count(const Int3& most) { return std::ranges::max(most) + 1; }
+
+/// The force on columns of `Depth` cells along z.
+template <class RealType, int Depth>
+struct Force {
+  using Real = RealType;
+  using Column = std::array<std::array<Real, 3>, Depth>;
+
+  Int3 most;
+  int harmonics, edge;
+  const Int3* lines_of_patches;
+  const Complex<Real>* phases;      ///< By line, number of waves and cell.
+  const Complex<Real>* amplitudes;  ///< By row and k_x.
+  Complex<Real>* x_sums;            ///< By line, row and cell.
+
+  HOST_DEVICE Complex<Real> phase(int line, int waves, int cell) const {
+    const Complex<Real> value = phases[(line * harmonics + (waves < 0 ? -waves : waves)) * edge + cell];
+    return {value.re, waves < 0 ? -value.im : value.im};
+  }
+  HOST_DEVICE Complex<Real>* x_sums_of(int line) const {
+    return x_sums + static_cast<std::ptrdiff_t>(line) * row_count(most) * edge;
+  }
+
+  HOST_DEVICE Column column(const Int3& lines, const Int3& first) const {
+    Column a{};
+    const Complex<Real>* row = x_sums_of(lines[0]) + first[0];
+    for (int kz = 0; kz <= most[2]; ++kz) {
+      std::array<Complex<Real>, 3> sum{};
+      for (int ky = -most[1]; ky <= most[1]; ++ky) {
+        const Complex<Real> y = phase(lines[1], ky, first[1]);
+        UNROLL
+        for (int axis = 0; axis < 3; ++axis, row += edge) sum[axis].add_product(y, *row);
+      }
+      UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        const Complex<Real> z = phase(lines[2], kz, first[2] + k);
+        UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+          a[k][axis] = multiply_add(sum[axis].re, z.re, multiply_add(-sum[axis].im, z.im, a[k][axis]));
+        }
+      }
+    }
+    return a;
+  }
+
+  /// The total of `body(state, cell, density and momentum, a)` over the cells of one thread.
+  template <int Size, class Body>
+  HOST_DEVICE State<double, Size> sum_over_cells(const PatchTable& table, int patch,
+                                                 const Team& team, const Body& body) const {
+    const Block<Real> state = table.start<Real>(table.records[patch]);
+    Box columns = table.layout.cells();
+    columns.size[2] /= Depth;
+    State<double, Size> total{};
+    for_each_cell(columns, team, [&](const Int3& place) {
+      const Int3 first{place[0], place[1], place[2] * Depth};
+      // The loads come first, so that the force is summed while they are under way.
+      std::array<State<Real, 4>, Depth> u;
+      UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        u[k] = State<Real, 4>::from([&](int n) { return state.at(n, moved(first, 2, k)); });
+      }
+      const Column a = column(lines_of_patches[patch], first);
+      State<Real, Size> sum{};
+      UNROLL
+      for (int k = 0; k < Depth; ++k) sum = sum + body(state, moved(first, 2, k), u[k], a[k]);
+      total = total + in_double(sum);
+    });
+    return total;
+  }
+};
+
+template <class Force>
+struct SumAlongX {
+  Force force;
+
+  HOST_DEVICE void operator()(int line, const Team& team) const {
+    const int most = force.most[0];
+    for_each_cell({{}, {force.edge, row_count(force.most), 1}}, team, [&](const Int3& at) {
+      Complex<typename Force::Real> sum{};
+      for (int kx = -most; kx <= most; ++kx) {
+        sum.add_product(force.amplitudes[at[1] * (2 * most + 1) + most + kx], force.phase(line, kx, at[0]));
+      }
+      force.x_sums_of(line)[at[1] * force.edge + at[0]] = sum;
+    });
+  }
+};
+
+template <class Force, bool Adiabatic>
+struct MeasureResponse {
+  using Real = typename Force::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  Force force;
+  ExactSum* responses;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const auto own = force.template sum_over_cells<kResponses>(
+        table, patch, team,
+        [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u, const std::array<Real, 3>& a) {
+          const Real kinetic = Real(0.5) * (square(u[1]) + square(u[2]) + square(u[3])) * reciprocal(u[0]);
+          const Real thermal = Adiabatic ? state.at(kEnergy, at) - kinetic - magnetic_energy(table.layout, state, at) : 0;
+          return State<Real, kResponses>{u[0], u[1], u[2], u[3], u[0] * a[0], u[0] * a[1], u[0] * a[2],
+                                         u[1] * a[0] + u[2] * a[1] + u[3] * a[2],
+                                         u[0] * (square(a[0]) + square(a[1]) + square(a[2])), kinetic, thermal};
+        });
+    const auto sums = State<double, kResponses>::from([&](int n) { return team.sum(own[n]); });
+    const double volume = table.domain.cell_volume(table.records[patch].key.level);
+    for (int n = team.lane; n < kResponses; n += team.size) {
+      responses[n].add_atomically(volume * sums.pick(n));
+    }
+  }
+};
+
+template <class Force, bool Adiabatic>
+struct Kick {
+  using Real = typename Force::Real;
+
+  PatchTable table;
+  Bunch bunch;
+  Force force;
+  Real strength;
+  std::array<Real, 3> mean;
+  ExactSum* added;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const auto own = force.template sum_over_cells<1>(
+        table, patch, team, [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u, const std::array<Real, 3>& a) {
+          return State<Real, 1>{kick(state, at, u, a)};
+        });
+    const double gain = team.sum(own[0]) * table.domain.cell_volume(table.records[patch].key.level);
+    if (team.lane == 0) added->add_atomically(gain);
+  }
+
+ private:
+  /// Returns the energy gained, from the values as they are stored.
+  HOST_DEVICE Real kick(const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
+                        const std::array<Real, 3>& a) const {
+    Real work = 0, squared = 0;
+    UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const Real before = u[kMomentum + axis];
+      const Real after = before + u[kDensity] * strength * (a[axis] - mean[axis]);
+      state.at(kMomentum + axis, at) = after;
+      work += (after - before) * (after + before);
+      squared += square(after);
+    }
+    const Real half_volume = Real(0.5) * reciprocal(u[kDensity]);
+    if constexpr (Adiabatic) {
+      const Real before = state.at(kEnergy, at);
+      const Real least = least_energy(squared * half_volume + magnetic_energy(table.layout, state, at));
+      const Real after = max(least, before + work * half_volume);
+      state.at(kEnergy, at) = after;
+      return after - before;
+    } else {
+      return work * half_volume;
+    }
+  }
+};
+
+template <class Kernel>
+void run(const Job& job, const Kernel& kernel) {
+  launch(job.stream, job.bunch.count, kernel);
+}
+
+}  // namespace
+
+Stirrer::Stirrer(Device& device, const Domain& domain, const Layout& layout, bool adiabatic,
+                 const Double3& most_waves)
+    : domain_(domain),
+      layout_(layout),
+      adiabatic_(adiabatic),
+      lines_of_patches_(device),
+      phases_(device),
+      amplitudes_(device),
+      x_sums_(device) {
+  for (int axis = 0; axis < 3; ++axis) most_[axis] = static_cast<int>(most_waves[axis]);
+}
+
+template <class Function>
+void Stirrer::with_force(const Function& function) const {
+  with_real(layout_.precision, [&](auto zero) {
+    using Real = decltype(zero);
+    const auto call = [&](auto force) {
+      const auto complex = [](const Buffer<std::byte>& bytes) {
+        return reinterpret_cast<Complex<Real>*>(bytes.data());
+      };
+      force = {most_, harmonic_count(most_), layout_.patch, lines_of_patches_.data(),
+               complex(phases_), complex(amplitudes_), complex(x_sums_)};
+      function(force);
+    };
+    // Every patch size is a multiple of 8.
+    layout_.dimensions == 3 ? call(Force<Real, 8>{}) : call(Force<Real, 1>{});
+  });
+}
+
+void Stirrer::upload(std::span<const std::complex<double>> values, Buffer<std::byte>& to,
+                     const Stream& stream) const {
+  if (layout_.precision == Precision::float64) return to.upload(std::as_bytes(values), stream);
+  const std::vector<std::complex<float>> rounded(values.begin(), values.end());
+  to.upload(std::as_bytes(std::span(rounded)), stream);
+}
+
+void Stirrer::set_patches(std::span<const PatchRecord> own, const Stream& stream) {
+  std::vector<Int3> lines_of_patches(own.size());
+  std::vector<std::complex<double>> phases;
+  for (int axis = 0, lines = 0; axis < 3; ++axis) {
+    std::map<std::pair<int, std::int64_t>, int> known;
+    for (std::size_t patch = 0; patch < own.size(); ++patch) {
+      const PatchKey& key = own[patch].key;
+      const auto [line, is_new] = known.try_emplace({key.level, key.index[axis]}, lines);
+      lines_of_patches[patch][axis] = line->second;
+      if (!is_new) continue;
+      ++lines;
+      const auto cells = static_cast<double>(domain_.cells[axis] << key.level);
+      for (int n = 0; n < harmonic_count(most_) * layout_.patch; ++n) {
+        const int waves = n / layout_.patch;
+        const double centre = static_cast<double>(key.index[axis] * layout_.patch + n % layout_.patch) + 0.5;
+        phases.push_back(std::polar(1.0, 2 * std::numbers::pi * waves * centre / cells));
+      }
+    }
+    if (axis == 0) x_lines_ = lines;
+  }
+  lines_of_patches_.upload(lines_of_patches, stream);
+  upload(phases, phases_, stream);
+  const std::size_t rows = row_count(most_);
+  x_sums_.reserve(layout_.bytes(2 * rows * x_lines_ * layout_.patch), stream);
+  amplitudes_.reserve(layout_.bytes(2 * rows * (2 * most_[0] + 1)), stream);
+}
+
+void Stirrer::set_force(std::span<const ForceMode> modes, const Stream& stream) {
+  const std::size_t width = 2 * most_[0] + 1;
+  std::vector<std::complex<double>> amplitudes(row_count(most_) * width);
+  for (const auto& [waves, amplitude] : modes) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const int row = row_of(most_, waves[1], waves[2]) + axis;
+      amplitudes[row * width + (most_[0] + waves[0])] = amplitude[axis];
+    }
+  }
+  upload(amplitudes, amplitudes_, stream);
+  with_force([&](auto force) { launch(stream, x_lines_, SumAlongX<decltype(force)>{force}); });
+}
+
+void Stirrer::measure(const Job& job, ExactSum* responses) const {
+  with_force([&](auto force) {
+    using Force = decltype(force);
+    adiabatic_ ? run(job, MeasureResponse<Force, true>{job.table, job.bunch, force, responses})
+               : run(job, MeasureResponse<Force, false>{job.table, job.bunch, force, responses});
+  });
+}
+
+void Stirrer::kick(const Job& job, double strength, const Double3& mean, ExactSum* added) const {
+  with_force([&](auto force) {
+    using Force = decltype(force);
+    using Real = typename Force::Real;
+    const auto size = static_cast<Real>(strength);
+    const std::array<Real, 3> offset{static_cast<Real>(mean[0]), static_cast<Real>(mean[1]), static_cast<Real>(mean[2])};
+    adiabatic_ ? run(job, Kick<Force, true>{job.table, job.bunch, force, size, offset, added})
+               : run(job, Kick<Force, false>{job.table, job.bunch, force, size, offset, added});
+  });
+}
+
+}  // namespace dispatch
