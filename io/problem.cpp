@@ -31,6 +31,7 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   read_solver(root.section("solver"), constants, problem);
   read_parameters(root.section("physics"), constants, problem);
   read_molecular_weight(root, constants, problem);
+  read_initial_file(root.section("initial"), file, problem);
   read_initial(root.section("initial"), constants, problem);
   read_gravity(root.section("physics"), constants, problem);
   read_cooling(root.section("physics"), constants, file, problem);

@@ -30,6 +30,11 @@ struct Refinement {
   std::vector<RefinedRegion> regions;
 };
 
+struct InitialFile {
+  std::filesystem::path path;
+  std::string source;  ///< "file:line: initial.file = <text>", to begin a message.
+};
+
 struct Problem {
   std::string name;
   std::optional<Units> units;
@@ -39,6 +44,7 @@ struct Problem {
   std::optional<double> gas_constant;
   double cfl = 0.8;
   InitialState initial;
+  std::optional<InitialFile> initial_file;  ///< Opened only when a run starts.
   Surroundings surroundings;
   std::optional<CoolingSettings> cooling;
   std::optional<DrivingSettings> driving;

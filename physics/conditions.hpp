@@ -11,6 +11,9 @@ namespace dispatch {
 struct InitialState {
   std::vector<Formula> variables;  ///< One for each of the model's, then the scalars.
   std::array<Formula, 3> vector_potential;
+  /// Whether the patches already hold primitive variables from a file. The formulas then see those
+  /// as the state, and their field is added to the file's.
+  bool preloaded = false;
 };
 
 struct Criterion {

@@ -20,12 +20,6 @@ std::string list_of_used_axes(const Domain& domain, const std::array<T, 3>& valu
   return fmt::format("[{}]", fmt::join(std::span(values).first(domain.dimensions), ", "));
 }
 
-std::string units_text(const std::optional<Units>& units) {
-  if (!units) return "none";
-  return fmt::format("{{length: {} cm, time: {} s, mass: {} g}}", units->length, units->time,
-                     units->mass);
-}
-
 /// Values rather than the user's text, as a constant may change what the same text means.
 std::vector<Setting> fixed_settings(const Problem& problem) {
   const Domain& domain = problem.domain;
@@ -38,6 +32,8 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
       {"mesh.cells", list_of_used_axes(domain, domain.cells)},
       {"mesh.lower", list_of_used_axes(domain, domain.lower)},
       {"mesh.upper", list_of_used_axes(domain, domain.upper)},
+      {"initial.file",
+       problem.initial_file ? problem.initial_file->path.filename().string() : "none"},
       {"mesh.patch", fmt::to_string(domain.patch)},
       {"solver.precision", problem.solver.precision == Precision::float32 ? "single" : "double"},
       {"solver.dual_energy", fmt::to_string(problem.solver.dual_energy)},
@@ -49,10 +45,11 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
   settings.push_back({"physics.cooling", problem.cooling ? "on" : "off"});
   settings.push_back({"physics.driving", problem.driving ? "on" : "off"});
   if (const std::optional<DrivingSettings>& driving = problem.driving) {
-    settings.insert(settings.end(),
-                    {{"physics.driving.band", fmt::format("[{}]", fmt::join(driving->band, ", "))},
-                     {"physics.driving.correlation_time", fmt::to_string(driving->correlation_time)},
-                     {"physics.driving.seed", fmt::to_string(driving->seed)}});
+    settings.insert(
+        settings.end(),
+        {{"physics.driving.band", fmt::format("[{}]", fmt::join(driving->band, ", "))},
+         {"physics.driving.correlation_time", fmt::to_string(driving->correlation_time)},
+         {"physics.driving.seed", fmt::to_string(driving->seed)}});
   }
   return settings;
 }
@@ -87,6 +84,12 @@ void require_at_least(std::string_view key, T value, T reached, const std::strin
 }
 
 }  // namespace
+
+std::string units_text(const std::optional<Units>& units) {
+  if (!units) return "none";
+  return fmt::format("{{length: {} cm, time: {} s, mass: {} g}}", units->length, units->time,
+                     units->mass);
+}
 
 void require_same_run(const Problem& earlier, const Problem& now, const std::string& source) {
   const std::vector<Setting> before = fixed_settings(earlier), after = fixed_settings(now);

@@ -11,7 +11,8 @@
 namespace dispatch::input {
 
 bool mentions(const Node& node, const std::string& name) {
-  if (node.path == "name" || node.path == "output.directory" || node.path == "initial.file") return false;
+  if (node.path == "name" || node.path == "output.directory" || node.path == "initial.file")
+    return false;
   const auto in_name = [&](std::size_t at) {
     return at < node.text.size() && is_name(std::string{'_', node.text[at]});
   };
@@ -47,8 +48,9 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
   for (const Variable& variable : problem.solver.variables()) {
     const bool is_scalar = scope.state.size() >= problem.solver.model->variables.size();
     scope.state.push_back(variable.name);
-    scope.dimension_of.emplace(variable.name,
-                               is_scalar ? dimension::kNone : dimension_of_key(variable.key));
+    scope.dimension_of.emplace(
+        variable.name,
+        is_scalar ? dimension::kNone : dimension_of_key(variable.key).value_or(dimension::kNone));
   }
   if (problem.gas_constant) {
     const auto named = [&](const char* name) {

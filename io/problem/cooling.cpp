@@ -20,7 +20,8 @@ constexpr Dimension kCoolingRate = kEnergy / kTime * kVolume;
 
 /// As in `T`, `T[K]`, `logT` or `log10(Temperature)`.
 bool names_temperature(std::string word) {
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : word)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   const char* letters = "abcdefghijklmnopqrstuvwxyz";
   word.erase(0, word.find_first_of(letters, word.starts_with("log") ? 3 : 0));
   word = word.substr(0, word.find_first_not_of(letters));
@@ -33,18 +34,22 @@ std::array<std::size_t, 2> choose_columns(const Section& cooling, const TextTabl
   const auto width = std::ssize(table.rows[0].values);
   if (width < 2) fail(table.rows[0].place, "a row needs a temperature and a cooling rate.");
   if (const Node* given = cooling.find("columns")) {
-    const auto numbers = read_list(*given, 2, "the columns of the temperature and the rate, from 1");
+    const auto numbers =
+        read_list(*given, 2, "the columns of the temperature and the rate, from 1");
     const std::size_t first = read_count(*numbers[0], constants, 1, width) - 1;
     const std::size_t second = read_count(*numbers[1], constants, 1, width) - 1;
     if (first == second) refuse(*given, "the temperature and the rate need a column each.");
     return {first, second};
   }
   if (width > 2) {
-    fail(table.rows[0].place, fmt::format("the table has {} columns. Choose the temperature's and the "
-                                          "rate's, as in `physics.cooling.columns: [1, 2]`.", width));
+    fail(table.rows[0].place,
+         fmt::format("the table has {} columns. Choose the temperature's and the "
+                     "rate's, as in `physics.cooling.columns: [1, 2]`.",
+                     width));
   }
   const std::vector<std::string>& header = table.header;
-  const bool swapped = header.size() == 2 && names_temperature(header[1]) && !names_temperature(header[0]);
+  const bool swapped =
+      header.size() == 2 && names_temperature(header[1]) && !names_temperature(header[0]);
   return {swapped ? 1U : 0U, swapped ? 0U : 1U};
 }
 
@@ -53,7 +58,8 @@ void embed_table(const Section& cooling, Node& node, const FormulaScope& constan
                  const std::filesystem::path& problem_file) {
   const TextTable table = read_text_table(read_path(node, problem_file), node);
   if (table.rows.size() < 2) {
-    refuse(node, fmt::format("a table needs 2 or more rows of numbers, and that has {}.", table.rows.size()));
+    refuse(node, fmt::format("a table needs 2 or more rows of numbers, and that has {}.",
+                             table.rows.size()));
   }
   const std::array<std::size_t, 2> columns = choose_columns(cooling, table, constants);
   node.kind = Node::Kind::list;
@@ -62,9 +68,11 @@ void embed_table(const Section& cooling, Node& node, const FormulaScope& constan
     Node& row = adopt(node, {.kind = Node::Kind::list, .place = place});
     for (const std::size_t column : columns) {
       if (!std::isfinite(values[column])) {
-        fail(place, fmt::format("column {} is {}, but must be finite.", column + 1, values[column]));
+        fail(place,
+             fmt::format("column {} is {}, but must be finite.", column + 1, values[column]));
       }
-      adopt(row, {.kind = Node::Kind::scalar, .place = place, .text = fmt::to_string(values[column])});
+      adopt(row,
+            {.kind = Node::Kind::scalar, .place = place, .text = fmt::to_string(values[column])});
     }
   }
   cooling.node().children.remove_if([](const Node& child) { return child.key == "columns"; });
@@ -74,15 +82,18 @@ void embed_table(const Section& cooling, Node& node, const FormulaScope& constan
 class RateTable {
  public:
   RateTable(const Section& cooling, const Node& rows, const FormulaScope& constants) {
-    if (rows.kind != Node::Kind::list || rows.children.size() < 2 || rows.children.size() > kMostTableRows) {
-      refuse(rows, fmt::format("it must name a file, or list 2 to {} rows like [1e4, 1e-23].", kMostTableRows));
+    if (rows.kind != Node::Kind::list || rows.children.size() < 2 ||
+        rows.children.size() > kMostTableRows) {
+      refuse(rows, fmt::format("it must name a file, or list 2 to {} rows like [1e4, 1e-23].",
+                               kMostTableRows));
     }
     const std::size_t logarithms =
         read_choice(cooling.get("logarithms", "none"), {"none", "temperature", "rate", "both"});
     for (const Node& row : rows.children) add(row, logarithms, constants);
     if (rows_[0].temperature > rows_[1].temperature) std::ranges::reverse(rows_);
     if (constants.base_sizes && (logarithms & 1) == 0 && rows_.back().temperature < 12) {
-      fail(rows.place, fmt::format("{} ends at {} K. {}", rows.path, rows_.back().temperature, kAdvice));
+      fail(rows.place,
+           fmt::format("{} ends at {} K. {}", rows.path, rows_.back().temperature, kAdvice));
     }
   }
 
@@ -93,7 +104,8 @@ class RateTable {
     if (above == rows_.begin()) return above->rate;
     const Row& below = *std::prev(above);
     if (above == rows_.end()) return below.rate;
-    const double share = std::log(temperature / below.temperature) / std::log(above->temperature / below.temperature);
+    const double share = std::log(temperature / below.temperature) /
+                         std::log(above->temperature / below.temperature);
     if (below.rate == 0 || above->rate == 0) return std::lerp(below.rate, above->rate, share);
     return below.rate * std::pow(above->rate / below.rate, share);
   }
@@ -113,16 +125,21 @@ class RateTable {
       const double number = read_number(*cells[column], constants);
       return (logarithms >> column & 1) != 0 ? std::pow(10, number) : number;
     };
-    const Row row{value(0), value(1) / kCoolingRate.size(constants.base_sizes.value_or(Double3{1, 1, 1}))};
+    const Row row{value(0),
+                  value(1) / kCoolingRate.size(constants.base_sizes.value_or(Double3{1, 1, 1}))};
     if (!std::isfinite(row.temperature + row.rate)) refuse(node, "those cannot be logarithms.");
     if (row.temperature <= 0 || row.rate < 0) {
-      refuse(node, fmt::format("a temperature must be positive, and a rate 0 or more. {}", kAdvice));
+      refuse(node,
+             fmt::format("a temperature must be positive, and a rate 0 or more. {}", kAdvice));
     }
     if (!rows_.empty()) {
       const double last = rows_.back().temperature;
-      const bool rises = rows_.size() == 1 ? row.temperature > last : rows_[1].temperature > rows_[0].temperature;
+      const bool rises =
+          rows_.size() == 1 ? row.temperature > last : rows_[1].temperature > rows_[0].temperature;
       if (row.temperature == last || (row.temperature > last) != rises) {
-        refuse(node, "the table is not sorted there. Its temperatures must rise, or fall, from each row to the next.");
+        refuse(node,
+               "the table is not sorted there. Its temperatures must rise, or fall, from each row "
+               "to the next.");
       }
     }
     rows_.push_back(row);
@@ -144,23 +161,27 @@ Curve curve_of_table(const Section& cooling, Node& rows, const FormulaScope& con
   if (given == nullptr) return {table, table.lowest_temperature()};
   const double floor = read_positive(*given, constants, kTemperature);
   if (floor < table.lowest_temperature() * (1 - 1e-9)) {
-    refuse(*given, fmt::format("the table begins at {:g}, and says nothing of colder gas.", table.lowest_temperature()));
+    refuse(*given, fmt::format("the table begins at {:g}, and says nothing of colder gas.",
+                               table.lowest_temperature()));
   }
   return {table, floor};
 }
 
 Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope scope) {
-  if (const Node* idle = cooling.find("logarithms")) refuse(*idle, "it has no effect without `table`.");
-  const double floor = read_positive(cooling.require("floor", scope.base_sizes ? "1e4 K" : "0.01"), scope, kTemperature);
+  if (const Node* idle = cooling.find("logarithms"))
+    refuse(*idle, "it has no effect without `table`.");
+  const double floor = read_positive(cooling.require("floor", scope.base_sizes ? "1e4 K" : "0.01"),
+                                     scope, kTemperature);
   scope.derived[kTemperatureKey] = {{{Operation::state, 0}}};
   scope.dimension_of.emplace(kTemperatureKey, kTemperature);
   scope.constants.erase(kTemperatureKey);
   const auto rate = [&node, formula = read_formula(node, scope, kCoolingRate)](double temperature) {
     const double value = formula({.state = {temperature}});
     if (std::isfinite(value) && value >= 0) return value;
-    refuse(node, fmt::format("at a temperature of {:.6g} that is {}. It must be finite and 0 or more "
-                             "from the floor to 1e12 times that; give gains as `heating`.",
-                             temperature, value < 0 ? "negative" : "not finite"));
+    refuse(node,
+           fmt::format("at a temperature of {:.6g} that is {}. It must be finite and 0 or more "
+                       "from the floor to 1e12 times that; give gains as `heating`.",
+                       temperature, value < 0 ? "negative" : "not finite"));
   };
   return {rate, floor};
 }
@@ -169,7 +190,8 @@ Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope sc
 Formula read_term(const Node& node, const Dimension& dimension, const FormulaScope& state) {
   Formula formula = read_formula(node, state, dimension);
   const auto pressure = std::ranges::find(state.state, "pressure") - state.state.begin();
-  if (std::ranges::count(formula.code, Instruction{Operation::state, static_cast<double>(pressure)}) > 0) {
+  if (std::ranges::count(formula.code,
+                         Instruction{Operation::state, static_cast<double>(pressure)}) > 0) {
     refuse(node, "only `rate` or `table` may depend on the temperature or the pressure.");
   }
   if (formula.is_constant()) read_non_negative(node, state, dimension);
@@ -195,17 +217,21 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
 
   const Node* weight = cooling.find("particle_weight");
   const double proton = constants.base_sizes ? kProtonGrams / kMass.size(*constants.base_sizes) : 1;
-  const double particle = proton * read_positive(weight != nullptr ? *weight : *physics.find("mean_molecular_weight"), constants);
+  const double particle =
+      proton * read_positive(weight != nullptr ? *weight : *physics.find("mean_molecular_weight"),
+                             constants);
 
   CoolingSettings& settings = problem.cooling.emplace();
   settings.floor = curve.floor * problem.gas_constant.value_or(1);
   for (int n = 0; n < CoolingCurve::kNodes; ++n) {
-    settings.losses.push_back(curve.rate(curve.floor * CoolingCurve::node(n)) / particle / particle);
+    settings.losses.push_back(curve.rate(curve.floor * CoolingCurve::node(n)) / particle /
+                              particle);
   }
   const FormulaScope state = state_scope(constants, problem);
   settings.factor = read_term(cooling.get("factor", 1), kNone, state);
-  settings.heating = combine(Operation::multiply, read_term(cooling.get("heating", 0), kEnergy / kTime, state),
-                             constant_formula(1 / particle));
+  settings.heating =
+      combine(Operation::multiply, read_term(cooling.get("heating", 0), kEnergy / kTime, state),
+              constant_formula(1 / particle));
 }
 
 }  // namespace dispatch::input

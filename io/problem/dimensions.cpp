@@ -4,9 +4,9 @@
 
 namespace dispatch::input {
 
-Dimension dimension_of_key(std::string_view path) {
+std::optional<Dimension> dimension_of_key(std::string_view path) {
   using namespace dimension;
-  static const std::map<std::string_view, Dimension> kByKey{
+  static const std::map<std::string_view, std::optional<Dimension>> kByKey{
       {"density", kDensity},
       {"velocity", kSpeed},
       {"pressure", kPressure},
@@ -18,8 +18,15 @@ Dimension dimension_of_key(std::string_view path) {
       {"gravity", kSpeed / kTime},
       {"lower", kLength},
       {"upper", kLength},
+      {"at", kLength},
+      {"centre", kLength},
       {"end", kTime},
-      {"every", kTime}};
+      {"every", kTime},
+      {"where", {}},
+      {"slice", {}},
+      {"projection", {}},
+      {"value", {}},
+      {"weight", {}}};
   const std::string_view key = path.substr(path.rfind('.') + 1);
   const auto found = kByKey.find(key.substr(0, key.find('[')));
   return found == kByKey.end() ? kNone : found->second;

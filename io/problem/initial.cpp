@@ -39,6 +39,18 @@ std::array<Formula, 3> read_potential(const StateReader& state, int dimensions,
 
 }  // namespace
 
+void read_initial_file(const Section& initial, const std::filesystem::path& problem_file,
+                       Problem& problem) {
+  Node* node = initial.find("file");
+  if (node == nullptr) return;
+  const std::filesystem::path path = read_path(*node, problem_file);
+  problem.initial_file = {std::filesystem::absolute(path).lexically_normal(),
+                          fmt::format("{}: {}", node->place, describe(*node))};
+  problem.initial.preloaded = true;
+  node->text = problem.initial_file->path;  // So that problem.yaml finds it from its own folder.
+  node->quoted = true;
+}
+
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem) {
   const Model& model = *problem.solver.model;
   FormulaScope space = constants;

@@ -49,7 +49,8 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   add_section(paths, "physics", parameters);
   if (has_variable(model, "density")) {
     add_section(paths, "physics", {"scalars", "gravity"});
-    add_section(paths, "physics.driving", {"band", "correlation_time", "solenoidal_fraction", "power", "mach", "seed"});
+    add_section(paths, "physics.driving",
+                {"band", "correlation_time", "solenoidal_fraction", "power", "mach", "seed"});
   }
   add_section(paths, "mesh", {"cells", "lower", "upper", "patch"});
   add_section(paths, "mesh.boundary", {"x", "y", "z"});
@@ -57,12 +58,15 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   add_section(paths, kInflow, {"where", "elsewhere"});
   if (model.magnetic) fields.push_back(kVectorPotential);
   add_state(paths, "initial", fields);
+  add_section(paths, "initial", {"file"});
   add_section(paths, "solver", {"precision", "cfl"});
   if (!model.riemann_solvers.empty()) add_section(paths, "solver", {"riemann", "limiter"});
   if (has_variable(model, "pressure")) {
     add_section(paths, "solver", {"dual_energy"});
     add_section(paths, "physics", {"mean_molecular_weight"});
-    add_section(paths, "physics.cooling", {"rate", "table", "columns", "logarithms", "floor", "heating", "factor", "particle_weight"});
+    add_section(paths, "physics.cooling",
+                {"rate", "table", "columns", "logarithms", "floor", "heating", "factor",
+                 "particle_weight"});
   }
   add_section(paths, "scheduler", {"bunch", "streams", "graphs"});
   add_section(paths, "time", {"end", "max_steps", "least_step", "stepping"});

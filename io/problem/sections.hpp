@@ -28,9 +28,12 @@ std::string read_name(const Section& root, const std::filesystem::path& file);
 void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem);
 void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem);
 void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem);
+void read_initial_file(const Section& initial, const std::filesystem::path& problem_file,
+                       Problem& problem);
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
 void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem);
-void read_cooling(const Section& physics, const FormulaScope& constants, const std::filesystem::path& problem_file, Problem& problem);
+void read_cooling(const Section& physics, const FormulaScope& constants,
+                  const std::filesystem::path& problem_file, Problem& problem);
 void read_driving(const Section& physics, const FormulaScope& constants, Problem& problem);
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem);
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);

@@ -41,7 +41,7 @@ std::string Field::describe_sources() const {
 }
 
 Formula read_where(const Node& where, const FormulaScope& scope) {
-  Formula condition = read_quantity(where, scope).formula;
+  Formula condition = read_formula(where, scope);
   if (condition == constant_formula(0)) {
     refuse(where, "that holds nowhere, so it has no effect. Make it depend on position.");
   }
@@ -58,7 +58,8 @@ StateReader::StateReader(const Section& state, const FormulaScope& scope)
   }
 }
 
-Field StateReader::field(const Variable& variable, const Formula& pressure_per_kelvin) const {
+Field StateReader::field(const Variable& variable, const Formula& pressure_per_kelvin,
+                         const std::optional<Formula>& from_file) const {
   const auto read = [&](const Node& node) {
     Formula formula = read_formula(node, scope_);
     if (variable.key != "pressure" || node.key != kTemperatureKey) return formula;
@@ -68,8 +69,11 @@ Field StateReader::field(const Variable& variable, const Formula& pressure_per_k
     }
     return formula;
   };
-  const Node& first = component_of(background(state_, variable), variable.component);
-  Field field{read(first), {&first}};
+  const bool stored =
+      from_file && state_.find("file") != nullptr && setter(state_, variable) == nullptr;
+  const Node& first = stored ? *state_.find("file")
+                             : component_of(background(state_, variable), variable.component);
+  Field field{stored ? *from_file : read(first), {&first}};
   if (field.formula != Formula{}) field.non_zero = &first;
   for (const Region& region : regions_) {
     const Node* given = setter(region.values, variable);
@@ -90,7 +94,10 @@ std::vector<Field> StateReader::fields(const Problem& problem) const {
   std::vector<Field> all;
   Formula pressure_per_kelvin;
   for (const Variable& variable : problem.solver.variables()) {
-    all.push_back(field(variable, pressure_per_kelvin));
+    // A file's field is on the faces already, and these formulas add to it.
+    const Instruction stored{Operation::state, static_cast<double>(all.size())};
+    all.push_back(field(variable, pressure_per_kelvin,
+                        variable.key == "magnetic" ? Formula{} : Formula{{stored}}));
     if (variable.key != "density" || !problem.gas_constant) continue;
     pressure_per_kelvin =
         combine(Operation::multiply, all.back().formula, constant_formula(*problem.gas_constant));

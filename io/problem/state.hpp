@@ -25,7 +25,9 @@ class StateReader {
   StateReader(const Section& state, const FormulaScope& scope);
 
   /// A temperature that stands for the pressure is multiplied by `pressure_per_kelvin`.
-  Field field(const Variable& variable, const Formula& pressure_per_kelvin = {}) const;
+  /// If the map has a `file` and lacks the key, the background is `from_file`.
+  Field field(const Variable& variable, const Formula& pressure_per_kelvin = {},
+              const std::optional<Formula>& from_file = {}) const;
   /// One for each of the solver's variables.
   std::vector<Field> fields(const Problem& problem) const;
 

@@ -21,7 +21,8 @@ std::string read_all(const std::filesystem::path& path, const Node& named_by) {
     text.append(piece, 0, stream.read(piece.data(), std::ssize(piece)).gcount());
   }
   if (!stream.is_open() || stream.bad()) {
-    refuse(named_by, fmt::format("{} cannot be read: {}.", path.string(), std::generic_category().message(errno)));
+    refuse(named_by, fmt::format("{} cannot be read: {}.", path.string(),
+                                 std::generic_category().message(errno)));
   }
   if (text.size() > kMostBytes) refuse(named_by, "that is over 16 MiB, too large for a table.");
   if (text.find('\0') != std::string::npos) {
@@ -35,7 +36,10 @@ std::string read_all(const std::filesystem::path& path, const Node& named_by) {
 /// Where there are semicolons, a comma is a decimal point.
 std::vector<std::string> split_fields(std::string line) {
   if (line.find(';') != std::string::npos) std::ranges::replace(line, ',', '.');
-  std::ranges::replace_if(line, [](char letter) { return std::string_view(",;\"#").find(letter) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(
+      line,
+      [](char letter) { return std::string_view(",;\"#").find(letter) != std::string_view::npos; },
+      ' ');
   std::istringstream stream(line);
   std::vector<std::string> fields;
   for (std::string field; stream >> field;) fields.push_back(field);
@@ -57,7 +61,8 @@ bool begins_like_a_number(const std::string& field) {
 
 /// Fortran writes 1.0D+04.
 std::optional<double> as_number(std::string field) {
-  std::ranges::replace_if(field, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
+  std::ranges::replace_if(
+      field, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
   const char* end = field.data() + field.size();
   double value = 0;
   const auto parsed = std::from_chars(field.data() + (field[0] == '+' ? 1 : 0), end, value);
@@ -76,7 +81,8 @@ void add_row(TextTable& table, const std::vector<std::string>& fields, const std
   TextTable::Row& row = table.rows.emplace_back(TextTable::Row{place, {}});
   for (const std::string& field : fields) {
     const std::optional<double> value = as_number(field);
-    if (!value) fail(place, fmt::format("`{}` is not a number. Start a comment with #.", excerpt(field)));
+    if (!value)
+      fail(place, fmt::format("`{}` is not a number. Start a comment with #.", excerpt(field)));
     row.values.push_back(*value);
   }
 }

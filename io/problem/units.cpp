@@ -86,8 +86,17 @@ FormulaScope read_units(const Section& root, Problem& problem) {
   const FormulaScope cgs = read_constants(draft.section("constants"), scope);
   if (root.find("units") == nullptr && !box_has_units(draft.section("mesh"), cgs)) return {};
 
+  if (problem.solver.model->foreign) {
+    refuse(*root.section("physics").find("equations"),
+           "the dimensions of that law's variables are not known. Write the file without units.");
+  }
   const Section section = root.section("units");
   const bool complete = section.node().children.size() == 3;
+  if (const Node* file = draft.section("initial").find("file"); file != nullptr && !complete) {
+    refuse(*file,
+           "its values are in the run's units, so `units` must give length, time and mass. For a "
+           "checkpoint, copy them from its run's problem.yaml.");
+  }
   const Scales scales = complete ? Scales{} : scales_of(draft, cgs, problem);
   Units units;
   const auto read = [&](const char* key, const Dimension& dimension, const std::string& fallback) {

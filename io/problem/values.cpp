@@ -105,7 +105,8 @@ Quantity read_quantity(const Node& node, const FormulaScope& scope) {
 
 Formula read_formula(const Node& node, const FormulaScope& scope, const Expected& expected) {
   Quantity quantity = read_quantity(node, scope);
-  const Dimension wanted = scope.with_units(expected.value_or(dimension_of_key(node.path)));
+  const Dimension wanted =
+      scope.with_units(expected.value_or(dimension_of_key(node.path).value_or(quantity.dimension)));
   if (quantity.is(wanted)) return std::move(quantity.formula);
   const bool bare = quantity.dimension == dimension::kNone;
   refuse(node,

@@ -12,13 +12,13 @@ void append(Formula& formula, const Formula& operand) {
 
 }  // namespace
 
+bool Formula::uses(Operation operation) const {
+  return std::ranges::count(code, operation, &Instruction::operation) > 0;
+}
+
 bool Formula::depends_on(int axis) const {
   const Operation coordinate = std::array{Operation::x, Operation::y, Operation::z}[axis];
-  return std::ranges::any_of(code, [&](const Instruction& instruction) {
-    const Operation operation = instruction.operation;
-    return operation == coordinate || operation == Operation::radius ||
-           operation == Operation::noise;
-  });
+  return uses(coordinate) || uses(Operation::radius) || uses(Operation::noise);
 }
 
 int Formula::stack_needed() const {

@@ -15,6 +15,7 @@ struct Formula {
     return evaluate(code.data(), static_cast<int>(code.size()), at);
   }
 
+  bool uses(Operation operation) const;
   /// Whether the coordinate along `axis` enters, by name or through `r` or `noise`.
   bool depends_on(int axis) const;
   /// The most values held at once. It may be evaluated only if this is at most kFormulaStack.

@@ -94,13 +94,18 @@ struct Initialise {
       const InitialField field(table, patch, initial);
       const int axis = Shape::face_axis(n);
       for_each_cell(table.layout.cells().faces(axis), team, [&](const Int3& at) {
-        state.at(n, at, axis) = static_cast<Real>(field.normal(n - kSampled, at));
+        const double given = field.normal(n - kSampled, at);
+        Real& face = state.at(n, at, axis);
+        face = static_cast<Real>(initial.preloaded ? face + given : given);
       });
     }
     team.synchronise();
 
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-      const FormulaPoint point = point_in(table.domain, record.key, centre_of(at));
+      FormulaPoint point = point_in(table.domain, record.key, centre_of(at));
+      for (int n = 0; initial.preloaded && n < Shape::kVariables + initial.scalars; ++n) {
+        point.state[n] = state.at(n, at);
+      }
       const auto stored = Cell<Shape>::read(state, at).centred();
       const auto u = scheme.equations.conserved(Shape::Values::from([&](int n) {
         return n < kSampled ? static_cast<Real>(initial.variables[n](point)) : stored[n];

@@ -7,7 +7,8 @@ LoadedConditions::LoadedConditions(const SolverSetup& setup)
       formulas_(setup.device),
       criteria_(setup.device),
       levels_(setup.levels),
-      scalars_(static_cast<int>(setup.settings.scalars.size())) {
+      scalars_(static_cast<int>(setup.settings.scalars.size())),
+      preloaded_(setup.initial.preloaded) {
   const Stream stream(setup.device);
   std::vector<LoadedFormula> formulas;
   for (const Formula& formula : setup.initial.vector_potential) formulas.push_back(load_(formula));

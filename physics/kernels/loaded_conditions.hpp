@@ -11,6 +11,7 @@ struct LoadedInitialState {
   const LoadedFormula* vector_potential = nullptr;
   int levels = 0;
   int scalars = 0;  ///< The user's.
+  bool preloaded = false;
 };
 
 struct LoadedCriterion {
@@ -25,7 +26,7 @@ class LoadedConditions {
   explicit LoadedConditions(const SolverSetup& setup);
 
   LoadedInitialState initial() const {
-    return {formulas_.data() + 3, formulas_.data(), levels_, scalars_};
+    return {formulas_.data() + 3, formulas_.data(), levels_, scalars_, preloaded_};
   }
   std::span<const LoadedCriterion> criteria() const { return {criteria_.data(), criteria_.size()}; }
 
@@ -34,6 +35,7 @@ class LoadedConditions {
   Buffer<LoadedFormula> formulas_;  ///< The vector potential, then the variables.
   Buffer<LoadedCriterion> criteria_;
   int levels_, scalars_;
+  bool preloaded_;
 };
 
 }  // namespace dispatch

@@ -47,7 +47,15 @@ struct Cool {
     const double density = state.at(kDensity, at);
     const Real before = state.at(kEnergy, at);
     const Real ordered = kinetic_energy(state, at) + magnetic_energy(table.layout, state, at);
-    const double thermal = before - ordered;
+    const double heat_per_entropy =
+        law.dual_energy ? std::pow(density, law.gamma - 1) / (law.gamma - 1) : 0;
+    Real& entropy = state.at(table.layout.variables - 1, at);
+    double thermal = before - ordered;
+    if (law.dual_energy) {
+      // Where the two differ by no more than rounding, the entropy has kept more digits.
+      const double carried = entropy * heat_per_entropy;
+      if (abs(carried - thermal) < 4.0 * (least_energy(ordered) - ordered)) thermal = carried;
+    }
     const double at_floor = density * law.floor;
     const double temperature = thermal / at_floor;
     if (!(temperature > 0)) return 0;
@@ -58,15 +66,13 @@ struct Cool {
     const Real least = min(before, least_energy(ordered));
     if (after < least) after = least;
     state.at(kEnergy, at) = after;
-    if (law.dual_energy) {
-      state.at(table.layout.variables - 1, at) =
-          static_cast<Real>((law.gamma - 1) * reached * at_floor * std::pow(density, 1 - law.gamma));
-    }
+    if (law.dual_energy) entropy = static_cast<Real>(reached * at_floor / heat_per_entropy);
     return static_cast<double>(after) - before;
   }
 
-  OUT_OF_LINE std::array<double, 2> heating_and_factor(const PatchKey& key, const Block<Real>& state,
-                                                       const Int3& at, double time) const {
+  OUT_OF_LINE std::array<double, 2> heating_and_factor(const PatchKey& key,
+                                                       const Block<Real>& state, const Int3& at,
+                                                       double time) const {
     const Layout& layout = table.layout;
     FormulaPoint point = point_in(table.domain, key, centre_of(at), time);
     point.state[kDensity] = state.at(kDensity, at);

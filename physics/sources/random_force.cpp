@@ -77,7 +77,8 @@ RandomForce::RandomForce(const DrivingSettings& settings, const Domain& domain)
 std::vector<ForceMode> RandomForce::at(double time) {
   const double knots = time / settings_.correlation_time * kKnotsPerCorrelation;
   const double last = std::floor(knots);
-  for (auto behind = static_cast<int>(std::min(last - knot_, kKnotsRemembered)); behind > 0; --behind) {
+  for (auto behind = static_cast<int>(std::min(last - knot_, kKnotsRemembered)); behind > 0;
+       --behind) {
     knot_ = last - behind + 1;
     earlier_ = later_;
     later_ = advanced(earlier_, knot_ + 1, kKeptPerKnot);
@@ -85,7 +86,8 @@ std::vector<ForceMode> RandomForce::at(double time) {
   std::vector<ForceMode> modes = earlier_;
   for (std::size_t n = 0; n < modes.size(); ++n) {
     for (int axis = 0; axis < 3; ++axis) {
-      modes[n].amplitude[axis] += (knots - last) * (later_[n].amplitude[axis] - earlier_[n].amplitude[axis]);
+      modes[n].amplitude[axis] +=
+          (knots - last) * (later_[n].amplitude[axis] - earlier_[n].amplitude[axis]);
     }
     shape(modes[n]);
   }
@@ -104,7 +106,7 @@ std::vector<double> RandomForce::memory() const {
 
 void RandomForce::resume(std::span<const double> memory) {
   knot_ = memory[0];
-  for (std::size_t n = 1; ForceMode& mode : earlier_) {
+  for (std::size_t n = 1; ForceMode & mode : earlier_) {
     for (std::complex<double>& value : mode.amplitude) {
       value = {memory[n], memory[n + 1]};
       n += 2;

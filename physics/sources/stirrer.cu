@@ -43,7 +43,8 @@ struct Force {
   Complex<Real>* x_sums;            ///< By line, row and cell.
 
   HOST_DEVICE Complex<Real> phase(int line, int waves, int cell) const {
-    const Complex<Real> value = phases[(line * harmonics + (waves < 0 ? -waves : waves)) * edge + cell];
+    const Complex<Real> value =
+        phases[(line * harmonics + (waves < 0 ? -waves : waves)) * edge + cell];
     return {value.re, waves < 0 ? -value.im : value.im};
   }
   HOST_DEVICE Complex<Real>* x_sums_of(int line) const {
@@ -65,7 +66,8 @@ struct Force {
         const Complex<Real> z = phase(lines[2], kz, first[2] + k);
         UNROLL
         for (int axis = 0; axis < 3; ++axis) {
-          a[k][axis] = multiply_add(sum[axis].re, z.re, multiply_add(-sum[axis].im, z.im, a[k][axis]));
+          a[k][axis] =
+              multiply_add(sum[axis].re, z.re, multiply_add(-sum[axis].im, z.im, a[k][axis]));
         }
       }
     }
@@ -107,7 +109,8 @@ struct SumAlongX {
     for_each_cell({{}, {force.edge, row_count(force.most), 1}}, team, [&](const Int3& at) {
       Complex<typename Force::Real> sum{};
       for (int kx = -most; kx <= most; ++kx) {
-        sum.add_product(force.amplitudes[at[1] * (2 * most + 1) + most + kx], force.phase(line, kx, at[0]));
+        sum.add_product(force.amplitudes[at[1] * (2 * most + 1) + most + kx],
+                        force.phase(line, kx, at[0]));
       }
       force.x_sums_of(line)[at[1] * force.edge + at[0]] = sum;
     });
@@ -127,12 +130,24 @@ struct MeasureResponse {
     const int patch = bunch.patches[item];
     const auto own = force.template sum_over_cells<kResponses>(
         table, patch, team,
-        [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u, const std::array<Real, 3>& a) {
-          const Real kinetic = Real(0.5) * (square(u[1]) + square(u[2]) + square(u[3])) * reciprocal(u[0]);
-          const Real thermal = Adiabatic ? state.at(kEnergy, at) - kinetic - magnetic_energy(table.layout, state, at) : 0;
-          return State<Real, kResponses>{u[0], u[1], u[2], u[3], u[0] * a[0], u[0] * a[1], u[0] * a[2],
+        [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
+            const std::array<Real, 3>& a) {
+          const Real kinetic =
+              Real(0.5) * (square(u[1]) + square(u[2]) + square(u[3])) * reciprocal(u[0]);
+          const Real thermal =
+              Adiabatic ? state.at(kEnergy, at) - kinetic - magnetic_energy(table.layout, state, at)
+                        : 0;
+          return State<Real, kResponses>{u[0],
+                                         u[1],
+                                         u[2],
+                                         u[3],
+                                         u[0] * a[0],
+                                         u[0] * a[1],
+                                         u[0] * a[2],
                                          u[1] * a[0] + u[2] * a[1] + u[3] * a[2],
-                                         u[0] * (square(a[0]) + square(a[1]) + square(a[2])), kinetic, thermal};
+                                         u[0] * (square(a[0]) + square(a[1]) + square(a[2])),
+                                         kinetic,
+                                         thermal};
         });
     const auto sums = State<double, kResponses>::from([&](int n) { return team.sum(own[n]); });
     const double volume = table.domain.cell_volume(table.records[patch].key.level);
@@ -156,9 +171,9 @@ struct Kick {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const auto own = force.template sum_over_cells<1>(
-        table, patch, team, [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u, const std::array<Real, 3>& a) {
-          return State<Real, 1>{kick(state, at, u, a)};
-        });
+        table, patch, team,
+        [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
+            const std::array<Real, 3>& a) { return State<Real, 1>{kick(state, at, u, a)}; });
     const double gain = team.sum(own[0]) * table.domain.cell_volume(table.records[patch].key.level);
     if (team.lane == 0) added->add_atomically(gain);
   }
@@ -179,7 +194,8 @@ struct Kick {
     const Real half_volume = Real(0.5) * reciprocal(u[kDensity]);
     if constexpr (Adiabatic) {
       const Real before = state.at(kEnergy, at);
-      const Real least = least_energy(squared * half_volume + magnetic_energy(table.layout, state, at));
+      const Real least =
+          least_energy(squared * half_volume + magnetic_energy(table.layout, state, at));
       const Real after = max(least, before + work * half_volume);
       state.at(kEnergy, at) = after;
       return after - before;
@@ -216,8 +232,13 @@ void Stirrer::with_force(const Function& function) const {
       const auto complex = [](const Buffer<std::byte>& bytes) {
         return reinterpret_cast<Complex<Real>*>(bytes.data());
       };
-      force = {most_, harmonic_count(most_), layout_.patch, lines_of_patches_.data(),
-               complex(phases_), complex(amplitudes_), complex(x_sums_)};
+      force = {most_,
+               harmonic_count(most_),
+               layout_.patch,
+               lines_of_patches_.data(),
+               complex(phases_),
+               complex(amplitudes_),
+               complex(x_sums_)};
       function(force);
     };
     // Every patch size is a multiple of 8.
@@ -246,7 +267,8 @@ void Stirrer::set_patches(std::span<const PatchRecord> own, const Stream& stream
       const auto cells = static_cast<double>(domain_.cells[axis] << key.level);
       for (int n = 0; n < harmonic_count(most_) * layout_.patch; ++n) {
         const int waves = n / layout_.patch;
-        const double centre = static_cast<double>(key.index[axis] * layout_.patch + n % layout_.patch) + 0.5;
+        const double centre =
+            static_cast<double>(key.index[axis] * layout_.patch + n % layout_.patch) + 0.5;
         phases.push_back(std::polar(1.0, 2 * std::numbers::pi * waves * centre / cells));
       }
     }
@@ -285,7 +307,8 @@ void Stirrer::kick(const Job& job, double strength, const Double3& mean, ExactSu
     using Force = decltype(force);
     using Real = typename Force::Real;
     const auto size = static_cast<Real>(strength);
-    const std::array<Real, 3> offset{static_cast<Real>(mean[0]), static_cast<Real>(mean[1]), static_cast<Real>(mean[2])};
+    const std::array<Real, 3> offset{static_cast<Real>(mean[0]), static_cast<Real>(mean[1]),
+                                     static_cast<Real>(mean[2])};
     adiabatic_ ? run(job, Kick<Force, true>{job.table, job.bunch, force, size, offset, added})
                : run(job, Kick<Force, false>{job.table, job.bunch, force, size, offset, added});
   });

@@ -54,7 +54,8 @@ double Driver::kick(const Clock& clock) {
   if (!(energy > 0 && c > 0)) return 0;
   // The smaller root: the other would turn round the flow that is along the force.
   const double strength = 2 * energy / (b + std::copysign(std::sqrt(b * b + 2 * c * energy), b));
-  const Double3 mean{response[kForceX] / mass, response[kForceX + 1] / mass, response[kForceX + 2] / mass};
+  const Double3 mean{response[kForceX] / mass, response[kForceX + 1] / mass,
+                     response[kForceX + 2] / mass};
   stirrer_.kick(job, strength, mean, added_.data());
   return added_.collect()[0];
 }
@@ -68,10 +69,12 @@ double Driver::wanted_energy(std::span<const double> response, double dt) const 
                                  ? std::sqrt(gamma * (gamma - 1) * response[kThermalEnergy] / mass)
                                  : parameters.at("sound_speed");
   const double speed = *settings_.mach * sound_speed;
-  const double present = (response[kKineticEnergy] - dot(response, kMomentumX, kMomentumX) / (2 * mass)) / mass;
+  const double present =
+      (response[kKineticEnergy] - dot(response, kMomentumX, kMomentumX) / (2 * mass)) / mass;
   // Turbulence dissipates about half of speed^3 / wavelength. Four times that holds the speed, and
   // reaches it from rest in a fraction of a turnover rather than in one jolt.
-  const double wavelength = 2 * shortest_side(problem_.domain) / (settings_.band[0] + settings_.band[1]);
+  const double wavelength =
+      2 * shortest_side(problem_.domain) / (settings_.band[0] + settings_.band[1]);
   return std::min(speed * speed / 2 - present, 2 * std::pow(speed, 3) / wavelength * dt);
 }
 

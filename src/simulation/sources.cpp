@@ -41,7 +41,8 @@ std::vector<double> Sources::memory() const {
 
 void Sources::resume(std::span<const double> memory) {
   if (memory.size() != this->memory().size()) {
-    throw SharedError(Status::bad_input, "the checkpoint was written with other cooling or driving");
+    throw SharedError(Status::bad_input,
+                      "the checkpoint was written with other cooling or driving");
   }
   if (memory.empty()) return;
   cooling_energy_ = memory[0];

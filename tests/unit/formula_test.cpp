@@ -67,6 +67,31 @@ TEST(Formula, OperatorsBindAsInMathematics) {
   for (const auto& [text, expected] : cases) EXPECT_DOUBLE_EQ(value_of(text), expected) << text;
 }
 
+TEST(Formula, AUnitBindsToItsNumberAndIsConvertedToTheRuns) {
+  FormulaScope scope{{{"day", 4}}, 1, false, {}};
+  scope.base_sizes = {1e3, 1e2, 60};  // kg, m and minutes.
+  const std::vector<std::tuple<const char*, double, Dimension>> cases{
+      {"3 km", 3e3, dimension::kLength},
+      {"3km/s", 1.8e5, dimension::kSpeed},
+      {"1 g cm^-3", 1e3, dimension::kDensity},
+      {"1 g / cm^3 * 2", 2e3, dimension::kDensity},
+      {"x / 50 cm", 4, dimension::kNone},
+      {"2 km^2", 2e6, dimension::kLength.to_the(2)},
+      {"(2 km)^2", 4e6, dimension::kLength.to_the(2)},
+      {"(8 m^3)^(1/3) + x", 4, dimension::kLength},
+      {"max(0, x - 3 m)", 0, dimension::kLength},
+      {"1 day", 1440, dimension::kTime},
+      {"1 km/day", 250, dimension::kLength},  // The user's name shadows the unit's.
+      {"1 keV / 1 kB / 1e6 K", 11.604518121550082, dimension::kNone},
+      {"(1 \u00B5G)^2 / 2 / 1 erg/cm^3", 1e-12 / (8 * std::numbers::pi), dimension::kNone},
+      {"1 \u03BCG / 1 nT", 0.1, dimension::kNone}};
+  for (const auto& [text, value, dimension] : cases) {
+    const Quantity quantity = parse_quantity(text, scope);
+    EXPECT_NEAR(quantity.formula(kPoint), value, 1e-13 * value) << text;
+    EXPECT_EQ(quantity.dimension.describe(), dimension.describe()) << text;
+  }
+}
+
 TEST(Formula, ConstantPartsAreWorkedOutOnce) {
   EXPECT_TRUE(parse_formula("if(radius < 1, sqrt(2)/pi, x)", kSpace).is_constant());
   EXPECT_EQ(parse_formula("2*pi*x", kSpace).code.size(), 3);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <numeric>
 #include <random>
 #include <set>
 
@@ -42,6 +43,15 @@ std::string fingerprint(const Problem& p) {
       for (const Formula& formula : inflow.variables) add_formula(formula);
     }
   }
+  const Units units = p.units.value_or(Units{});
+  add(units.length, units.time, units.mass, p.initial_file.value_or(InitialFile{}).path.string());
+  const CoolingSettings cooling = p.cooling.value_or(CoolingSettings{});
+  add(cooling.floor, std::reduce(cooling.losses.begin(), cooling.losses.end()));
+  add_formula(cooling.heating);
+  add_formula(cooling.factor);
+  const DrivingSettings driving = p.driving.value_or(DrivingSettings{});
+  add(driving.band[0], driving.band[1], driving.correlation_time, driving.solenoidal_fraction,
+      driving.power, driving.mach.value_or(0), driving.seed);
   for (const HistorySum& sum : p.output.history_sums) add_formula(sum.integrand);
   for (const Criterion& one : p.refinement.criteria) {
     add_formula(one.value);
@@ -108,7 +118,7 @@ bool is_on_the_outputs_page(const std::string& key) {
 }
 
 TEST(EveryKey, IsInASample) {
-  std::set<std::string> present;
+  std::set<std::string> present{"physics.cooling.columns"};  // It needs a file: see CoolingTable.
   for (const std::string& text : kFullSamples) {
     for (input::Node node : nodes_of(text)) {
       std::erase_if(node.path, [](char letter) { return letter >= '0' && letter <= '9'; });
@@ -165,6 +175,7 @@ TEST(EveryKey, WithAValueOfTheWrongTypeIsRefusedByName) {
     for (const input::Node& node : nodes_of(text)) {
       std::vector<std::string> values{"[[1]]", "{odd: [1]}", "''"};
       const bool takes_a_word = node.path == "name" || node.path == "output.directory" ||
+                                node.path == "initial.file" ||
                                 node.path.starts_with("physics.scalars[");
       if (!takes_a_word) values.emplace_back("odd");
       if (node.kind == input::Node::Kind::scalar) values.emplace_back("");
@@ -182,8 +193,14 @@ std::string other_value(const input::Node& node) {
       {"periodic", "outflow"}, {"double", "single"},   {"hll", "hlld"},
       {"minmod", "mc"},        {"true", "false"},      {"global", "local"}};
   if (by_value.contains(node.text)) return by_value.at(node.text);
+  if (node.key == "logarithms") return "both";
+  if (node.text.find_first_of("123456789") == 0 && std::isalpha(node.text.back()) != 0) {
+    return "2 * " + node.text;  // It ends in a unit.
+  }
+  if (node.key == "rate") return "2 * " + node.text;
   if (node.path == "mesh.patch") return "16";
   if (node.path.starts_with("mesh.cells")) return node.text + "*2";
+  if (node.path.starts_with("physics.cooling.table")) return node.text + " + 1/64";
   if (node.path.find("vector_potential") != std::string::npos) return "r";
   const bool whole =
       node.text.find_first_not_of("123456789") == std::string::npos || node.key.ends_with("steps");

@@ -125,6 +125,51 @@ output:
       b0: density * cloud
 )";
 
+inline const std::string kFullCloud = R"(units:
+  length: 1 pc
+  time: 1 Myr
+  mass: 1 Msun
+physics:
+  mean_molecular_weight: 0.5
+  cooling:
+    rate: 1e-22 erg cm^3/s * sqrt(temperature / 1e6 K)
+    floor: 1e4 K
+    heating: 2e-26 erg/s
+    factor: 0.5
+    particle_weight: 1.5
+  driving:
+    band: [1.5, 2.5]
+    correlation_time: 2 Myr
+    solenoidal_fraction: 0.5
+    mach: 3
+    seed: 7
+mesh:
+  cells: [64, 32]
+  upper: [20 pc, 10 pc]
+initial:
+  file: start.h5
+  temperature: 4e6 K
+time:
+  end: 1 Myr
+)";
+
+inline const std::string kFullTable = R"(physics:
+  cooling:
+    table: [[1, -2], [2, -1]]
+    logarithms: rate
+  driving:
+    band: [1.5, 2.5]
+    correlation_time: 1
+    power: 2
+mesh:
+  cells: [16, 16]
+initial:
+  density: 1
+  pressure: 1
+time:
+  end: 1
+)";
+
 inline const std::string kFullHeat = R"(physics:
   equations: heat
   diffusivity: 1e-3
@@ -149,7 +194,8 @@ output:
     minutes: 5
 )";
 
-inline const std::vector<std::string> kFullSamples{kFullMhd, kFullWind, kFullHeat};
+inline const std::vector<std::string> kFullSamples{kFullMhd, kFullWind, kFullCloud, kFullTable,
+                                                   kFullHeat};
 
 inline Problem parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
   return parse_problem(text, "case.yaml", overrides);

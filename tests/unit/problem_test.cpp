@@ -1,6 +1,8 @@
 // What the reader makes of particular files, good and bad.
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "tests/unit/problem_samples.hpp"
 
 namespace dispatch::samples {
@@ -118,6 +120,35 @@ TEST(ProblemFile, ScalarsGravityAndInflowsReachTheirFields) {
   const Problem both = parse(kSmallest, {"mesh.boundary.y={density: 1, pressure: 1}"});
   EXPECT_EQ(both.domain.boundary[1], (std::array{Boundary::outflow, Boundary::outflow}));
   EXPECT_EQ(both.surroundings.inflows[1][1].value().where({}), 1);
+}
+
+TEST(ProblemFile, UnitsAreChosenSoThatTheStateIsNearOne) {
+  std::mt19937 random(11);
+  const auto decades = [&](int from, int to, const char* unit) {
+    return "1e" + std::to_string(from + static_cast<int>(random() % (to - from))) + " " + unit;
+  };
+  for (int trial = 0; trial < 100; ++trial) {
+    const std::string width = decades(-4, 27, "cm");
+    const Problem problem =
+        parse(kSmallest, {"mesh.upper=[" + width + ", " + width + "]", "time.end=1 s",
+                          "initial={density: " + decades(-32, 15, "g/cm^3") +
+                              ", temperature: " + decades(0, 10, "K") + "}"});
+    SCOPED_TRACE(problem.resolved_yaml);
+    const std::vector<double> state = initial_state(problem, {});
+    EXPECT_LE(std::abs(std::log10(problem.domain.upper[0])), 3.4);
+    EXPECT_LE(std::abs(std::log10(state[0])), 4);
+    EXPECT_LE(std::abs(std::log10(state[4] / state[0])), 4);
+    EXPECT_EQ(initial_state(parse(problem.resolved_yaml), {}), state);
+  }
+}
+
+TEST(ProblemFile, ATemperatureGivesThePressureAtTheLocalDensity) {
+  const Problem problem = parse(
+      kSmallest, {"initial={density: 2, temperature: 3, regions: [{where: x > 0, density: 4}]}",
+                  "physics.mean_molecular_weight=0.5", "output.history.sums.heat=temperature"});
+  EXPECT_EQ(initial_state(problem, {-1, 0, 0})[4], 12);
+  EXPECT_EQ(initial_state(problem, {1, 0, 0})[4], 24);
+  EXPECT_EQ(problem.output.history_sums.at(0).integrand({.state = {4, 0, 0, 0, 24}}), 3);
 }
 
 TEST(ProblemFile, AnyNumberOfRegionsFitsTheStack) {
@@ -260,6 +291,56 @@ TEST(BadInput, ScalarsGravityInflowsAndSums) {
   EXPECT_EQ(refusal(kFullWind, {"mesh.boundary.x[0].pressure=0.75 - y"}), "accepted");
   expect_refused(kFullHeat, {{"physics.scalars=[a]", "hydro or mhd"},
                              {"solver.dual_energy=true", "hydro or mhd"}});
+}
+
+TEST(BadInput, Units) {
+  expect_refused(
+      kFullCloud,
+      {{"time.end=1 pc", "time.end = 1 pc, but that is a length (cm), and it must be a time (s)"},
+       {"time.end=1", "every value but 0 needs its own"},
+       {"initial.density=1 cm^-3",
+        "that is a number density (cm^-3), and it must be a mass density"},
+       {"initial.temperature=1e4 K + x", "gets a temperature (K) and a length (cm)"},
+       {"initial.temperature=1e4 K * exp(-x)", "`exp` needs a pure number"},
+       {"initial.temperature=10^4 K", "Write 1e4 K"},
+       {"initial.temperature=if(x < 1, 1 K, 2 K)", "`<` needs two values of one dimension"},
+       {"initial.temperature=(1 K)^(x / 1 pc)", "an exponent that varies"},
+       {"initial.pressure=1 Pa", "Give one of the two"},
+       {"time.end=1 myr", "Did you mean `Myr`?"},
+       {"time.end=(1 + 1) Myr", "A unit must follow a number"},
+       {"time.end=pi * Myr", "A unit must follow a number"},
+       {"solver.cfl=0.5 s", "it must be a pure number"},
+       {"units.time=1 g", "it must be a time"},
+       {"units.mass=null", "must give length, time and mass"},
+       {"refinement={levels: 1, criteria: [{value: temperature, refine_above: 2 g, coarsen_below: "
+        "0}]}",
+        "it must be a temperature"},
+       {"output.images=[{slice: density, range: [0, 1 K]}]", "it must be a mass density"}});
+  expect_refused(kSmallest, {{"time.end=1 Myr", "only if mesh.upper has one"},
+                             {"units.length=1 pc", "mesh.upper[0] = 1, but that is a pure number"},
+                             {"physics.mean_molecular_weight=2", "no effect"}});
+}
+
+TEST(BadInput, CoolingAndDriving) {
+  expect_refused(kFullCloud,
+                 {{"physics.cooling.rate=1e-22 erg/s", "it must be a cooling coefficient"},
+                  {"physics.cooling.rate=-1 erg cm^3/s", "that is negative"},
+                  {"physics.cooling.rate=null", "either `rate` or `table`"},
+                  {"physics.cooling.floor=null", "floor is required"},
+                  {"physics.cooling.factor=temperature > 1e5 K", "only `rate` or `table`"},
+                  {"physics.cooling.heating=-1 erg/s", "0 or more"},
+                  {"physics.cooling.logarithms=both", "no effect"},
+                  {"physics.driving.power=0", "not both"},
+                  {"physics.driving.band=[0.1, 0.2]", "no wave"},
+                  {"physics.driving.band=[1, 1e300]", "the most on any mesh"},
+                  {"physics.driving.solenoidal_fraction=2", "from 0 to 1"},
+                  {"mesh.boundary.y=reflect", "is not along y"}});
+  expect_refused(kFullTable, {{"physics.cooling.logarithms=none", "If the table holds logarithms"},
+                              {"physics.cooling.table=[[1, 1]]", "2 to 10000 rows"},
+                              {"physics.cooling.table[2]=[1.5, 1]", "not sorted"},
+                              {"physics.cooling.floor=0.5", "the table begins at 1"},
+                              {"physics.cooling.columns=[1, 2]", "no effect"},
+                              {"mesh.cells=[16]", "2D or 3D"}});
 }
 
 TEST(BadInput, Refinement) {

@@ -1,0 +1,184 @@
+#include "io/initial/initial_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "io/checkpoint/format.hpp"
+#include "patches/platform/ranks.hpp"
+
+namespace dispatch {
+namespace {
+
+bool begins_as_checkpoint(const Problem& problem) {
+  const std::filesystem::path& path = problem.initial_file->path;
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream || !std::filesystem::is_regular_file(path)) {
+    refuse_initial_file(problem, "there is no such file, or it cannot be read.");
+  }
+  decltype(Seal::magic) magic{};
+  stream.read(magic.data(), magic.size());
+  return magic == Seal{}.magic;
+}
+
+/// Cells that follow one another both in a range and on the grid.
+struct Run {
+  std::int64_t first, on_grid, size;
+};
+
+std::vector<Run> runs_along(const CellRange& range, int axis, std::int64_t cells, bool periodic) {
+  std::vector<Run> runs;
+  for (std::int64_t n = range.first[axis]; n < range.end[axis]; ++n) {
+    const std::int64_t on_grid =
+        periodic ? (n % cells + cells) % cells : std::clamp<std::int64_t>(n, 0, cells - 1);
+    if (runs.empty() || runs.back().on_grid + runs.back().size != on_grid)
+      runs.push_back({n, on_grid, 0});
+    ++runs.back().size;
+  }
+  return runs;
+}
+
+}  // namespace
+
+void refuse_initial_file(const Problem& problem, std::string_view reason) {
+  throw Error(Status::bad_input, fmt::format("{}, but {}", problem.initial_file->source, reason));
+}
+
+std::optional<int> level_with_cells(const Domain& domain, const Long3& cells) {
+  for (int level = 4; level > -40; --level) {
+    bool fits = true;
+    for (int axis = 0; axis < domain.dimensions; ++axis) {
+      fits = fits && std::ldexp(domain.cells[axis], level) == static_cast<double>(cells[axis]);
+    }
+    if (fits) return level;
+  }
+  return std::nullopt;
+}
+
+InitialFileReader::InitialFileReader(const Problem& problem, const Layout& layout)
+    : problem_(problem), layout_(layout) {
+  ranks::together([&] { is_checkpoint_ = begins_as_checkpoint(problem); });
+  if (is_checkpoint_) grid_ = open_checkpoint_grid(problem);
+  ranks::together([&] {
+    if (!is_checkpoint_) grid_ = open_arrays(problem);
+    require_variables();
+  });
+}
+
+bool InitialFileReader::inherits_field() const {
+  if (!is_checkpoint_ || !layout_.staggered || !grid_->has("magnetic_x")) return false;
+  const auto field = std::span(problem_.initial.variables).subspan(layout_.face_variable(0), 3);
+  return std::ranges::all_of(field, &Formula::is_constant);
+}
+
+void InitialFileReader::require_variables() const {
+  const std::vector<Variable> variables = problem_.solver.variables();
+  for (std::size_t n = 0; n < variables.size(); ++n) {
+    const Instruction from_file{Operation::state, static_cast<double>(n)};
+    const bool wanted = std::ranges::count(problem_.initial.variables[n].code, from_file) > 0;
+    if (!wanted || !variables[n].required || grid_->has(variables[n].name)) continue;
+    refuse_initial_file(problem_, fmt::format("it has no `{}`. Give initial.{} as a formula.",
+                                              variables[n].name, variables[n].key));
+  }
+}
+
+void InitialFileReader::read(
+    std::span<const PatchKey> keys,
+    const std::function<void(int, std::span<const std::byte>)>& use) const {
+  const std::size_t bytes = layout_.bytes(layout_.state_values());
+  Double3 spacing{};
+  for (int axis = 0; axis < 3; ++axis) {
+    spacing[axis] = std::ldexp(problem_.domain.cell_size(axis, 0), -grid_->level());
+  }
+  for (int first = 0; first < std::ssize(keys);) {
+    const std::pair<CellRange, int> batch = next_batch(keys.subspan(first));
+    const Brick source = read_with_margin(batch.first);
+    std::vector<std::byte> states(batch.second * bytes);
+#pragma omp parallel for schedule(dynamic)
+    for (int n = 0; n < batch.second; ++n) {
+      const PatchKey& key = keys[first + n];
+      store(resampled(source, spacing, cells_of(key), key.level - grid_->level()),
+            {&states[n * bytes], bytes});
+    }
+    for (int n = 0; n < batch.second; ++n) use(first++, {&states[n * bytes], bytes});
+  }
+}
+
+CellRange InitialFileReader::cells_of(const PatchKey& key) const {
+  CellRange cells;
+  for (int axis = 0; axis < layout_.dimensions; ++axis) {
+    cells.first[axis] = key.index[axis] * layout_.patch;
+    cells.end[axis] = cells.first[axis] + layout_.patch;
+  }
+  return cells;
+}
+
+std::pair<CellRange, int> InitialFileReader::next_batch(std::span<const PatchKey> keys) const {
+  constexpr int kMostCells = 1 << 19;  // Of the file, and of the patches: some 50 MB.
+  CellRange all;
+  int count = 0;
+  for (const PatchKey& key : keys) {
+    CellRange grown = range_needed(cells_of(key), layout_.dimensions, key.level - grid_->level());
+    for (int axis = 0; axis < 3 && count > 0; ++axis) {
+      grown.first[axis] = std::min(grown.first[axis], all.first[axis]);
+      grown.end[axis] = std::max(grown.end[axis], all.end[axis]);
+    }
+    if (count > 0 && (grown.count() > kMostCells || count * layout_.cells().count() >= kMostCells))
+      break;
+    all = grown;
+    ++count;
+  }
+  return {all, count};
+}
+
+Brick InitialFileReader::read_with_margin(const CellRange& range) const {
+  const Domain& domain = problem_.domain;
+  std::array<std::vector<Run>, 3> runs;
+  CellRange choices;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t cells =
+        axis < domain.dimensions ? std::llround(std::ldexp(domain.cells[axis], grid_->level())) : 1;
+    runs[axis] = runs_along(range, axis, cells, domain.boundary[axis][0] == Boundary::periodic);
+    choices.end[axis] = std::ssize(runs[axis]);
+  }
+  Brick whole(layout_, range);
+  choices.for_each([&](const Long3& choice) {
+    CellRange part;
+    Long3 shift{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const Run& run = runs[axis][choice[axis]];
+      part.first[axis] = run.on_grid;
+      part.end[axis] = run.on_grid + run.size;
+      shift[axis] = run.first - run.on_grid;
+    }
+    Brick piece(layout_, part);
+    grid_->read(piece);
+    part.for_each([&](const Long3& cell) {
+      std::copy_n(piece[cell], piece.width(),
+                  whole[{cell[0] + shift[0], cell[1] + shift[1], cell[2] + shift[2]}]);
+    });
+  });
+  return whole;
+}
+
+void InitialFileReader::store(const Brick& patch, std::span<std::byte> state) const {
+  with_real(layout_.precision, [&]<class Real>(Real) {
+    const Box cells = layout_.cells();
+    const Block<Real> block =
+        layout_.block(reinterpret_cast<Real*>(state.data()), cells, layout_.patch);
+    const Long3& corner = patch.range().first;
+    for_each_cell(cells, Team{}, [&](const Int3& at) {
+      const double* values = patch[{corner[0] + at[0], corner[1] + at[1], corner[2] + at[2]}];
+      for (int n = 0; n < layout_.variables; ++n) {
+        const int axis = layout_.face_axis(n);
+        block.at(n, at, axis) = static_cast<Real>(values[n]);
+        if (axis == kCellCentred) continue;
+        block.at(n, moved(at, axis, 1), axis) = static_cast<Real>(values[patch.face(axis, 1)]);
+      }
+    });
+  });
+}
+
+}  // namespace dispatch

@@ -1,0 +1,40 @@
+// The state on a uniform grid over the box, in the file that `initial.file` names.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "io/initial/brick.hpp"
+#include "io/problem.hpp"
+
+namespace dispatch {
+
+/// Everything here throws bad_input, and begins its message with the key's place.
+class StoredGrid {
+ public:
+  virtual ~StoredGrid() = default;
+
+  /// How many levels finer than the root grid it is; negative if coarser.
+  virtual int level() const = 0;
+  /// Whether the file has a variable, by its name in formulas.
+  virtual bool has(const std::string& name) const = 0;
+  /// Fills a brick that lies within the grid. What the file lacks stays 0.
+  virtual void read(Brick& brick) const = 0;
+};
+
+// `problem` must outlive the grid.
+
+/// Datasets with the names of the variables.
+std::unique_ptr<StoredGrid> open_arrays(const Problem& problem);
+/// The finest level that covers the checkpoint's whole box. Collective.
+std::unique_ptr<StoredGrid> open_checkpoint_grid(const Problem& problem);
+
+[[noreturn]] void refuse_initial_file(const Problem& problem, std::string_view reason);
+
+/// The level on which the mesh has that many cells along each axis, if there is one.
+std::optional<int> level_with_cells(const Domain& domain, const Long3& cells);
+/// Ends a message that refuses a grid.
+constexpr std::string_view kGridsAllowed =
+    "mesh.cells, or that halved any number of times or doubled up to 4 times";
+
+}  // namespace dispatch
