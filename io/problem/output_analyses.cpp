@@ -61,7 +61,8 @@ class EntryReader {
     }
     slice != nullptr ? cut(entry, axis, image) : project(entry, axis, image);
     choose_pixels(entry, image);
-    image.scale = scale(entry);
+    const bool integrated = projection != nullptr && !image.weight && axis < domain_.dimensions;
+    image.scale = scale(entry, dimension_of(value) * dimension::kLength.to_the(integrated ? 1 : 0));
     image.outlines = read_switch(entry.find("outlines"));
     image.array = read_switch(entry.find("array"));
     std::string name = default_name(entry, value);
@@ -71,13 +72,16 @@ class EntryReader {
 
   Analysis histogram(const Section& entry) const {
     const Node& value = entry.require("value", "density");
-    return {"histogram", default_name(entry, value), {}, bins(entry, read_formula(value, state_))};
+    return {"histogram",
+            default_name(entry, value),
+            {},
+            bins(entry, read_formula(value, state_), dimension_of(value))};
   }
 
   Analysis profile(const Section& entry) const {
     const Node& value = entry.require("value", "density");
     const Double3 origin = centre(entry);
-    Histogram shells = bins(entry, distance_from(origin));
+    Histogram shells = bins(entry, distance_from(origin), dimension::kLength);
     if (!shells.scale.range) {
       if (shells.scale.logarithmic) entry.require("range", "[0.01, 0.5]");
       shells.scale.range = {0, farthest_from(origin)};
@@ -102,6 +106,7 @@ class EntryReader {
   }
 
  private:
+  Dimension dimension_of(const Node& value) const { return read_quantity(value, state_).dimension; }
   double length(int axis) const { return domain_.upper[axis] - domain_.lower[axis]; }
 
   /// A variable's name, or else the entry's place in its list.
@@ -207,14 +212,14 @@ class EntryReader {
     }
   }
 
-  Scale scale(const Section& entry) const {
+  Scale scale(const Section& entry, const Dimension& dimension) const {
     const Node* word = entry.find("scale");
     Scale scale{word != nullptr && read_choice(*word, {"linear", "log"}) == 1, {}};
     const Node* range = entry.find("range");
     if (range == nullptr) return scale;
     const auto ends = read_list(*range, 2, "the least value and the largest");
-    const double least = read_number(*ends[0], constants_);
-    const double largest = read_number(*ends[1], constants_);
+    const double least = read_number(*ends[0], constants_, dimension);
+    const double largest = read_number(*ends[1], constants_, dimension);
     if (largest <= least || std::isinf(largest - least)) {
       refuse(*range, "the second value must be above the first, by a finite amount.");
     }
@@ -223,8 +228,9 @@ class EntryReader {
     return scale;
   }
 
-  Histogram bins(const Section& entry, Formula key) const {
-    Histogram histogram{std::move(key), constant_formula(1), Histogram{}.bins, scale(entry)};
+  Histogram bins(const Section& entry, Formula key, const Dimension& dimension) const {
+    Histogram histogram{std::move(key), constant_formula(1), Histogram{}.bins,
+                        scale(entry, dimension)};
     if (const Node* weight = entry.find("weight")) histogram.weight = read_formula(*weight, state_);
     histogram.bins =
         static_cast<int>(read_count(entry.get("bins", histogram.bins), constants_, 1, kMostBins));

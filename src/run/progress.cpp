@@ -24,12 +24,13 @@ double fraction_done(const Problem& problem, const Clock& from, const Clock& now
 std::string problem_text(const Problem& problem) {
   const Domain& domain = problem.domain;
   const int levels = problem.refinement.levels;
-  return fmt::format("{}: {} on {} cells{}, in patches of {}, {} precision, to time {:g}",
+  return fmt::format("{}: {} on {} cells{}, in patches of {}, {} precision, to time {:g}{}",
                      problem.name, problem.solver.model->name,
                      fmt::join(std::span(domain.cells).first(domain.dimensions), " x "),
                      levels > 0 ? fmt::format(" refined up to level {}", levels) : "", domain.patch,
                      problem.solver.precision == Precision::float32 ? "single" : "double",
-                     problem.end_time);
+                     problem.end_time,
+                     problem.units ? "; all in units of " + problem.units->names : "");
 }
 
 Progress::Progress(const Problem& problem, Simulation& simulation, double stepping_seconds)

@@ -17,6 +17,9 @@ constexpr std::int64_t kMostPlannedPatches = std::int64_t{1} << 24;
 Problem coarsened(Problem problem) {
   Domain& domain = problem.domain;
   while (domain.root_patches() * domain.cells_per_patch() > kMostSampledCells) {
+    // A file's grid and the mesh must stay a power of two apart.
+    const auto is_odd = [&](std::int64_t cells) { return cells / domain.patch % 2 == 1; };
+    if (problem.initial_file && std::ranges::any_of(domain.cells, is_odd)) break;
     for (int axis = 0; axis < domain.dimensions; ++axis) {
       domain.cells[axis] = (domain.patches_along(axis, 0) + 1) / 2 * domain.patch;
     }

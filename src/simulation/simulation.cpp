@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "src/simulation/initial_upload.hpp"
 #include "src/simulation/regridder.hpp"
 #include "src/simulation/sources.hpp"
 #include "src/simulation/state_checks.hpp"
@@ -37,12 +38,15 @@ Simulation::~Simulation() = default;
 void Simulation::start() {
   require_room_for(*engine_, problem_.domain.root_patches());
   lay_out(engine_->fields, std::make_shared<Tree>(problem_.domain));
+  std::optional<InitialFileReader> file;
+  if (problem_.initial_file) file.emplace(problem_, engine_->solver->layout());
   do {
+    if (file) upload_initial_file(*file, engine_->fields);
     engine_->initialise();
     check_initial_values(problem_, *engine_, *readout_);
   } while (regridder_->deepen_initial_mesh());
   readout_->fit_mesh();
-  check_initial_divergence(problem_, *readout_);
+  if (!file || !file->inherits_field()) check_initial_divergence(problem_, *readout_);
 }
 
 void Simulation::resume(const SavedState& saved) {

@@ -72,6 +72,7 @@ BadValue blame_formula(const Problem& problem, const PatchKey& key, BadValue bad
   const FormulaPoint point = point_in(problem.domain, key, centre_of(bad.cell));
   const std::vector<Variable>& variables = problem.solver.model->variables;
   for (int n = 0; n < static_cast<int>(variables.size()); ++n) {
+    if (problem.initial.variables[n].uses(Operation::state)) continue;  // It is from a file.
     const double value = problem.initial.variables[n](point);
     if (!std::isfinite(value) || (variables[n].positive && value <= 0)) return {n, value, bad.cell};
   }

@@ -29,5 +29,7 @@ def test_a_shipped_problem_runs_and_keeps_its_invariants(run, file):
     assert all(np.isfinite(last[name]).all() for name in last.variables)
     assert history["div_b"].max() < 1e-4
     assert last.levels.max() == problem.get("refinement", {}).get("levels", 0)
+    for source in ("cooling_energy", "driving_energy"):
+        history["energy"] -= history.get(source, 0)
     if problem["mesh"].get("boundary") != "outflow":
         assert drift(history, ["energy"]) < 1e-4
