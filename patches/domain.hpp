@@ -1,6 +1,7 @@
 // The box, its root grid and its boundaries, and the key that places a patch in it.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 
 #include "patches/platform/portable.hpp"
@@ -43,6 +44,9 @@ struct Domain {
   }
   HOST_DEVICE double cell_volume(int level) const {
     return cell_size(0, level) * cell_size(1, level) * cell_size(2, level);
+  }
+  bool has_walls() const {
+    return std::ranges::any_of(boundary, [](const auto& sides) { return sides[0] != Boundary::periodic; });
   }
   /// Whether a physical boundary is next to a patch, on side -1 or 1 of an axis.
   HOST_DEVICE bool is_wall(const PatchKey& key, int axis, int side) const {

@@ -1,5 +1,7 @@
 #include "patches/fields.hpp"
 
+#include <utility>
+
 #include "patches/transfers.hpp"
 
 namespace dispatch {
@@ -16,6 +18,23 @@ std::array<int, kDirections + 1> slab_starts(const Layout& layout) {
   }
   return starts;
 }
+
+/// Where the parts of a scratch slot start.
+struct ScratchPlan {
+  int mass_fluxes = 0, accelerations = 0, size = 0;
+
+  explicit ScratchPlan(const Storage& storage) : size(slab_starts(storage.layout).back()) {
+    const Layout& layout = storage.layout;
+    if (storage.gravity || layout.scalars > 0) {
+      mass_fluxes = std::exchange(size, size + layout.dimensions * layout.cells().faces(0).count());
+    }
+    if (storage.gravity) {
+      constexpr int kOverhang = 16;  // Of a SIMD pack.
+      accelerations = std::exchange(
+          size, size + layout.dimensions * layout.cells_with_halo().count() + kOverhang);
+    }
+  }
+};
 
 /// The faces through which a patch's fluxes may be replaced by another's, or replace another's.
 std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> records, int patch,
@@ -49,7 +68,7 @@ std::size_t Storage::slot_bytes() const {
 std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
   const std::int64_t slots =
       scratch_by_patch ? std::min<std::int64_t>(scratch_slots, own_patches) : scratch_slots;
-  return layout.bytes(slots * slab_starts(layout).back());
+  return layout.bytes(slots * ScratchPlan(*this).size);
 }
 
 double Storage::bytes_needed(std::int64_t own_patches, std::int64_t proxies) const {
@@ -80,6 +99,11 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
   table_.register_values = layout.register_values();
   table_.register_stride = layout.register_stride();
   table_.slab_starts = slab_starts(layout);
+  const ScratchPlan scratch(storage);
+  table_.scratch_values = scratch.size;
+  table_.first_mass_flux = scratch.mass_fluxes;
+  table_.first_acceleration = scratch.accelerations;
+  table_.has_slabs = storage.multirate || domain.has_walls();
   table_.first_mark = static_cast<int>(storage.value_bytes());
   stream_.clear(tally_.data(), sizeof(Tally));
   point_table();
@@ -157,12 +181,12 @@ Tally Fields::fetch_tally() const {
 
 void Fields::clear_tally() { stream_.clear(tally_.data(), sizeof(Tally)); }
 
-Placement Fields::placement(int patch) const {
+Location Fields::location(int patch) const {
   return {slots_[patch], static_cast<std::uint8_t>(records_[patch].start_state(tick()))};
 }
 
 std::byte* Fields::state_address(int patch) const {
-  return records_[patch].slot + placement(patch).state * storage_.layout.bytes(table_.state_values);
+  return records_[patch].slot + location(patch).state * storage_.layout.bytes(table_.state_values);
 }
 
 void Fields::free_all_slots() {
@@ -192,17 +216,17 @@ void Fields::reserve(const Mesh& next, int new_slots) {
   });
 }
 
-void Fields::replace_mesh(Mesh next, std::span<const Placement> own) {
+void Fields::replace_mesh(Mesh next, std::span<const Location> own) {
   mesh_ = std::move(next);
   longest_shift_ = 0;
   table_.own_patches = mesh_->own_count();
   slots_.clear();
-  for (const Placement& placement : own) slots_.push_back(placement.slot);
+  for (const Location& location : own) slots_.push_back(location.slot);
   pool_.keep_only(slots_);
   records_.clear();
   for (int patch = 0; patch < mesh_->count(); ++patch) {
-    const Placement placement = mesh_->is_proxy(patch) ? take_slot() : own[patch];
-    records_.push_back({address(placement), mesh_->key(patch), placement.state});
+    const Location location = mesh_->is_proxy(patch) ? take_slot() : own[patch];
+    records_.push_back({address(location), mesh_->key(patch), location.state});
   }
   around_.upload(mesh_->around_own(), stream_);
   publish_records();

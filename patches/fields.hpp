@@ -15,6 +15,7 @@ struct Storage {
   int scratch_slots = 0;
   /// Whether bunches share the scratch slots, so that fewer patches need fewer.
   bool scratch_by_patch = true;
+  bool gravity = false;
 
   std::size_t value_bytes() const;  ///< A slot without its marks.
   std::size_t slot_bytes() const;
@@ -24,7 +25,7 @@ struct Storage {
 };
 
 /// Where a patch's current state is.
-struct Placement {
+struct Location {
   int slot = 0;
   std::uint8_t state = 0;
 };
@@ -65,7 +66,7 @@ class Fields {
   Tally fetch_tally() const;
   void clear_tally();
 
-  Placement placement(int patch) const;
+  Location location(int patch) const;
   std::byte* state_address(int patch) const;
 
   // To change the mesh: reserve, take slots and fill their state 0, then replace the mesh.
@@ -75,10 +76,10 @@ class Fields {
   void reserve(const Mesh& next, int new_slots);
   /// Gives up the state, so that a mesh built from nothing can reuse its memory.
   void free_all_slots();
-  Placement take_slot() { return {pool_.take(), 0}; }
-  std::byte* address(Placement placement) const { return pool_.address(placement.slot); }
+  Location take_slot() { return {pool_.take(), 0}; }
+  std::byte* address(Location location) const { return pool_.address(location.slot); }
   /// Frees the slots that `own` does not name. All shifts become 0.
-  void replace_mesh(Mesh next, std::span<const Placement> own);
+  void replace_mesh(Mesh next, std::span<const Location> own);
 
  private:
   void publish_records();

@@ -20,14 +20,25 @@ HOST_DEVICE Int3 operator*(int factor, const Int3& a) {
 /// Which half of its parent child number `child` takes along each axis.
 HOST_DEVICE Int3 child_offset(int child) { return {child & 1, child >> 1 & 1, child >> 2}; }
 
+/// For numbers from 0 to 2^21. A GPU has no integer division, and this takes a fifth of its
+/// stand-in.
+HOST_DEVICE int small_quotient(int number, int divisor) {
+#ifdef __CUDA_ARCH__
+  return static_cast<int>(
+      __fdividef(static_cast<float>(number) + 0.5F, static_cast<float>(divisor)));
+#else
+  return number / divisor;
+#endif
+}
+
 struct Box {
   Int3 first{};
   Int3 size{1, 1, 1};
 
   HOST_DEVICE int count() const { return size[0] * size[1] * size[2]; }
   HOST_DEVICE Int3 cell(int number) const {
-    const int row = number / size[0];
-    const int plane = row / size[1];
+    const int row = small_quotient(number, size[0]);
+    const int plane = small_quotient(row, size[1]);
     return first + Int3{number - row * size[0], row - plane * size[1], plane};
   }
   /// The faces normal to `axis`; the cells themselves if that is negative.
@@ -36,6 +47,11 @@ struct Box {
 
 HOST_DEVICE Box cube(int dimensions, int edge) {
   return {{}, {edge, dimensions > 1 ? edge : 1, dimensions > 2 ? edge : 1}};
+}
+
+HOST_DEVICE Box grown(const Box& box, int dimensions, int margin) {
+  const Int3 used{1, dimensions > 1 ? 1 : 0, dimensions > 2 ? 1 : 0};
+  return {box.first + -margin * used, box.size + 2 * margin * used};
 }
 
 /// Shares out the cells of a box among a team.

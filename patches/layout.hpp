@@ -49,6 +49,8 @@ struct Layout {
   }
   HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
 
+  HOST_DEVICE Box cells_with_halo() const { return grown(cells(), dimensions, kHalo); }
+
   /// The distance between variables in a block whose shortest used edge is `thickness`.
   HOST_DEVICE int stride(const Box& box, int thickness) const {
     return box.count() + (staggered ? box.count() / thickness : 0);

@@ -18,9 +18,9 @@ void lay_out(Fields& fields, std::shared_ptr<const Tree> tree) {
   Mesh mesh(std::move(tree), std::move(owners), ranks::self());
   fields.free_all_slots();
   fields.reserve(mesh, mesh.own_count());
-  std::vector<Placement> placements(mesh.own_count());
-  for (Placement& placement : placements) placement = fields.take_slot();
-  fields.replace_mesh(std::move(mesh), placements);
+  std::vector<Location> locations(mesh.own_count());
+  for (Location& location : locations) location = fields.take_slot();
+  fields.replace_mesh(std::move(mesh), locations);
 }
 
 bool migrate(Fields& fields, Exchange& exchange, std::vector<int> owners,
@@ -37,12 +37,12 @@ bool migrate(Fields& fields, Exchange& exchange, std::vector<int> owners,
     if (owner != ranks::self()) leaving.push_back({owner, fields.records()[patch], kSelf});
   }
   std::vector<Manifest::Entry> arriving;
-  std::vector<Placement> placements;
+  std::vector<Location> locations;
   for (const int leaf : next.own_leaves()) {
-    placements.push_back(arrives(leaf) ? fields.take_slot() : fields.placement(old.patch_of(leaf)));
+    locations.push_back(arrives(leaf) ? fields.take_slot() : fields.location(old.patch_of(leaf)));
     if (!arrives(leaf)) continue;
-    const PatchRecord record{fields.address(placements.back()), {}};
-    placements.back().state = record.start_state(fields.tick());
+    const PatchRecord record{fields.address(locations.back()), {}};
+    locations.back().state = record.start_state(fields.tick());
     arriving.push_back({old.owners()[leaf], record, kSelf});
   }
   const Layout& layout = fields.storage().layout;
@@ -56,7 +56,7 @@ bool migrate(Fields& fields, Exchange& exchange, std::vector<int> owners,
   const std::vector<double> rate_of_leaf = old.for_all_leaves(rates);
   rates.clear();
   for (const int leaf : next.own_leaves()) rates.push_back(rate_of_leaf[leaf]);
-  fields.replace_mesh(std::move(next), placements);
+  fields.replace_mesh(std::move(next), locations);
   return true;
 }
 
@@ -85,21 +85,21 @@ void Adapter::adapt(Fields& fields, std::span<const std::int8_t> target_levels,
   Mesh next(std::make_shared<Tree>(tree.adapted(target_levels)), std::move(owners), ranks::self());
   fields.reserve(next, new_slots);
 
-  std::vector<Placement> placements;
+  std::vector<Location> locations;
   std::vector<std::byte*> child_slots(family * old.own_count());
   std::vector<Merger> mergers;
   for (int patch = 0; patch < old.own_count(); ++patch) {
     const int leaf = old.leaf(patch);
     if (target_levels[leaf] == tree.level(leaf)) {
-      placements.push_back(fields.placement(patch));
+      locations.push_back(fields.location(patch));
       continue;
     }
     for (int n = 0; n < successors(tree, leaf, target_levels[leaf]); ++n) {
-      placements.push_back(fields.take_slot());
-      child_slots[family * patch + n] = fields.address(placements.back());
+      locations.push_back(fields.take_slot());
+      child_slots[family * patch + n] = fields.address(locations.back());
     }
     if (target_levels[leaf] < tree.level(leaf)) {
-      mergers.push_back({patch, fields.address(placements.back())});
+      mergers.push_back({patch, fields.address(locations.back())});
     }
   }
   ranks::together([&] {
@@ -108,7 +108,7 @@ void Adapter::adapt(Fields& fields, std::span<const std::int8_t> target_levels,
   });
   refine(child_slots_.data());
   restrict_to_parents(fields.stream(), fields.table(), {mergers_.data(), mergers.size()});
-  fields.replace_mesh(std::move(next), placements);
+  fields.replace_mesh(std::move(next), locations);
 }
 
 }  // namespace dispatch

@@ -56,8 +56,12 @@ struct PatchTable {
   /// Counted in values: a state, a slot's registers, and where each slab starts in a scratch slot.
   int state_values = 0, state_stride = 0, register_values = 0, register_stride = 0;
   std::array<int, kDirections + 1> slab_starts{};
+  /// Counted in values: a scratch slot, and its parts after the slabs. 0 for a part that it lacks.
+  int scratch_values = 0, first_mass_flux = 0, first_acceleration = 0;
+  int first_variable = 0;  ///< The one that states and slabs show as number 0.
   int first_mark = 0;  ///< In bytes.
   int own_patches = 0;
+  bool has_slabs = false;  ///< Otherwise every neighbour is read in place.
 
   const PatchRecord* records = nullptr;  ///< This rank's own patches, then proxies of others'.
   const int* around = nullptr;           ///< For each own patch, the patch in each octant.
@@ -86,7 +90,7 @@ struct PatchTable {
   HOST_DEVICE Block<Real> state(std::byte* slot, int which) const {
     const Int3 size = layout.cells().size;
     return {
-        reinterpret_cast<Real*>(slot) + which * state_values, size[0], size[1], {}, state_stride};
+        reinterpret_cast<Real*>(slot) + which * state_values + first_variable * state_stride, size[0], size[1], {}, state_stride};
   }
   template <class Real>
   HOST_DEVICE Block<Real> start(const PatchRecord& record) const {
@@ -100,6 +104,13 @@ struct PatchTable {
   template <class Real>
   HOST_DEVICE Block<Real> state_at(const PatchRecord& record, Moment moment) const {
     return moment == Moment::start ? start<Real>(record) : end<Real>(record);
+  }
+
+  /// The table in which one scalar is the only variable.
+  PatchTable of_scalar(int scalar) const {
+    PatchTable table = *this;
+    table.first_variable = layout.first_scalar() + scalar;
+    return table;
   }
 
   /// Not 0 in a cell that is being redone.
@@ -133,12 +144,30 @@ struct PatchTable {
     return other != kOutside && records[other].key.level == records[patch].key.level &&
            records[other].is_due(tick->index);
   }
+    template <class Real>
+  HOST_DEVICE Real* scratch_at(int scratch_slot, int offset) const {
+    return reinterpret_cast<Real*>(scratch) + static_cast<std::ptrdiff_t>(scratch_slot) * scratch_values + offset;
+  }
   template <class Real>
   HOST_DEVICE Block<Real> halo_slab(int scratch_slot, int direction) const {
-    Real* slot = reinterpret_cast<Real*>(scratch) +
-                 static_cast<std::ptrdiff_t>(scratch_slot) * slab_starts[kDirections];
-    return layout.block(slot + slab_starts[direction],
+    Block<Real> block = layout.block(scratch_at<Real>(scratch_slot, slab_starts[direction]),
                         slab(layout.dimensions, layout.patch, direction, kHalo), kHalo);
+    block.data += first_variable * block.stride;
+    return block;
+  }
+  /// Variable n is on the faces normal to axis n. Without any, the block's data are null.
+  template <class Real>
+  HOST_DEVICE Block<Real> mass_fluxes(int scratch_slot) const {
+    const Box cells = layout.cells();
+    return {first_mass_flux == 0 ? nullptr : scratch_at<Real>(scratch_slot, first_mass_flux),
+            cells.size[0], cells.size[1], {}, cells.faces(0).count()};
+  }
+  /// Likewise, in the patch's cells and its halo.
+  template <class Real>
+  HOST_DEVICE Block<Real> accelerations(int scratch_slot) const {
+    const Box box = layout.cells_with_halo();
+    return {first_acceleration == 0 ? nullptr : scratch_at<Real>(scratch_slot, first_acceleration),
+            box.size[0], box.size[1], box.first, box.count()};
   }
   /// What a due patch sees in a direction, in its own indices: a neighbour, or a halo slab.
   template <class Real>

@@ -69,6 +69,8 @@ struct SolverSettings {
   bool dual_energy = false;
   std::vector<std::string> scalars;
 
+  /// Dual energy is a further scalar: the entropy.
+  int stored_scalars() const { return static_cast<int>(scalars.size()) + (dual_energy ? 1 : 0); }
   /// The model's, then the scalars.
   std::vector<Variable> variables() const;
 };

@@ -57,8 +57,7 @@ class Simulation final : public FieldSource {
   void resume(const SavedState& saved);
 
   /// Takes one step, which ends exactly at `until` if that is near and never leaves a sliver
-  /// before it. After out_of_memory the state is whole and can be saved; after numerical_failure
-  /// it is not.
+  /// before it. After out_of_memory or StepCollapse the state is whole and can be saved.
   void step(double until);
 
   /// For work on the fields between steps.

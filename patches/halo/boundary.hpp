@@ -10,12 +10,13 @@ template <class Shape, class Rules>
 class Image {
  public:
   /// For a cell near the patch `key`, on a grid on which that patch is `edge` cells wide.
-  HOST_DEVICE Image(const Domain& domain, const PatchKey& key, const Int3& cell, int edge)
+  /// Boundaries along `open_axis` are disregarded.
+  HOST_DEVICE Image(const Domain& domain, const PatchKey& key, const Int3& cell, int edge, int open_axis = -1)
       : original_(cell) {
     UNROLL
     for (int axis = 0; axis < Shape::kDimensions; ++axis) {
       const int side = side_of(cell[axis], edge);
-      if (side == 0 || !domain.is_wall(key, axis, side)) continue;
+      if (side == 0 || axis == open_axis || !domain.is_wall(key, axis, side)) continue;
       const Boundary boundary = domain.boundary[axis][side > 0];
       const int last = side < 0 ? 0 : edge - 1;
       const int depth = side * (cell[axis] - last) - 1;

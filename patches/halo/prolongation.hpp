@@ -43,7 +43,7 @@ class Prolongation {
   }
 
   /// Scales the children's remainders so that they hold the parent's energy, if that leaves them
-  /// positive; failing that, tries again without slopes. Returns whether the energy is kept.
+  /// positive; failing that, tries again with fewer slopes. Returns whether the energy is kept.
   HOST_DEVICE bool keep_energy() {
     if constexpr (Rules::kEnergy >= 0) {
       NO_UNROLL
@@ -56,7 +56,10 @@ class Prolongation {
           remainder_scale_ = remainder / split_energy(parent_)[Rules::kEnergy];
           return true;
         }
-        offsets_ = {};
+        for (Values& offset : offsets_) {
+          // The density keeps its slopes, which the scalars' match, and the velocity loses its.
+          offset = Values::from([&](int n) { return n < Rules::kEnergy ? parent_[n] / parent_[0] * offset[0] : 0; });
+        }
       }
     }
     return Rules::kEnergy < 0;

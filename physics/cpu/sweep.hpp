@@ -31,7 +31,9 @@ class Sweep {
         spacing_(Spacing<Real>::of(table, table.records[patch])),
         recorder_{table, table.records[patch].slot, table.records[patch].register_faces},
         start_(table.start<Real>(table.records[patch])),
-        end_(table.end<Real>(table.records[patch])) {
+        end_(table.end<Real>(table.records[patch])),
+        mass_fluxes_(table.mass_fluxes<Real>(scratch_slot)),
+        accelerations_(table.accelerations<Real>(scratch_slot)) {
     views_.find(table, patch, scratch_slot, Team{});
   }
 
@@ -160,12 +162,16 @@ class Sweep {
     const std::array primitives{work_.primitives[k - 1], work_.primitives[k],
                                 work_.primitives[k + 1]};
     const int margin = kHasEdges || in_patch(k) ? 1 : 0;
+    // Accelerations are laid out as the workspace is.
+    const auto in_corner = Gravity<V, Real>::in(accelerations_, plane(k, kHalo, kHalo).first);
     for_entries(plane(k, margin, margin), [&](int c) {
+      Gravity<V, Real> gravity = in_corner;
+      if (gravity.at_cell != nullptr) gravity.at_cell += c;
       const auto neighbour = [&](int axis, int side) {
         return primitives[axis == 2 ? 1 + side : 1].template get<V>(c + side * step(axis));
       };
       const auto profile = scheme.predict(
-          primitives[1].template get<V>(c), neighbour, work_.normal_slopes[k].template get<V>(c),
+          primitives[1].template get<V>(c), neighbour, work_.normal_slopes[k].template get<V>(c), gravity,
           spacing, [&](const MaskOf<V>& cells) { count_fallbacks(cells, c, k); });
       UNROLL
       for (int axis = 0; axis < kDimensions; ++axis) {
@@ -209,12 +215,22 @@ class Sweep {
       const Values flux = scheme.flux(Axis, left, right, spacing);
       fluxes.put(c, flux);
       if constexpr (kHasEdges) {
-        weights.put(c, State<V, 1>{upwind_weight(flux[0], left[0] + right[0],
+        weights.put(c, State<V, 1>{upwind_weight(flux[0], left[0], right[0],
                                                  V(spacing.dt_over_dx[Axis]))});
       }
     });
-    if (recorder_.faces == 0 || (Axis < 2 && !in_patch(k))) return;
-    for (int side = 0; side < 2; ++side) {
+    if (Axis == 2 || in_patch(k)) record_fluxes<Axis>(k);
+  }
+
+  template <int Axis>
+  HOST_DEVICE void record_fluxes(int k) {
+    const auto fluxes = work_.fluxes[Axis][k];
+    if (mass_fluxes_.data != nullptr) {
+      for_packs<kWidth>(plane(k).faces(Axis), [&](const Int3& at) {
+        store_to(&mass_fluxes_.at(Axis, at, Axis), fluxes.template get<V>(entry(at), 0));
+      });
+    }
+    for (int side = 0; side < 2 && recorder_.faces != 0; ++side) {
       Box surface = table_.layout.register_box(Axis, side);
       if (Axis == 2 && surface.first[2] != k) continue;
       surface.first[2] = k;
@@ -305,7 +321,7 @@ class Sweep {
   Workspace<Shape>& work_;
   Spacing<Real> spacing_;
   FluxRecorder<Shape> recorder_;
-  Block<Real> start_, end_;
+  Block<Real> start_, end_, mass_fluxes_, accelerations_;
   Views<Shape> views_;
   Real rate_ = 0;
 };

@@ -1,20 +1,17 @@
 // Hydrodynamics and MHD: a gas, and the Riemann solver that the user chose for it.
 #pragma once
 
-#include "physics/gas/hlld.hpp"
-#include "physics/gas/ideal_gas.hpp"
+#include "physics/gas/isothermal_riemann.hpp"
 #include "physics/model.hpp"
 
 namespace dispatch {
 
-template <class Real, bool Magnetic>
-struct GasEquations : IdealGas<Real, Magnetic> {
-  using Gas = IdealGas<Real, Magnetic>;
-
+template <class Gas>
+struct GasEquations : Gas {
   bool always_hll;
 
   explicit GasEquations(const SolverSettings& settings)
-      : Gas(settings.parameters.at("gamma")), always_hll(settings.riemann == "hll") {}
+      : Gas(settings.parameters.at(Gas::kParameter)), always_hll(settings.riemann == "hll") {}
 
   bool has_default_choices() const { return !always_hll; }
   HOST_DEVICE GasEquations with_default_choices() const {
@@ -23,15 +20,27 @@ struct GasEquations : IdealGas<Real, Magnetic> {
     return copy;
   }
 
+  /// A state whose density is negated comes from a cell that calls for HLL.
   template <class V, int Size>
   HOST_DEVICE State<V, Size> face_flux(State<V, Size> left, State<V, Size> right,
                                        const V& /*inverse_dx*/, bool cautious) const {
-    if constexpr (Magnetic) {
+    const MaskOf<V> wary = min(left[0], right[0]) < V(0);
+    left[0] = abs(left[0]);
+    right[0] = abs(right[0]);
+    if constexpr (Gas::kMagnetic) {
       left[Gas::kField] = right[Gas::kField] = V(0.5) * (left[Gas::kField] + right[Gas::kField]);
     }
     const Fan<V> fan = outer_waves(*this, left, right);
-    if (always_hll || cautious) return flux_hll(*this, left, right, fan);
-    if constexpr (Magnetic) {
+    if (always_hll || cautious || !any(!wary)) return flux_hll(*this, left, right, fan);
+    const State<V, Size> flux = sharp_flux(left, right, fan);
+    return any(wary) ? select(wary, flux_hll(*this, left, right, fan), flux) : flux;
+  }
+
+ private:
+  template <class V, int Size>
+  HOST_DEVICE State<V, Size> sharp_flux(const State<V, Size>& left, const State<V, Size>& right,
+                                        const Fan<V>& fan) const {
+    if constexpr (Gas::kMagnetic) {
       return flux_hlld(*this, left, right, fan);
     } else {
       return flux_hllc(*this, left, right, fan);
@@ -40,8 +49,12 @@ struct GasEquations : IdealGas<Real, Magnetic> {
 };
 
 template <class Real>
-using Hydro = GasEquations<Real, false>;
+using Hydro = GasEquations<IdealGas<Real, false>>;
 template <class Real>
-using Mhd = GasEquations<Real, true>;
+using Mhd = GasEquations<IdealGas<Real, true>>;
+template <class Real>
+using IsothermalHydro = GasEquations<IsothermalGas<Real, false>>;
+template <class Real>
+using IsothermalMhd = GasEquations<IsothermalGas<Real, true>>;
 
 }  // namespace dispatch

@@ -20,14 +20,16 @@ struct IdealGas {
   static constexpr bool kHyperbolic = true;
   static constexpr int kVariables = Magnetic ? 8 : 5;
   static constexpr int kEnergy = 4;
+  static constexpr int kPressure = 4;  ///< The primitive variable that sets the pressure.
   static constexpr int kField = 5;
   static constexpr unsigned kVectors = 1U << 1 | (Magnetic ? 1U << kField : 0);
+  static constexpr const char* kParameter = "gamma";
   template <class V>
   using Values = State<V, kVariables>;
 
   Real gamma, gamma_less_one, inverse_gamma_less_one;
 
-  explicit IdealGas(double adiabatic_index)
+  HOST_DEVICE explicit IdealGas(double adiabatic_index)
       : gamma(static_cast<Real>(adiabatic_index)),
         gamma_less_one(static_cast<Real>(adiabatic_index - 1)),
         inverse_gamma_less_one(static_cast<Real>(1 / (adiabatic_index - 1))) {}
@@ -95,6 +97,21 @@ struct IdealGas {
   HOST_DEVICE static MaskOf<V> admissible(const Values<V>& w) {
     return w[0] > V(0) && w[4] > V(0);
   }
+
+  /// HLLD with upwinded edge fields is weakly unstable at a beta of 0.006, though not at 0.024.
+  template <class V>
+  HOST_DEVICE static MaskOf<V> has_low_beta(const Values<V>& w) {
+    return Magnetic ? w[4] < V(0.01) * field_squared(w) : V(1) < V(0);
+  }
+  /// `steepest` is the largest half slope of each variable. Along a strong shock, a solver that
+  /// keeps contacts sharp lets odd and even rows drift apart (Quirk 1994).
+  template <class V>
+  HOST_DEVICE static MaskOf<V> calls_for_hll(const Values<V>& w, const Values<V>& steepest,
+                                             int dimensions) {
+    return dimensions > 1 ? has_low_beta(w) || steepest[4] > V(0.1) * w[4] : has_low_beta(w);
+  }
+  /// The change in variable kPressure for a unit change in pressure.
+  HOST_DEVICE static Real per_pressure() { return 1; }
 
   /// The speed of sound, or of the fast wave along the normal.
   template <class V>
@@ -170,17 +187,33 @@ struct IdealGas {
     return kinetic_energy(u) + V(0.5) * field_squared(u);
   }
 
+    /// The thermal energy that survives rounding beside an ordered one.
+  HOST_DEVICE static Real least_heat(Real ordered) {
+    return 32 * std::numeric_limits<Real>::epsilon() * ordered;
+  }
+  /// Density times p / density^gamma, which only shocks and sources change.
+  HOST_DEVICE Real entropy(const Values<Real>& w) const { return w[4] / std::pow(w[0], gamma_less_one); }
+  HOST_DEVICE Real heat(Real density, Real entropy) const {
+    return entropy * std::pow(density, gamma_less_one) * inverse_gamma_less_one;
+  }
+
+  /// Gives a cell that has run empty a little of its earlier gas. Momentum goes with the mass, or
+  /// the speed of what is left would have no bound.
+  template <int Size>
+  HOST_DEVICE static void refill(State<Real, Size>& u, const State<Real, Size>& earlier) {
+    UNROLL
+    for (int n = 0; n <= 3; ++n) u[n] = Real(0.01) * earlier[n];
+  }
+
   /// An admissible state near `u`. `earlier` is the same cell a substep before.
   HOST_DEVICE static Values<Real> floored(Values<Real> u, const Values<Real>& earlier) {
     if (u[0] <= 0) {
-      // Momentum goes with the mass, or the speed of what is left would have no bound.
-      UNROLL
-      for (int n = 0; n <= 3; ++n) u[n] = Real(0.01) * earlier[n];
+      refill(u, earlier);
       u[4] = Real(0.01) * (earlier[4] - ordered_energy(earlier)) + ordered_energy(u);
     }
-    // The shortfall gives the scale of the error. The floor must also survive rounding.
+    // The shortfall gives the scale of the error.
     const Real ordered = ordered_energy(u);
-    const Real least = 32 * std::numeric_limits<Real>::epsilon() * ordered;
+    const Real least = least_heat(ordered);
     if (u[4] - ordered < least) u[4] = ordered + max(Real(0.125) * (ordered - u[4]), least);
     return u;
   }

@@ -32,4 +32,26 @@ Model mhd_model() {
   return model;
 }
 
+namespace {
+
+Model made_isothermal(Model model) {
+  model.parameters = {{"sound_speed", {}, 0, "An isothermal gas needs one, such as 1."}};
+  std::erase_if(model.variables, [](const Variable& entry) { return entry.name == "pressure"; });
+  return model;
+}
+
+}  // namespace
+
+Model isothermal_hydro_model() {
+  Model model = made_isothermal(hydro_model());
+  model.make_solver = make_solver_for<IsothermalHydro<float>, IsothermalHydro<double>>;
+  return model;
+}
+
+Model isothermal_mhd_model() {
+  Model model = made_isothermal(mhd_model());
+  model.make_solver = make_solver_for<IsothermalMhd<float>, IsothermalMhd<double>>;
+  return model;
+}
+
 }  // namespace dispatch

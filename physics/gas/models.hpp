@@ -6,5 +6,7 @@ namespace dispatch {
 
 Model hydro_model();
 Model mhd_model();
+Model isothermal_hydro_model();
+Model isothermal_mhd_model();
 
 }  // namespace dispatch

@@ -25,24 +25,36 @@ HOST_DEVICE void forget(T& values) {
 #endif
 }
 
-/// What all threads of a block need to know of their patch.
+/// What all threads of a block need to know of their patch. In shared memory it takes no registers.
 template <class Shape>
 struct BlockHeader {
+  using Real = typename Shape::Real;
+
   Views<Shape> views;
+  Block<Real> mass_fluxes, accelerations;
+  Spacing<Real> spacing;
+  Real *start, *end;
   std::byte* slot;
   unsigned register_faces;
 
   /// The team must synchronise before reading.
   HOST_DEVICE void fill(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
     views.find(table, patch, scratch_slot, team);
-    if (team.lane != 0) return;
-    slot = table.records[patch].slot;
-    register_faces = table.records[patch].register_faces;
+    if (team.lane != team.size - 1) return;
+    const PatchRecord& record = table.records[patch];
+    mass_fluxes = table.mass_fluxes<Real>(scratch_slot);
+    accelerations = table.accelerations<Real>(scratch_slot);
+    spacing = Spacing<Real>::of(table, record);
+    start = table.start<Real>(record).data;
+    end = table.end<Real>(record).data;
+    slot = record.slot;
+    register_faces = record.register_faces;
   }
 };
 
-/// Without `Records`, the patch must have no flux registers.
-template <class Scheme, int PlaneEntries, bool Records>
+/// Without `Records` there must be no flux registers or mass fluxes, and without `Falls` no
+/// gravity.
+template <class Scheme, int PlaneEntries, bool Records, bool Falls>
 class Column {
  public:
   using Shape = typename Scheme::Shape;
@@ -51,17 +63,12 @@ class Column {
   static constexpr int kDimensions = Shape::kDimensions;
   static constexpr int kSides = kDimensions > 1 ? 2 : 1;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
+  /// Two planes in one turn of the loop save moves between registers, but hold more of them.
+  static constexpr int kPlanesPerTurn = kHasEdges ? 1 : 2;
 
   HOST_DEVICE Column(const Scheme& scheme, const PatchTable& table, const Tile& tile, int patch,
                      int tile_number, int thread, const BlockHeader<Shape>& header, Real* shared)
-      : scheme_(scheme),
-        table_(table),
-        header_(header),
-        planes_(shared),
-        pitch_(tile.pitch()),
-        spacing_(Spacing<Real>::of(table, table.records[patch])),
-        start_(table.start<Real>(table.records[patch]).data),
-        end_(table.end<Real>(table.records[patch]).data) {
+      : scheme_(scheme), table_(table), header_(header), planes_(shared), pitch_(tile.pitch()) {
     take_place(tile, tile_number, thread);
     if (table.records[patch].register_faces != 0) roles_ |= recording_roles();
   }
@@ -80,13 +87,13 @@ class Column {
     if (!in_tile() || k < 0) return;
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
-      if (Shape::face_axis(n) == kCellCentred) old_[n] = own(start_).at(n, cell(k));
+      if (Shape::face_axis(n) == kCellCentred) old_[n] = own(header_.start).at(n, cell(k));
     }
   }
   HOST_DEVICE void fetch_old_face(int axis, int k) {
     forget(old_faces_[axis]);
     if (!has_face(axis) || k < 0) return;
-    old_faces_[axis] = own(start_).at(Shape::face_variable(axis), cell(k), axis);
+    old_faces_[axis] = own(header_.start).at(Shape::face_variable(axis), cell(k), axis);
   }
 
   /// Makes the fetched cell the one above.
@@ -115,14 +122,20 @@ class Column {
       return planes_.primitives()[entry_ + side * step(axis)];
     };
     const State<Real, 3>& normal_slopes = kDimensions == 3 ? normal_slopes_ : normal_slopes_above_;
-    profile_ = scheme_.predict(here, neighbour, normal_slopes, spacing_, [&](bool) {
+    Gravity<Real, Real> gravity;
+    if constexpr (Falls) gravity = gravity.in(header_.accelerations, cell(k));
+    profile_ = scheme_.predict(here, neighbour, normal_slopes, gravity, header_.spacing, [&](bool) {
       if (in_tile() && in_patch(k)) count_up(&table_.tally->fallbacks, 1);
     });
     below_ = here;
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
       put(planes_.upper_states(axis), profile_.upper(axis));
-      lower_states_[axis] = profile_.lower(axis);
+      if constexpr (kCrowded<Shape>) {
+        put(planes_.lower_states(axis), profile_.lower(axis));
+      } else {
+        lower_states_[axis] = profile_.lower(axis);
+      }
     }
     if constexpr (kHasEdges) vertical_field_ = electric_field(profile_.centre, 2);
   }
@@ -135,8 +148,12 @@ class Column {
     forget(flux);
     forget(updated_);
     if (k >= 0 && (kHasEdges || in_tile())) {
-      flux = scheme_.flux(2, below, above, spacing_);
-      if (in_tile() && records_floor(k)) recorder().flux(2, cell(k), flux);
+      flux = scheme_.flux(2, below, above, header_.spacing);
+      if (in_tile() && records_floor(k)) recorder().flux(2, cell_afresh(k), flux);
+      if (keeps_mass_fluxes() && in_tile()) header_.mass_fluxes.at(2, cell_afresh(k), 2) = flux[0];
+#if LATE_OLD == 2
+      fetch_old_cell(k - 1);
+#endif
       if (k > 0) update_cell(k - 1, flux - floor_flux_);
     }
     floor_flux_ = flux;
@@ -151,9 +168,14 @@ class Column {
     forget(side_fields_[axis]);
     if (kHasEdges ? past_lower_ring(axis) : has_face(axis)) {
       const Values below = planes_.upper_states(axis)[entry_ - step(axis)];
-      const Values& above = lower_states_[axis];
-      flux = scheme_.flux(axis, below, above, spacing_);
-      if (records_side(axis) && has_face(axis) && in_patch(k)) recorder().flux(axis, cell(k), flux);
+      const Values above =
+          kCrowded<Shape> ? planes_.lower_states(axis)[entry_] : lower_states_[axis];
+      flux = scheme_.flux(axis, below, above, header_.spacing);
+      if (records_side(axis) && has_face(axis) && in_patch(k))
+        recorder().flux(axis, cell_afresh(k), flux);
+      if (keeps_mass_fluxes() && stores_face(axis) && in_patch(k)) {
+        header_.mass_fluxes.at(axis, cell_afresh(k), axis) = flux[0];
+      }
       if constexpr (kHasEdges) {
         const Real upwind = weight(axis, flux, below, above);
         side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), upwind};
@@ -176,13 +198,13 @@ class Column {
       if (axis == 2) return vertical_outflow;
       return planes_.fluxes(axis)[entry_ + step(axis)] - planes_.fluxes(axis)[entry_];
     };
-    updated_ = Scheme::update(old_, outflow, spacing_);
+    updated_ = Scheme::update(old_, outflow, header_.spacing);
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
-      if (Shape::face_axis(n) == kCellCentred) own(end_).at(n, cell(k)) = updated_[n];
+      if (Shape::face_axis(n) == kCellCentred) own(header_.end).at(n, cell(k)) = updated_[n];
     }
     if constexpr (Shape::kFaces == 1) keep_normal_field();
-    if constexpr (!kHasEdges) rate_ = max(rate_, scheme_.rate(updated_, spacing_));
+    if constexpr (!kHasEdges) rate_ = max(rate_, scheme_.rate(updated_, header_.spacing));
   }
 
   HOST_DEVICE void solve_vertical_edge(int k) const {
@@ -201,7 +223,7 @@ class Column {
          {face(1, c - 1), face(1, c)},
          {{{centre(0, c - pitch_ - 1), centre(0, c - pitch_)}, {centre(1, c - 1), centre(0, c)}}}});
     planes_.vertical_edges().put(entry_, {field});
-    if (records_side(0) || records_side(1)) recorder().edge(2, cell(k), field);
+    if (records_side(0) || records_side(1)) recorder().edge(2, cell_afresh(k), field);
   }
 
   /// The edge of the floor of plane k that runs along x or y.
@@ -215,7 +237,7 @@ class Column {
     // The formula is symmetric in the two axes across the edge.
     const Real field =
         edge_field<Real>({sides, floors, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
-    if (records_side(axis) || records_floor(k)) recorder().edge(along, cell(k), field);
+    if (records_side(axis) || records_floor(k)) recorder().edge(along, cell_afresh(k), field);
     return field;
   }
 
@@ -257,7 +279,7 @@ class Column {
     for (int axis = 0; axis < 2; ++axis) {
       u[Shape::face_variable(axis)] = Real(0.5) * (own_edges[2 + axis] + next[axis][2 + axis]);
     }
-    if (k > 0) rate_ = max(rate_, scheme_.rate(u, spacing_));
+    if (k > 0) rate_ = max(rate_, scheme_.rate(u, header_.spacing));
   }
 
  private:
@@ -270,9 +292,10 @@ class Column {
                             kRecordsSide = 64, kRecordsFloors = 256;
 
   HOST_DEVICE void take_place(const Tile& tile, int tile_number, int thread) {
-    const int tiles_along_x = table_.layout.patch / tile.nx;
-    const int first_i = tile_number % tiles_along_x * tile.nx;
-    const int first_j = tile_number / tiles_along_x * tile.ny;
+    const int tiles_along_x = small_quotient(table_.layout.patch, tile.nx);
+    const int tile_row = small_quotient(tile_number, tiles_along_x);
+    const int first_i = (tile_number - tile_row * tiles_along_x) * tile.nx;
+    const int first_j = tile_row * tile.ny;
     const bool active = thread < tile.columns();
     // Spare threads follow a column of the lower ring, but write nothing.
     const Tile::Place place = active ? tile.column(thread) : Tile::Place{-1, 0};
@@ -311,9 +334,22 @@ class Column {
   HOST_DEVICE bool has_face(int axis) const {
     return axis == 2 ? in_tile() : has(3 * kPastLowerRing | kBeforeUpperRing << (1 - axis));
   }
+  /// A face between two tiles is stored by the upper one.
+  HOST_DEVICE bool stores_face(int axis) const {
+    return has_face(axis) && (axis == 2 || within(axis) || cell(0)[axis] == table_.layout.patch);
+  }
+  HOST_DEVICE bool keeps_mass_fluxes() const { return Records && table_.first_mass_flux != 0; }
   HOST_DEVICE bool in_patch(int k) const { return k >= 0 && k < table_.layout.patch; }
   HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
   HOST_DEVICE Int3 cell(int k) const { return {i_, j_, k}; }
+  /// For a branch that few threads take: keeps its address arithmetic out of everyone's registers.
+  HOST_DEVICE Int3 cell_afresh(int k) const {
+    Int3 at = cell(k);
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+r"(at[0]), "+r"(at[1]));
+#endif
+    return at;
+  }
 
   template <class Plane, class Entry>
   HOST_DEVICE void put(const Plane& plane, const Entry& values) const {
@@ -332,7 +368,7 @@ class Column {
 
   HOST_DEVICE Real weight(int axis, const Values& flux, const Values& below,
                           const Values& above) const {
-    return upwind_weight(flux[0], below[0] + above[0], spacing_.dt_over_dx[axis]);
+    return upwind_weight(flux[0], below[0], above[0], header_.spacing.dt_over_dx[axis]);
   }
 
   HOST_DEVICE void publish_floor_fields(const Values& flux, Real upwind) const {
@@ -349,20 +385,18 @@ class Column {
   template <class Difference>
   HOST_DEVICE Real update_face(int axis, int k, const Difference& difference) const {
     const Real field =
-        advance_face<kDimensions>(old_faces_[axis], axis, difference, spacing_.dt_over_dx);
-    // A face between two tiles is stored by the upper one.
-    if (axis == 2 || within(axis) || cell(k)[axis] == table_.layout.patch) {
-      own(end_).at(Shape::face_variable(axis), cell(k), axis) = field;
-    }
+        advance_face<kDimensions>(old_faces_[axis], axis, difference, header_.spacing.dt_over_dx);
+    if (stores_face(axis)) own(header_.end).at(Shape::face_variable(axis), cell(k), axis) = field;
     return field;
   }
 
   /// In 1D, Bx never changes.
   HOST_DEVICE void keep_normal_field() {
     const int n = Shape::face_variable(0);
-    const Cell<Shape> old = Cell<Shape>::read(own(start_), cell(0));
-    own(end_).at(n, cell(0), 0) = old.face(0, 0);
-    if (i_ + 1 == table_.layout.patch) own(end_).at(n, moved(cell(0), 0, 1), 0) = old.face(0, 1);
+    const Cell<Shape> old = Cell<Shape>::read(own(header_.start), cell(0));
+    own(header_.end).at(n, cell(0), 0) = old.face(0, 0);
+    if (i_ + 1 == table_.layout.patch)
+      own(header_.end).at(n, moved(cell(0), 0, 1), 0) = old.face(0, 1);
     updated_[n] = old.centred()[n];
   }
 
@@ -371,8 +405,6 @@ class Column {
   const BlockHeader<Shape>& header_;
   Planes<Shape, PlaneEntries> planes_;
   int pitch_;
-  Spacing<Real> spacing_;
-  Real *start_, *end_;
   int i_ = 0, j_ = 0, entry_ = 0, rim_i_ = 0, rim_j_ = 0, rim_entry_ = 0;
   unsigned roles_ = 0;
 

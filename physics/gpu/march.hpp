@@ -4,18 +4,10 @@
 
 #include "physics/gpu/column.hpp"
 
-#ifndef TUNE_UNROLL
-#define TUNE_UNROLL NO_UNROLL
-#endif
-#ifndef LATE_TAKE
-#define LATE_TAKE 0
-#endif
-#ifndef LATE_RIM
-#define LATE_RIM 0
-#endif
 namespace dispatch {
 
 /// In 3D: two barriers a plane. The ring and the planes -1 and `edge` only supply face states.
+/// Each load comes as early as the registers allow.
 template <class Column, class Threads>
 HOST_DEVICE void march_planes(Threads& threads, int edge) {
   constexpr bool kHasEdges = Column::kHasEdges;
@@ -28,37 +20,27 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
     column.take_fetched();
     column.fetch_cell(0);
     column.publish_plane();
-#if !LATE_TAKE
-    column.take_fetched();
-#endif
   });
 
-  TUNE_UNROLL
+#ifdef __CUDA_ARCH__
+#pragma unroll Column::kPlanesPerTurn
+#endif
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
-#if !LATE_RIM
-      column.fetch_rim(k + 1);
-#endif
+      if constexpr (!kHasEdges) column.fetch_rim(k + 1);
       column.fetch_old_cell(k - 1);
       if constexpr (kHasEdges) {
         if (k > 0) column.update_floor(k - 1);
         if (k > 0) column.solve_vertical_edge(k - 1);
       }
-#if LATE_TAKE
       column.take_fetched();
-#endif
       column.predict(k);
-#if LATE_RIM
-      column.fetch_rim(k + 1);
-#endif
+      if constexpr (kHasEdges) column.fetch_rim(k + 1);
       column.solve_floor(k);
     });
     if (k == edge && !kHasEdges) return;
 
     threads.each([&](Column& column) {
-#if LATE_TAKE < 2
-      column.fetch_cell(k + 1 + (k < edge));
-#endif
       column.publish_plane();
       if (kHasEdges || k >= 0) {
         column.solve_side(0, k);
@@ -68,16 +50,11 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
         }
         column.solve_side(1, k);
       }
-#if LATE_TAKE == 2
       column.fetch_cell(k + 1 + (k < edge));
-#endif
       if constexpr (kHasEdges) {
         column.fetch_old_face(2, k);
         column.update_side_faces(k);
       }
-#if !LATE_TAKE
-      column.take_fetched();
-#endif
     });
   }
   if constexpr (kHasEdges) threads.each([&](Column& column) { column.update_floor(edge); });

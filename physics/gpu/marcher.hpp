@@ -2,9 +2,12 @@
 #pragma once
 
 #include "patches/platform/cuda.hpp"
+#include "physics/solver.hpp"
+
+#ifdef __CUDACC__
 #include "physics/gpu/march.hpp"
 #include "physics/gpu/policy.hpp"
-#include "physics/solver.hpp"
+#endif
 
 namespace dispatch {
 
@@ -12,8 +15,8 @@ namespace dispatch {
 
 /// What a copy of the kernel is compiled for.
 enum class Variant {
-  uniform,    ///< The default limiter and Riemann solver, and no flux registers.
-  multirate,  ///< The same with registers.
+  uniform,    ///< The default limiter and Riemann solver, and no gravity.
+  recording,  ///< The same with flux registers or scalars.
   general,
   compact,  ///< Any choices, on a card with little shared memory.
 };
@@ -44,7 +47,8 @@ __global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads), (kLimits<Sche
     advance_patches(const __grid_constant__ Scheme scheme, const __grid_constant__ PatchTable table,
                     const Bunch bunch, const Tile tile) {
   using Shape = typename Scheme::Shape;
-  using Thread = Column<Scheme, kLimits<Scheme, Kind>.entries, Kind != Variant::uniform>;
+  using Thread = Column<Scheme, kLimits<Scheme, Kind>.entries, Kind != Variant::uniform,
+                        Kind >= Variant::general>;
   extern __shared__ __align__(16) std::byte planes[];
   __shared__ BlockHeader<Shape> header;
 
@@ -54,8 +58,8 @@ __global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads), (kLimits<Sche
   const int thread = threadIdx.x;
   header.fill(table, patch, bunch.first_scratch + item, Team{thread, tile.threads()});
   BlockOfThreads<Thread> threads{{Kind < Variant::general ? scheme.with_default_choices() : scheme,
-                                  table, tile, patch, static_cast<int>(blockIdx.x % tiles), thread,
-                                  header, reinterpret_cast<typename Shape::Real*>(planes)}};
+                                  table, tile, patch, static_cast<int>(blockIdx.x) - item * tiles,
+                                  thread, header, reinterpret_cast<typename Shape::Real*>(planes)}};
   __syncthreads();
   advance_tile<Thread>(threads, table.layout.patch);
   raise_rate(&table.rates[patch], threads.column.rate());
@@ -76,9 +80,10 @@ class Marcher {
       }
     }
     if constexpr (Shape::kDimensions == 3) {
-      if (scheme.has_default_choices()) {
-        setup.multirate ? use<Variant::multirate>(setup.domain.patch)
-                        : use<Variant::uniform>(setup.domain.patch);
+      if (scheme.has_default_choices() && !setup.surroundings.gravity) {
+        const bool records = setup.multirate || setup.settings.stored_scalars() > 0;
+        records ? use<Variant::recording>(setup.domain.patch)
+                : use<Variant::uniform>(setup.domain.patch);
         return;
       }
     }
@@ -103,9 +108,16 @@ class Marcher {
   void use(int patch) {
     kernel_ = advance_patches<Scheme, Kind>;
     bytes_ = bytes(Kind);
-    tile_ = choose_tile(Shape::kDimensions, patch, Shape::kFaces > 1, kLimits<Scheme, Kind>);
     check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes_),
           "reserving shared memory");
+    const auto resident = [&](int threads) {
+      int blocks = 0;
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_, threads, bytes_),
+            "sizing a kernel");
+      return blocks;
+    };
+    tile_ =
+        choose_tile(Shape::kDimensions, patch, Shape::kFaces > 1, kLimits<Scheme, Kind>, resident);
   }
 
   void (*kernel_)(Scheme, PatchTable, Bunch, Tile) = nullptr;

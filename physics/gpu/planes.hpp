@@ -49,10 +49,14 @@ class Plane {
   Real* data_;
 };
 
+/// Whether a column outgrows a thread's registers, and so keeps its lower face states here too.
+template <class Shape>
+constexpr bool kCrowded = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
+
 /// The bytes that all planes take for each entry.
 template <class Shape>
 constexpr int entry_bytes() {
-  const int states = Shape::kDimensions > 1 ? 5 : 3;
+  const int states = kCrowded<Shape> ? 7 : Shape::kDimensions > 1 ? 5 : 3;
   const int for_edges = Shape::kFaces == 3 ? 13 : Shape::kFaces == 2 ? 5 : 0;
   return (states * Shape::kVariables + for_edges) * static_cast<int>(sizeof(typename Shape::Real));
 }
@@ -90,6 +94,10 @@ class Planes {
   HOST_DEVICE auto floor_edges() const { return at<4>(kForStates + 1); }
   /// For the edge along x or y: E and the upwind weight on the floor, and E below and above it.
   HOST_DEVICE auto floor_fields(int along) const { return at<4>(kForStates + 5 + 4 * along); }
+  /// Only if kCrowded.
+  HOST_DEVICE auto lower_states(int axis) const {
+    return at<kVariables>(kForStates + 13 + axis * kVariables);
+  }
 };
 
 }  // namespace dispatch

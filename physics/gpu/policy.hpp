@@ -16,17 +16,16 @@ template <class Shape, bool Compact>
 constexpr TileLimits tile_limits() {
   if (Shape::kDimensions == 1) return {64, 8, 44};
   constexpr int kHeaderBytes = 1024;
-  constexpr int kRoomy = 448;  // For 24 x 12 cells.
+  constexpr int kRoomy = kCrowded<Shape> ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
   constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
   const int entries = Compact ? std::min(kRoomy, kFitting) : kRoomy;
+  if (kCrowded<Shape>) return {256, 1, entries};  // Few enough threads for 255 registers each.
 
   constexpr int kStateWords = Shape::kVariables * sizeof(typename Shape::Real) / 4;
-  const int threads = Shape::kFaces > 0 ? 384 : 320;
-#ifdef TUNE_BLOCKS
-  return {TUNE_THREADS, TUNE_BLOCKS, TUNE_ENTRIES};
-#endif
-  if (Shape::kDimensions == 2)
+  const int threads = kStateWords > 5 ? 384 : 320;
+  if (Shape::kDimensions == 2) {
     return {threads, kStateWords <= 5 ? 4 : kStateWords <= 10 ? 2 : 1, entries};
+  }
   return {threads, kStateWords <= 2 ? 4 : kStateWords <= 5 ? 2 : 1, entries};
 }
 

@@ -3,6 +3,8 @@
 // out, is only loaded, for the ring's slopes.
 #pragma once
 
+#include <functional>
+
 #include "patches/geometry.hpp"
 
 namespace dispatch {
@@ -25,7 +27,7 @@ struct Tile {
   HOST_DEVICE int columns() const { return nx * ny + ring_size(); }
   HOST_DEVICE int threads() const { return (columns() + 31) / 32 * 32; }
   HOST_DEVICE int per_patch(int patch) const {
-    return patch / nx * (dimensions > 1 ? patch / ny : 1);
+    return small_quotient(patch, nx) * (dimensions > 1 ? small_quotient(patch, ny) : 1);
   }
 
   /// Shared memory holds planes of the tile with its ring and rim.
@@ -37,7 +39,8 @@ struct Tile {
 
   /// The tile comes first, so that whole warps can skip what the ring does not need.
   HOST_DEVICE Place column(int number) const {
-    return number < nx * ny ? Place{number % nx, number / nx} : frame(number - nx * ny, 1, 0);
+    const int row = small_quotient(number, nx);
+    return number < nx * ny ? Place{number - row * nx, row} : frame(number - nx * ny, 1, 0);
   }
   HOST_DEVICE Place rim(int number) const { return frame(number, 2, corners ? 1 : 0); }
 
@@ -47,7 +50,7 @@ struct Tile {
     if (dimensions == 1) return {number == 0 ? nx - 1 + distance : -distance, 0};
     const int row = nx + 2 * overhang;
     const int half = row + ny + 2 * overhang;
-    const int along = number % half;
+    const int along = number - half * ((number >= half) + (number >= 2 * half));
     if (number >= 2 * half) return {along % 2 == 0 ? -1 : nx, along / 2 == 0 ? -1 : ny};
     const bool upper = number < half;
     if (along < row) return {along - overhang, upper ? ny - 1 + distance : -distance};
@@ -62,7 +65,9 @@ struct TileLimits {
   int entries = 0;  ///< In a plane.
 };
 
-/// The tile with which a multiprocessor has the most cells in hand.
-Tile choose_tile(int dimensions, int patch, bool corners, const TileLimits& limits);
+/// The tile with which a multiprocessor has the most cells in hand. `resident(threads)` is how many
+/// blocks of that size it holds.
+Tile choose_tile(int dimensions, int patch, bool corners, const TileLimits& limits,
+                 const std::function<int(int)>& resident);
 
 }  // namespace dispatch

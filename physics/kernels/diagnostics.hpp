@@ -50,10 +50,10 @@ struct Integrate {
     Integrands integrals{};
     double divergence = 0;
     double magnetic_energy = 0;
-    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+    const auto add = [&](const Int3& at, Integrands& sum) {
       const Cell<Shape> cell = Cell<Shape>::read(state, at);
       const Integrands densities = Equations::integrands(in_double(cell.centred()));
-      integrals = integrals + densities;
+      sum = sum + densities;
       if constexpr (Shape::kFaces > 0) {
         magnetic_energy = max(magnetic_energy, densities[kIntegrands - 1]);
         divergence = max(divergence, abs(sum_over_axes<Shape::kFaces>([&](int axis) {
@@ -61,7 +61,15 @@ struct Integrate {
                            return (upper - cell.face(axis, 0)) * table.root_inverse_dx[axis];
                          })));
       }
-    });
+    };
+    // Plane by plane, since the rounding of one long sum of equal values adds up.
+    const Int3 size = table.layout.cells().size;
+    for (int k = 0; k < size[2]; ++k) {
+      Integrands plane{};
+      for_each_cell({{0, 0, k}, {size[0], size[1], 1}}, team,
+                    [&](const Int3& at) { add(at, plane); });
+      integrals = integrals + plane;
+    }
 
     PatchSums result{Integrands::from([&](int n) { return volume * team.sum(integrals[n]); })};
     if constexpr (Shape::kFaces > 0) {

@@ -31,8 +31,10 @@ struct ApplyFloors {
       for (int n = 0; n < Shape::kVariables; ++n) {
         if (Shape::face_axis(n) == kCellCentred) state.at(n, at) = raised[n];
       }
-      added =
-          added + (equations.integrands(in_double(raised)) - equations.integrands(in_double(u)));
+      for (int n = Shape::kVariables; n < table.layout.variables && raised[0] != u[0]; ++n) {
+        state.at(n, at) = raised[0] * (before.at(n, at) / before.at(0, at));
+      }
+      added = added + (equations.integrands(in_double(raised)) - equations.integrands(in_double(u)));
       count_up(&table.tally->fallbacks, 1);
       floored = 1;
     });

@@ -57,6 +57,17 @@ HOST_DEVICE FormulaPoint point_in(const Domain& domain, const PatchKey& key, con
   return point;
 }
 
+/// The same for a point that may lie beyond a periodic boundary.
+HOST_DEVICE FormulaPoint wrapped_point_in(const Domain& domain, const PatchKey& key, Double3 offset, double time) {
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    if (domain.boundary[axis][0] != Boundary::periodic) continue;
+    const auto cells = static_cast<double>(domain.cells[axis] << key.level);
+    const double place = static_cast<double>(key.index[axis] * domain.patch) + offset[axis];
+    offset[axis] += place < 0 ? cells : place >= cells ? -cells : 0;
+  }
+  return point_in(domain, key, offset, time);
+}
+
 HOST_DEVICE Double3 centre_of(const Int3& cell) {
   return {cell[0] + 0.5, cell[1] + 0.5, cell[2] + 0.5};
 }

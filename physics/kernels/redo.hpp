@@ -4,7 +4,7 @@
 #pragma once
 
 #include "physics/numerics/flux_recorder.hpp"
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/scalars/scheme.hpp"
 
 namespace dispatch {
 
@@ -44,11 +44,26 @@ struct FluxDifferences {
 
   const Scheme& scheme;
   const Views<Shape>& views;
+  Block<Real> accelerations;
   Spacing<Real> spacing;
   int edge;
 
   OUT_OF_LINE Values on_face(int axis, const Int3& at) const {
     return face(axis, at, true).flux - face(axis, at, false).flux;
+  }
+  OUT_OF_LINE Real of_scalar(int variable, int axis, const Int3& at) const {
+    const auto fraction = [&](const Int3& cell) {
+      const Block<Real>& block = views.blocks[direction_of(cell, edge)];
+      return block.at(variable, cell) / block.at(0, cell);
+    };
+    const auto predicted = [&](const Int3& cell) {
+      return predict_fraction<Shape::kDimensions>(
+          fraction(cell), [&](int along, int side) { return fraction(moved(cell, along, side)); },
+          [&](int along) { return primitive(cell).pick(1 + along); }, scheme.steepness, spacing);
+    };
+    const Int3 below = moved(at, axis, -1);
+    return scalar_flux(face(axis, at, true).flux[0], fraction(below), fraction(at)) -
+           scalar_flux(face(axis, at, false).flux[0], predicted(below).upper(axis)[0], predicted(at).lower(axis)[0]);
   }
   OUT_OF_LINE Real on_edge(int along, const Int3& at) const {
     return field_on_edge(along, at, true) - field_on_edge(along, at, false);
@@ -75,14 +90,14 @@ struct FluxDifferences {
     }
     if (first_order) return flat;
     const auto neighbour = [&](int axis, int side) { return primitive(moved(at, axis, side)); };
-    return scheme.predict(flat.centre, neighbour, normal_slopes, spacing, [](bool) {});
+    return scheme.predict(flat.centre, neighbour, normal_slopes, Gravity<Real, Real>::in(accelerations, at), spacing, [](bool) {});
   }
 
   OUT_OF_LINE Face face(int axis, const Int3& at, bool first_order) const {
     const Values left = profile(moved(at, axis, -1), first_order).upper(axis);
     const Values right = profile(at, first_order).lower(axis);
     const Values flux = scheme.flux(axis, left, right, spacing, first_order);
-    return {flux, upwind_weight(flux[0], left[0] + right[0], spacing.dt_over_dx[axis])};
+    return {flux, upwind_weight(flux[0], left[0], right[0], spacing.dt_over_dx[axis])};
   }
 
   OUT_OF_LINE Real field_on_edge(int along, const Int3& at, bool first_order) const {
@@ -140,8 +155,7 @@ struct Marks {
     const Box cells = table.layout.cells();
     Int3 least{edge, edge, edge};
     Int3 most{-edge, -edge, -edge};
-    const Box grown{-1 * cube(dimensions, 2).size + Int3{1, 1, 1}, cube(dimensions, edge + 2).size};
-    for_each_cell(grown, team, [&](const Int3& cell) {
+    for_each_cell(grown(cells, dimensions, 1), team, [&](const Int3& cell) {
       if (at(cell) != round) return;
       for (int axis = 0; axis < 3; ++axis) {
         least[axis] = std::min(least[axis], cell[axis] - 1);
@@ -180,7 +194,7 @@ struct RedoAroundMarks {
     team.synchronise();
 
     const PatchRecord& record = table.records[patch];
-    const FluxDifferences<Scheme> differences{scheme, views, Spacing<Real>::of(table, record),
+    const FluxDifferences<Scheme> differences{scheme, views, table.accelerations<Real>(bunch.first_scratch + item), Spacing<Real>::of(table, record),
                                               table.layout.patch};
     const Work work{marks, differences, table.end<Real>(record),
                     FluxRecorder<Shape, true>{table, record.slot, record.register_faces}};
@@ -223,6 +237,11 @@ struct RedoAroundMarks {
         UNROLL
         for (int n = 0; n < Shape::kVariables; ++n) {
           if (Shape::face_axis(n) == kCellCentred) state.at(n, at) += inward * flux[n];
+        }
+        for (int n = Shape::kVariables; n < marks.table.layout.variables; ++n) {
+          const Real carried = differences.of_scalar(n, axis, place);
+          recorder.scalar(axis, place, n, carried);
+          state.at(n, at) += inward * carried;
         }
       }
     }

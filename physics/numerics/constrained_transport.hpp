@@ -31,8 +31,8 @@ HOST_DEVICE V electric_field_of_flux(const State<V, Size>& flux, int axis, int a
 /// 1 where gas clearly crosses a face upwards, 0 where downwards. The ramp between keeps rounding
 /// in gas at rest from choosing a side.
 template <class V>
-HOST_DEVICE V upwind_weight(const V& mass_flux, const V& density_sum, const V& dt_over_dx) {
-  const V courant = mass_flux * dt_over_dx * reciprocal(density_sum);
+HOST_DEVICE V upwind_weight(const V& mass_flux, const V& left_density, const V& right_density, const V& dt_over_dx) {
+  const V courant = mass_flux * dt_over_dx * reciprocal(abs(left_density) + abs(right_density));
   return min(max(V(0.5) + V(1024) * courant, V(0)), V(1));
 }
 

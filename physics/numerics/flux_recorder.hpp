@@ -23,6 +23,10 @@ struct FluxRecorder {
     }
   }
 
+  HOST_DEVICE void scalar(int axis, const Int3& at, int variable, Real flux) const {
+    if (is_kept(axis, at)) keep(registers(axis, at).at(variable, at), flux);
+  }
+
   HOST_DEVICE void edge(int along, const Int3& at, Real field) const {
     UNROLL
     for (int turn = 1; turn < 3; ++turn) {

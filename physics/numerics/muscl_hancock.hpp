@@ -15,6 +15,15 @@ template <class Equations, int Dimensions>
 using ShapeOf =
     Shape<typename Equations::Real, Equations::kVariables, Dimensions, Equations::kMagnetic>;
 
+/// A state of a gas begins with its density and velocity. Only a gas feels gravity or carries
+/// scalars.
+template <class Equations>
+concept GasLike = requires {
+  Equations::kPressure;
+};
+template <class Equations>
+concept HasEntropy = GasLike<Equations> && Equations::kEnergy >= 0;
+
 template <class Mask, class V, int Size>
 HOST_DEVICE State<V, Size> select(const Mask& mask, const State<V, Size>& then,
                                   const State<V, Size>& otherwise) {
@@ -72,7 +81,7 @@ HOST_DEVICE V half_slope(const V& below, const V& centre, const V& above, const 
   const V left = centre - below;
   const V right = above - centre;
   const V smaller = max(V(0), lesser_size_with_both_signs(left, right));  // 0 at an extremum.
-  return flip_sign(min(steepness * smaller, V(0.25) * abs(above - below)), left);
+  return clamp_size(V(0.25) * (above - below), steepness * smaller);
 }
 
 /// A cell's linear profile half a substep ahead.
@@ -83,6 +92,22 @@ struct Profile {
 
   HOST_DEVICE State<V, Variables> lower(int axis) const { return centre - half_slopes[axis]; }
   HOST_DEVICE State<V, Variables> upper(int axis) const { return centre + half_slopes[axis]; }
+};
+
+/// The acceleration along an axis in a cell (side 0) and in its two neighbours along that axis.
+template <class V, class Real>
+struct Gravity {
+  const Real* at_cell = nullptr;  ///< Null without gravity.
+  int pitch = 0, stride = 0;      ///< Between rows, and between components.
+
+  HOST_DEVICE static Gravity in(const Block<Real>& accelerations, const Int3& cell) {
+    if (accelerations.data == nullptr) return {};
+    return {&accelerations.at(0, cell), accelerations.nx, accelerations.stride};
+  }
+  HOST_DEVICE V operator()(int axis, int side) const {
+    const int step = axis == 0 ? 1 : axis == 1 ? pitch : pitch * pitch;
+    return load_as<V>(at_cell + axis * stride + side * step);
+  }
 };
 
 template <class Equations, int Dimensions>
@@ -108,7 +133,8 @@ struct MusclHancock {
   /// `on_flattening(mask)` is told of cells that must drop to first order.
   template <class V, class Neighbour, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
-                                     const State<V, 3>& normal_slopes, const Spacing<Real>& spacing,
+                                     const State<V, 3>& normal_slopes,
+                                     const Gravity<V, Real>& gravity, const Spacing<Real>& spacing,
                                      const OnFlattening& on_flattening) const {
     CellProfile<V> profile{w, {}};
     if constexpr (Equations::kHyperbolic) {
@@ -121,14 +147,22 @@ struct MusclHancock {
         if constexpr (Equations::kMagnetic) {
           profile.half_slopes[axis][Shape::face_variable(axis)] = normal_slopes[axis];
         }
+        if constexpr (GasLike<Equations>) {
+          if (gravity.at_cell != nullptr)
+            add_gravity(profile, below, w, above, axis, gravity, spacing);
+        }
       }
-      profile.centre = w - sum_over_axes<Dimensions>([&](int axis) {
+      profile.centre = profile.centre - sum_over_axes<Dimensions>([&](int axis) {
                          return V(spacing.dt_over_dx[axis]) * transport(w, profile, axis);
                        });
-      const MaskOf<V> unsound = !equations.admissible(least_face_values(profile));
+      const Values<V> steepest = steepest_half_slopes(profile);
+      const MaskOf<V> unsound = !equations.admissible(profile.centre - steepest);
       if (any(unsound)) {
         on_flattening(unsound);
         flatten(profile, w, unsound);
+      }
+      if constexpr (GasLike<Equations>) {
+        negate_density(profile, equations.calls_for_hll(w, steepest, Dimensions));
       }
     }
     return profile;
@@ -184,15 +218,45 @@ struct MusclHancock {
   }
 
   template <class V>
-  HOST_DEVICE static Values<V> least_face_values(const CellProfile<V>& profile) {
+  HOST_DEVICE static Values<V> steepest_half_slopes(const CellProfile<V>& profile) {
     return Values<V>::from([&](int n) {
       V drop = abs(profile.half_slopes[0][n]);
       UNROLL
       for (int axis = 1; axis < Dimensions; ++axis) {
         drop = max(drop, abs(profile.half_slopes[axis][n]));
       }
-      return profile.centre[n] - drop;
+      return drop;
     });
+  }
+
+  /// Limits only the pressure's departure from hydrostatic balance (Kaeppeli & Mishra 2016), so
+  /// that an atmosphere at rest stays so, also next to a wall.
+  template <class V>
+  HOST_DEVICE void add_gravity(CellProfile<V>& profile, const Values<V>& below, const Values<V>& w,
+                               const Values<V>& above, int axis, const Gravity<V, Real>& gravity,
+                               const Spacing<Real>& spacing) const {
+    constexpr int kP = Equations::kPressure;
+    const Real half_dx = Real(0.5) * reciprocal(spacing.inverse_dx[axis]);
+    const auto rise = [&](const Values<V>& cell, int side) {
+      return product(V(half_dx * equations.per_pressure()), product(cell[0], gravity(axis, side)));
+    };
+    const V own = rise(w, 0);
+    profile.half_slopes[axis][kP] =
+        own + half_slope(below[kP] + (rise(below, -1) + own), w[kP],
+                         above[kP] - (rise(above, 1) + own), V(steepness));
+    profile.centre[1 + axis] =
+        w[1 + axis] + V(spacing.dt_over_dx[axis] * half_dx) * gravity(axis, 0);
+  }
+
+  /// Tells the Riemann solver to use HLL, without a further value to pass between cells.
+  template <class V>
+  HOST_DEVICE static void negate_density(CellProfile<V>& profile, const MaskOf<V>& where) {
+    const V sign = select(where, V(-1), V(1));
+    profile.centre[0] = product(sign, profile.centre[0]);
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      profile.half_slopes[axis][0] = product(sign, profile.half_slopes[axis][0]);
+    }
   }
 
   template <class V>

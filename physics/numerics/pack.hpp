@@ -132,15 +132,6 @@ template <class Real, int Width>
 using PackOf = std::conditional_t<Width == 1, Real, Pack<Real, Width>>;
 
 template <class V, class Real>
-HOST_DEVICE V load_as(const Real* from) {
-  if constexpr (Scalar<V>) {
-    return *from;
-  } else {
-    return V::load(from);
-  }
-}
-
-template <class V, class Real>
 HOST_DEVICE void store_to(Real* to, const V& value) {
   if constexpr (Scalar<V>) {
     *to = value;

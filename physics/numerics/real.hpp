@@ -123,6 +123,24 @@ HOST_DEVICE V lesser_size_with_both_signs(const V& a, const V& b) {
   return min(abs(a), flip_sign(b, a));
 }
 
+/// x, but no larger in size than `bound`, which must not be negative.
+template <class V>
+HOST_DEVICE V clamp_size(const V& x, const V& bound) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 860
+  if constexpr (sizeof(V) == 4) return lesser_size_with_both_signs(x, bound);
+#endif
+  return flip_sign(min(abs(x), bound), x);
+}
+
+template <class V, class Real>
+HOST_DEVICE V load_as(const Real* from) {
+  if constexpr (Scalar<V>) {
+    return *from;
+  } else {
+    return V::load(from);
+  }
+}
+
 template <class V>
 HOST_DEVICE V square(const V& x) {
   return x * x;

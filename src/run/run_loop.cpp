@@ -8,6 +8,7 @@
 #include "io/log.hpp"
 #include "io/quantities.hpp"
 #include "patches/platform/ranks.hpp"
+#include "src/simulation/step_collapse.hpp"
 
 namespace dispatch {
 
@@ -70,13 +71,15 @@ void RunLoop::step() {
   try {
     simulation_.step(outputs_.next_time());
   } catch (const SharedError& error) {
-    if (error.status() != Status::out_of_memory) throw;
+    const bool collapsed = dynamic_cast<const StepCollapse*>(&error) != nullptr;
+    if (!collapsed && error.status() != Status::out_of_memory) throw;
     outputs_.write_due();
     outputs_.write_checkpoint();
-    throw SharedError(error.status(),
-                      fmt::format("{}\nThe run is saved in {}. With more memory, resume it by "
-                                  "--restart auto.",
-                                  error.what(), outputs_.last_checkpoint().string()));
+    throw SharedError(
+        error.status(),
+        fmt::format("{}\nThe run is saved in {}. With {}, resume it by --restart auto.",
+                    error.what(), outputs_.last_checkpoint().string(),
+                    collapsed ? "a lower time.least_step" : "more memory"));
   }
   outputs_.write_due();
   slowest_step_ = std::max(slowest_step_, stopwatch.seconds());

@@ -30,10 +30,11 @@ Kernels kernels_of(const Engine& engine) {
 
 Storage storage_for(const Problem& problem, const Layout& layout, bool on_gpu) {
   const bool multirate = is_multirate(problem);
-  const bool walls = std::ranges::any_of(
-      problem.domain.boundary, [](const auto& sides) { return sides[0] != Boundary::periodic; });
+  const bool gravity = problem.surroundings.gravity.has_value();
+  const bool needs_scratch =
+      multirate || problem.domain.has_walls() || gravity || layout.scalars > 0;
   return {layout, multirate,
-          multirate || walls ? Scheduler::scratch_slots(problem.scheduler, on_gpu) : 0, on_gpu};
+          needs_scratch ? Scheduler::scratch_slots(problem.scheduler, on_gpu) : 0, on_gpu, gravity};
 }
 
 SolverSetup solver_setup(const Problem& problem, Device& device) {
@@ -72,7 +73,11 @@ void Engine::measure_rates() {
 }
 
 double Engine::fastest_rate() const {
-  return ranks::reduced(rates.empty() ? 0 : std::ranges::max(rates), ranks::Reduction::max);
+  double fastest = 0;
+#pragma omp simd reduction(max : fastest)
+  for (std::size_t patch = 0; patch < rates.size(); ++patch)
+    fastest = std::max(fastest, rates[patch]);
+  return ranks::reduced(fastest, ranks::Reduction::max);
 }
 
 }  // namespace dispatch

@@ -6,6 +6,7 @@
 #include "src/simulation/regridder.hpp"
 #include "src/simulation/sources.hpp"
 #include "src/simulation/state_checks.hpp"
+#include "src/simulation/step_collapse.hpp"
 
 namespace dispatch {
 namespace {
@@ -87,7 +88,7 @@ void Simulation::step(double until) {
   const double limit = std::max(problem_.cfl, std::min(1.0, kCourantSlack * problem_.cfl));
   const Stepper::Outcome outcome = engine_->stepper.step(plan, limit, engine_->rates);
   if (outcome.failed) report_failure(problem_, clock_, *engine_, *readout_);
-  if (outcome.may_have_floored) collect_floors();
+  if (outcome.may_have_floored || problem_.solver.dual_energy) collect_floors();
   count_updates(plan, outcome.ticks);
   advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
   engine_->set_time(clock_.time);
@@ -116,6 +117,8 @@ StepPlan Simulation::plan_step(double until) {
   const PhaseTimer timer(seconds_, "plan");
   const double remaining = until - clock_.time - clock_.time_error;
   Fields& fields = engine_->fields;
+  const int depth = problem_.stepping == Stepping::local ? deepest_step(problem_.domain) : 0;
+  check_step(problem_, clock_, depth, *engine_, *readout_);
   if (problem_.stepping == Stepping::global) {
     patches_per_step_class_.assign(1, fields.mesh().tree().size());
     if (problem_.refinement.levels > 0 &&
@@ -127,7 +130,6 @@ StepPlan Simulation::plan_step(double until) {
 
   const std::vector<double> rates =
       rates_within_reach(fields.mesh(), engine_->rates, engine_->solver->rate_order());
-  const int depth = deepest_step(problem_.domain);
   const StepPlan plan = fit_to({cheapest_tick(rates, problem_.cfl, depth), depth}, remaining);
   const std::vector<std::int8_t> shifts = choose_shifts(fields.mesh(), rates, problem_.cfl, plan);
   if (regridder_->rebalance(shifts)) readout_->fit_mesh();

@@ -39,18 +39,6 @@ BadValue first_bad_value(const Model& model, const Layout& layout, int patch, Re
   });
 }
 
-std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3& cell) {
-  std::vector<std::int64_t> indices;
-  std::vector<std::string> coordinates;
-  for (int axis = 0; axis < domain.dimensions; ++axis) {
-    indices.push_back(key.index[axis] * domain.patch + cell[axis]);
-    coordinates.push_back(
-        fmt::format("{} = {:.6g}", "xyz"[axis], domain.coordinate(key, axis, cell[axis] + 0.5)));
-  }
-  return fmt::format("cell ({}) of level {}, at {}", fmt::join(indices, ", "), key.level,
-                     fmt::join(coordinates, ", "));
-}
-
 /// Throws what `error(bad value, key)` makes of the first bad cell, on all ranks.
 template <class MakeError>
 [[noreturn]] void throw_for_first_bad_cell(const Problem& problem, Engine& engine, Readout& readout,
@@ -80,6 +68,18 @@ BadValue blame_formula(const Problem& problem, const PatchKey& key, BadValue bad
 }
 
 }  // namespace
+
+std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3& cell) {
+  std::vector<std::int64_t> indices;
+  std::vector<std::string> coordinates;
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    indices.push_back(key.index[axis] * domain.patch + cell[axis]);
+    coordinates.push_back(
+        fmt::format("{} = {:.6g}", "xyz"[axis], domain.coordinate(key, axis, cell[axis] + 0.5)));
+  }
+  return fmt::format("cell ({}) of level {}, at {}", fmt::join(indices, ", "), key.level,
+                     fmt::join(coordinates, ", "));
+}
 
 int fastest_leaf(const Engine& engine) {
   const Mesh& mesh = engine.fields.mesh();

@@ -15,6 +15,8 @@ void check_initial_divergence(const Problem& problem, Readout& readout);
 [[noreturn]] void report_failure(const Problem& problem, const Clock& clock, Engine& engine,
                                  Readout& readout);
 
+std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3& cell);
+
 /// The first leaf, of any rank, whose rate is the largest.
 int fastest_leaf(const Engine& engine);
 

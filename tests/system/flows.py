@@ -36,7 +36,7 @@ def stirred(equations, cells, steps):
     if equations == "mhd":
         initial["magnetic"] = [0.5, 0.3, -0.2]
         initial["vector_potential"] = [
-            f"0.03*sin({y} + {z})",
+            f"0.03*sin({y} + {z})" if len(cells) > 1 else 0,
             f"0.04*cos({x} + {z})",
             f"0.05*sin({x} - {y})",
         ]
@@ -105,3 +105,11 @@ def following(variable, levels, threshold=0.1):
     """The `refinement` section that follows jumps."""
     criterion = {"jump": variable, "refine_above": threshold}
     return {"refinement": {"levels": levels, "criteria": [criterion]}}
+
+
+def isothermal(problem, sound_speed=1):
+    initial = {key: value for key, value in problem["initial"].items() if key != "pressure"}
+    return problem | {
+        "physics": problem["physics"] | {"sound_speed": sound_speed},
+        "initial": initial,
+    }

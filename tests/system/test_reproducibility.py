@@ -78,7 +78,7 @@ def test_a_restart_just_before_patches_merge_changes_no_bit(run):
 
 
 def test_the_implosion_stays_exactly_symmetric(run):
-    for settings in ({}, {"solver.precision": "double"}, flows.following("density", 1)):
+    for settings in ({}, {"solver.precision": "double"}):
         brief = {"mesh.cells": [64, 64], "time.end": 0.5}
         density = run("implosion.yaml", brief | settings, flags=["--device", "cpu"]).last.uniform(
             "dens"

@@ -34,7 +34,7 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, c
                      bool backwards) {
   using Shape = typename Scheme::Shape;
   constexpr int kEntries = tile_limits<Shape, false>().entries;
-  using Thread = Column<Scheme, kEntries, true>;
+  using Thread = Column<Scheme, kEntries, true, true>;
   BlockHeader<Shape> header{};
   header.fill(table, patch, 0, Team{});
   double rate = 0;
@@ -107,7 +107,8 @@ void expect_the_bits_of_the_sweep(const std::string& equations) {
     for (const bool compact : {false, true}) {
       const Tile tile =
           choose_tile(Dimensions, edge, Shape::kFaces > 1,
-                      compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>());
+                      compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>(),
+                      [](int) { return 1; });
       const auto marched = outcome([&] {
         return march_on_host(Scheme{Equations(problem.solver)}, table, patch, tile, compact);
       });
@@ -138,7 +139,7 @@ TEST(March, CompactTilesFitTheSmallestCard) {
   constexpr TileLimits kCompact = tile_limits<Largest, true>();
   EXPECT_LE(kCompact.entries * entry_bytes<Largest>() + sizeof(BlockHeader<Largest>), 64 * 1024);
   for (const int edge : {16, 24, 32, 40}) {
-    const Tile tile = choose_tile(3, edge, true, kCompact);
+    const Tile tile = choose_tile(3, edge, true, kCompact, [](int) { return 1; });
     EXPECT_LE(tile.plane_size(), kCompact.entries);
     EXPECT_EQ(tile.per_patch(edge) * tile.nx * tile.ny, edge * edge);
     EXPECT_LE(tile.rim_size(), tile.threads());

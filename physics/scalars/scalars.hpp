@@ -1,0 +1,13 @@
+// The launches for passive scalars, which are the same for every gas. They mirror Solver's.
+#pragma once
+
+#include "physics/solver.hpp"
+
+namespace dispatch {
+
+void fill_scalar_halos(const Job& job);
+/// Needs halos, and the mass fluxes of the same substep.
+void advect_scalars(const Job& job, double steepness);
+void refine_scalars(const Job& job, std::byte* const* child_slots);
+
+}  // namespace dispatch

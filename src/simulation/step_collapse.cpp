@@ -1,0 +1,106 @@
+#include "src/simulation/step_collapse.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "src/simulation/state_checks.hpp"
+
+namespace dispatch {
+namespace {
+
+struct Culprit {
+  double speed = 0;
+  const char* process = "";
+  int cell = 0;
+  double density = 0;
+};
+
+/// One patch's values of a variable; zeros if the model has none of that name.
+std::vector<double> values_of(const std::string& name, const Problem& problem, int patch,
+                              Readout& readout) {
+  const auto& variables = problem.solver.model->variables;
+  const auto found = std::ranges::find(variables, name, &Variable::name);
+  return with_real(problem.solver.precision, [&]<class Real>(Real) {
+    std::vector<Real> values(problem.domain.cells_per_patch());
+    if (found != variables.end()) {
+      readout.read_variable(static_cast<int>(found - variables.begin()), patch, 1,
+                            std::as_writable_bytes(std::span(values)));
+    }
+    return std::vector<double>(values.begin(), values.end());
+  });
+}
+
+Culprit fastest_process(const Problem& problem, int patch, Readout& readout) {
+  const auto values = [&](const std::string& name) {
+    return values_of(name, problem, patch, readout);
+  };
+  const auto size_of = [&](const std::string& vector) {
+    return [x = values(vector + "_x"), y = values(vector + "_y"),
+            z = values(vector + "_z")](int n) { return std::hypot(x[n], y[n], z[n]); };
+  };
+  const auto flow = size_of("velocity");
+  const auto field = size_of("magnetic");
+  const std::vector<double> density = values("density");
+  const std::vector<double> pressure = values("pressure");
+  const auto gamma = problem.solver.parameters.find("gamma");
+  Culprit culprit;
+  for (int n = 0; n < std::ssize(density); ++n) {
+    const auto consider = [&](double speed, const char* process) {
+      if (speed > culprit.speed) culprit = {speed, process, n, density[n]};
+    };
+    consider(flow(n), "the flow");
+    consider(field(n) / std::sqrt(density[n]), "Alfven waves");
+    if (gamma != problem.solver.parameters.end()) {
+      consider(std::sqrt(gamma->second * pressure[n] / density[n]), "sound");
+    }
+  }
+  return culprit;
+}
+
+std::string describe_cause(const Problem& problem, const PatchKey& key, double rate,
+                           const Culprit& culprit) {
+  const Domain& domain = problem.domain;
+  const std::string cell =
+      describe_cell(domain, key, cube(domain.dimensions, domain.patch).cell(culprit.cell));
+  double cells_per_length = 0;
+  for (int axis = 0; axis < domain.dimensions; ++axis)
+    cells_per_length += 1 / domain.cell_size(axis, key.level);
+  // Flow, sound and Alfven speeds together are at most three times the largest of them.
+  if (3 * culprit.speed * cells_per_length < rate) {
+    return "an inflow, or the equations' own signals, in the patch of " + cell;
+  }
+  return fmt::format("{}, with a speed of {:.3g} at a density of {:.3g}, in {}", culprit.process,
+                     culprit.speed, culprit.density, cell);
+}
+
+}  // namespace
+
+void check_step(const Problem& problem, const Clock& clock, int depth, Engine& engine,
+                Readout& readout) {
+  if (clock.step == 0) return;
+  const double least = problem.least_step_share * clock.time / static_cast<double>(clock.step);
+  const double rate = engine.fastest_rate();
+  const double dt = std::ldexp(problem.cfl / rate, depth);
+  if (dt >= least) return;
+  const Mesh& mesh = engine.fields.mesh();
+  const int leaf = fastest_leaf(engine);
+  const PatchKey& key = mesh.tree().leaves()[leaf];
+  if (std::ldexp(dt, engine.solver->rate_order() * key.level) >= least) return;
+  try {
+    ranks::together([&] {
+      if (mesh.owners()[leaf] != ranks::self()) return;
+      throw Error(Status::numerical_failure,
+                  describe_cause(problem, key, rate,
+                                 fastest_process(problem, mesh.patch_of(leaf), readout)));
+    });
+  } catch (const SharedError& cause) {
+    throw StepCollapse(
+        fmt::format("after step {}, at t = {:.9g}, dt has collapsed to {:.3g}, under "
+                    "time.least_step = {} of its "
+                    "mean so far. It is set by {}.",
+                    clock.step, clock.time, dt, problem.least_step_share, cause.what()));
+  }
+}
+
+}  // namespace dispatch

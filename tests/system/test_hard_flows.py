@@ -1,0 +1,141 @@
+"""Flows that break a plain second-order scheme."""
+
+import numpy as np
+import pytest
+
+import flows
+from measures import drift, mean_size, slow_on_cpu
+from results import differing_results
+
+
+def magnetised_blast(cells):
+    """The plasma beta is 2.5e-4."""
+    centre = " + ".join(f"({axis} - 0.5)^2" for axis in "xyz"[: len(cells)])
+    initial = {
+        "density": 1,
+        "pressure": f"if({centre} < 0.01, 1000, 0.1)",
+        "magnetic": [28.2, 0, 0],
+    }
+    problem = flows.problem_of("mhd", cells, initial | {"one": 1}, 0.01)
+    problem["physics"] |= {"gamma": 1.4, "scalars": ["one"]}
+    return problem
+
+
+def unrecorded(history):
+    """The largest change of mass or energy that the floors do not account for."""
+    net = {name: history[name] - history[f"floor_{name}"] for name in ("mass", "energy")}
+    return drift(history | net, [*net, "momentum_x", "momentum_y"])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"mesh.patch": 32}, {"mesh.cells": [64, 64]} | flows.following("pressure", 1)],
+    ids=["16", "32", "adaptive"],
+)
+def test_fallbacks_change_only_what_the_floors_record(run, settings):
+    outputs = run(magnetised_blast([128, 128]), settings)
+    history = outputs.history
+    assert history["fallback_cells"][-1] > 0
+    assert unrecorded(history) < 1e-12
+    assert history["div_b"].max() < 1e-12
+    assert np.abs(outputs.last["one"] - 1).max() < 1e-13
+
+
+def test_fallbacks_change_no_bit_with_ranks(run):
+    problem = magnetised_blast([32, 32]) | flows.following("pressure", 1)
+    assert differing_results(run(problem).directory, run(problem, ranks=3).directory) == []
+
+
+@pytest.mark.parametrize("cells", [[128, 128], slow_on_cpu([256, 256, 256])], ids=["2d", "3d"])
+@pytest.mark.parametrize("dual_energy", [False, True])
+def test_the_low_beta_blast_ends_in_single_precision(run, cells, dual_energy):
+    settings = {
+        "solver": {"precision": "single", "dual_energy": dual_energy},
+        "output.snapshots": "none",
+    }
+    history = run(magnetised_blast(cells), settings).history
+    print(f"floors added {history['floor_energy'][-1] / history['energy'][0]:.2g} of the energy")
+    assert unrecorded(history) < 1e-5
+    assert abs(history["floor_energy"][-1]) < 0.01 * history["energy"][0]
+
+
+@pytest.mark.parametrize("equations", ["hydro", "mhd"])
+def test_streams_that_part_leave_gas_and_a_long_step(run, equations):
+    initial = {"density": 1, "velocity": ["if(x < 0.5, -20, 20)", 0, 0]}
+    problem = flows.isothermal(flows.problem_of(equations, [256], initial, 0.02))
+    outputs = run(problem, {"mesh.boundary": "outflow"})
+    assert outputs.last["dens"].min() > 0
+    assert outputs.history["dt"][1:].min() > 0.5 * outputs.history["dt"][1]
+
+
+@pytest.mark.parametrize("equations", ["hydro", "mhd"])
+def test_odd_and_even_rows_stay_together_behind_a_mach_6_shock(run, equations):
+    initial = {
+        "density": "if(x < 5, 1.4*216/41, 1.4)*(1 + 1e-6*sin(pi*y))",
+        "pressure": "if(x < 5, 251/6, 1)",
+        "velocity": ["if(x < 5, 175/36, 0)", 0, 0],
+    }
+    settings = {"physics.gamma": 1.4, "mesh.upper": [400, 16], "mesh.boundary": {"x": "outflow"}}
+    last = run(flows.problem_of(equations, [400, 16], initial, 60), settings).last
+    density = last.uniform("dens")
+    assert (np.ptp(density, axis=0) / density.mean(axis=0)).max() < 2.2e-6  # It starts at 2e-6.
+
+
+@pytest.mark.parametrize("isothermal", [False, True], ids=["adiabatic", "isothermal"])
+@pytest.mark.parametrize(("cells", "steps"), [(16, 1500), slow_on_cpu(32, 6000)])
+def test_noise_decays_in_quiet_gas_at_low_beta(run, cells, steps, isothermal):
+    initial = {"density": 1, "pressure": 0.005, "magnetic": [1, 0.7, 0.4]}
+    initial["velocity"] = [f"1e-7*noise({n})" for n in range(3)]
+    problem = flows.problem_of("mhd", [cells] * 3, initial, 1e9)
+    problem = flows.isothermal(problem, 0.005**0.5) if isothermal else problem
+    energy = run(problem, {"time.max_steps": steps, "output.history.steps": steps // 3}).history[
+        "kinetic_energy"
+    ]
+    assert (np.diff(energy) < 0).all()
+
+
+@pytest.mark.parametrize("mesh", [{}, flows.refined_box([0.3], [0.5])], ids=["uniform", "adaptive"])
+def test_dual_energy_keeps_the_pressure_of_cold_fast_gas(run, mesh):
+    """At Mach 1000, the gas must come out as it does at rest."""
+    initial = {
+        "density": "2 + sin(2*pi*x)",
+        "pressure": 1e-3,
+        "velocity": ["0.01*cos(2*pi*x)", 0, 0],
+    }
+    problem = flows.problem_of("hydro", [128], initial, 0.25) | mesh
+    fast = {"initial.velocity": ["32 + 0.01*cos(2*pi*x)", 0, 0]}
+    resting = run(problem).last
+    moving = run(problem, fast | {"solver.dual_energy": True}).last
+    assert mean_size(moving, moving["pres"] / resting["pres"] - 1) < 0.005
+
+
+def test_dual_energy_leaves_shocks_alone(run):
+    plain, dual = (
+        run("sod.yaml", {"solver": {"precision": "double", "dual_energy": on}})
+        for on in (False, True)
+    )
+    assert np.abs(plain.last["pres"] - dual.last["pres"]).max() < 1e-12
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"physics.gravity": ["if(t > 0.1 and abs(x - 0.7) < 0.2, 1e10, 0)", 0, 0]}, "in cell ("),
+        (
+            {
+                "mesh.boundary": {
+                    "x": ["outflow", {"density": 1, "pressure": "if(t < 0.1, 1, 1e12)"}]
+                }
+            },
+            "inflow",
+        ),
+    ],
+    ids=["gravity", "inflow"],
+)
+def test_a_collapsed_step_is_explained_and_saved(run, settings, cause, ranks):
+    problem = flows.problem_of("hydro", [64], {"density": 1, "pressure": 1}, 1) | {"output": {}}
+    outputs = run(problem, settings, ranks=ranks, status=3)
+    assert outputs.stderr.count("dt has collapsed") == 1
+    assert cause in outputs.stderr
+    assert len(outputs.checkpoints) == 1
