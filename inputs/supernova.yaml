@@ -23,6 +23,8 @@ refinement:
     - {jump: pressure, refine_above: 0.2}
 output:
   snapshots: {every: 25 kyr}
+  images:
+    - {slice: temperature, at: 0, scale: log, outlines: true}
   history:
     steps: 1
     sums:

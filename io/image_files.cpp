@@ -60,6 +60,7 @@ plot::Picture picture_of(const Frame& frame) {
   const Image& image = frame.image;
   plot::Picture picture{
       image.title, fmt::format("t = {:.6g}", frame.clock.time), {}, frame.pixels, image.scale, {}};
+  if (!frame.units.empty()) picture.caption += "; units: " + frame.units;
   for (const int axis : image.axes) {
     picture.sides.push_back(
         {std::string(1, "xyz"[axis]), extent(frame, axis), image.grid.size[axis]});

@@ -17,7 +17,8 @@ struct Frame {
   Domain domain;
   Clock clock;
   std::vector<double> pixels;  ///< Row by row, from the lower left corner.
-  std::vector<PatchKey> outlined;
+  std::string units;           ///< Their names, if the run has any.
+  std::vector<PatchKey> outlined = {};
 };
 
 /// Does what only the main thread may do, and returns the rest of the work, which is nearly all.

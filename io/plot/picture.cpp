@@ -169,7 +169,7 @@ class Painter {
   int canvas_width() const {
     const int labels = std::max(widest_label(bar_ticks_), 9 * Canvas::kLetterWidth);
     const int beside = is_map_ ? 4 * kGap + kBarWidth + labels : 4 * kGap;
-    const int text = std::max(text_width(title_), 16 * Canvas::kLetterWidth) + kGap;
+    const int text = std::max(text_width(title_), text_width(picture_.caption)) + kGap;
     return (left_ + std::max(size_.x + beside, text) + 1) / 2 * 2;
   }
 
@@ -222,7 +222,7 @@ class Painter {
       canvas_.fill({right + 1, y}, {right + 1 + kTickLength, y}, kInk);
       canvas_.text({right + kGap, y}, tick.label);
     }
-    if (picture_.scale.logarithmic) canvas_.text({left, 2 * kRow}, "log");
+    if (picture_.scale.logarithmic) canvas_.text({left, kTop + bar_height_ + 3 * kRow / 2}, "log");
   }
 
   void paint_curve() {

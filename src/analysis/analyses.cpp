@@ -127,7 +127,8 @@ void Analyses::write(const Image& image, const std::string& stem) {
     for (std::size_t n = 0; n < pixels.size(); ++n) pixels[n] /= weights[n];
   }
   on_first_rank([&] {
-    Frame frame{image, problem_.domain, simulation_.clock(), std::move(pixels), {}};
+    Frame frame{image, problem_.domain, simulation_.clock(), std::move(pixels),
+                problem_.units.value_or(Units{}).names};
     if (image.outlines) {
       std::ranges::copy_if(simulation_.leaves(), std::back_inserter(frame.outlined),
                            [&](const PatchKey& key) {

@@ -35,7 +35,7 @@ void PowerSpectrum::add_power() {
   const auto squared = [&](std::size_t index, int axis) {
     return std::pow(std::min<double>(index, cells_[axis] - index) * fundamentals_[axis], 2);
   };
-  const auto shell_of = [](double square) { return static_cast<int>(std::sqrt(square) + 0.5); };
+  const auto shell_of = [](double square) { return std::lround(std::sqrt(square)); };
   shells_.resize(1 + shell_of(squared(cells_[0] / 2, 0) +
                               (squared(cells_[1] / 2, 1) + squared(cells_[2] / 2, 2))));
   for (Shell& shell : shells_) shell.modes = 0;

@@ -145,6 +145,41 @@ def test_chosen_variables_in_single_precision_are_the_run_s_values_rounded(run, 
         assert reader(part.path) == pytest.approx(whole.integral(whole["dens"]), rel=1e-6)
 
 
+@pytest.mark.parametrize(("dimensions", "precision"), [(1, "single"), (2, "double"), (3, "single")])
+def test_units_reach_yt_in_single_precision(run, dimensions, precision):
+    corner = {"lower": [0] * dimensions, "upper": ["1 pc"] * dimensions}
+    problem = {
+        "physics": {"equations": "mhd"},
+        "mesh": {"cells": [32] * dimensions, "upper": ["10 pc"] * dimensions},
+        "initial": {
+            "density": "1e-24 g/cm^3",
+            "pressure": "1e-12 erg/cm^3",
+            "velocity": ["10 km/s", 0, 0],
+            "magnetic": [0, "1 uG", 0],
+        },
+        "solver": {"precision": precision},
+        "refinement": {"levels": 1, "regions": [corner]},
+        "time": {"end": "2 kyr"},
+        "output": {"snapshots": {"precision": "single"}},
+    }
+    outputs = run(problem)
+    snapshot = pytest.importorskip("yt").load(outputs.last.path)
+    cells = snapshot.all_data()
+    for name, unit, value in [
+        ("magnetic_pressure", "erg/cm**3", 3.979e-14),
+        ("pressure", "erg/cm**3", 1e-12),
+        ("density", "g/cm**3", 1e-24),
+        ("velocity_x", "km/s", 10),
+    ]:
+        np.testing.assert_allclose(cells["gas", name].to_value(unit), value, rtol=1e-4)
+    assert snapshot.current_time.to_value("kyr") == pytest.approx(2)
+    width = snapshot.domain_width[0]
+    assert width.to_value("pc") == pytest.approx(10)
+    assert cells["index", "cell_volume"].sum().v == pytest.approx(width.v**dimensions)
+    series = json.loads((outputs.directory / "case.hdf.series").read_text())
+    assert series["files"][-1]["time"] == outputs.last.time
+
+
 def test_history_has_its_columns_every_few_steps_and_at_both_ends(run):
     outputs = run(blast(), {"output.history.steps": 4, "time.max_steps": 9})
     history, snapshot = outputs.history, outputs.last
