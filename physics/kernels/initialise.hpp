@@ -1,6 +1,8 @@
 // Evaluates the initial formulas on a patch of any level.
 #pragma once
 
+#include <limits>
+
 #include "physics/kernels/loaded_conditions.hpp"
 #include "physics/numerics/muscl_hancock.hpp"
 
@@ -20,22 +22,36 @@ class InitialField {
   }
 
  private:
-  /// Beyond this many levels of refinement, a face is not sampled as finely as its finest part.
+  /// The finest level whose samples the faces of coarser ones take the mean of.
   static constexpr int kDeepestSampling = 4;
 
-  /// A coarse face is the mean of the samples that its finest parts would take.
+  /// A coarse face is the mean of its finest parts. Beyond the deepest sampling, that is met from
+  /// the other side: the parts of a face are shifted together until they have its value as mean.
   HOST_DEVICE double sampled(int axis, const Int3& cell) const {
-    const int dimensions = table_.layout.dimensions;
     const LoadedFormula& field = initial_.variables[table_.layout.face_variable(axis)];
-    const bool varies = axis < dimensions && !field.is(Operation::constant);
-    const int depth = std::min(initial_.levels, int{kDeepestSampling}) - key_.level;
-    const int parts = varies && depth > 0 ? 1 << depth : 1;
-    const Box samples{{}, moved(cube(dimensions, parts).size, axis, 1 - parts)};
+    const bool varies = axis < table_.layout.dimensions && !field.is(Operation::constant);
+    const int depth = varies ? std::min(initial_.levels, int{kDeepestSampling}) - key_.level : 0;
+    double value = mean_of_samples(field, axis, cell, 0, depth > 0 ? 1 << depth : 1);
+    for (int coarser = 1; coarser <= -depth; ++coarser) {
+      value += mean_of_samples(field, axis, cell, coarser, 1) -
+               mean_of_samples(field, axis, cell, coarser, 2);
+    }
+    return value;
+  }
+
+  /// In the plane of a cell's face, over the face `coarser` levels up that holds it, with `parts`
+  /// samples along each side.
+  OUT_OF_LINE double mean_of_samples(const LoadedFormula& field, int axis, const Int3& cell,
+                                     int coarser, int parts) const {
+    const Box samples{{}, moved(cube(table_.layout.dimensions, parts).size, axis, 1 - parts)};
+    const std::int64_t width = std::int64_t{1} << coarser;
     double sum = 0;
     for (int n = 0; n < samples.count(); ++n) {
       Double3 offset{};
       for (int d = 0; d < 3; ++d) {
-        offset[d] = cell[d] + (d == axis ? 0 : (samples.cell(n)[d] + 0.5) / parts);
+        const std::int64_t within = (key_.index[d] * table_.layout.patch + cell[d]) % width;
+        const double across = static_cast<double>(width) * (samples.cell(n)[d] + 0.5) / parts;
+        offset[d] = cell[d] + (d == axis ? 0 : across - static_cast<double>(within));
       }
       sum += field(point_in(table_.domain, key_, offset));
     }
@@ -107,9 +123,15 @@ struct Initialise {
         point.state[n] = state.at(n, at);
       }
       const auto stored = Cell<Shape>::read(state, at).centred();
-      const auto u = scheme.equations.conserved(Shape::Values::from([&](int n) {
+      const auto w = Shape::Values::from([&](int n) {
         return n < kSampled ? static_cast<Real>(initial.variables[n](point)) : stored[n];
-      }));
+      });
+      auto u = scheme.equations.conserved(w);
+      if constexpr (decltype(scheme.equations)::kHyperbolic) {
+        // Or rounding in the total energy could pass a pressure of 0 for a positive one.
+        if (!scheme.equations.admissible(w))
+          u[kSampled - 1] = std::numeric_limits<Real>::quiet_NaN();
+      }
       UNROLL
       for (int n = 0; n < kSampled; ++n) state.at(n, at) = u[n];
       for (int n = Shape::kVariables; n < Shape::kVariables + initial.scalars; ++n) {
