@@ -29,6 +29,15 @@ HOST_DEVICE int row_of(const Int3& most, int ky, int kz) {
 HOST_DEVICE int row_count(const Int3& most) { return row_of(most, -most[1], most[2] + 1); }
 int harmonic_count(const Int3& most) { return std::ranges::max(most) + 1; }
 
+/// Or the compiler keeps the address of every load for a later store, and half as many threads fit.
+template <class Real>
+HOST_DEVICE Block<Real> forgetting_addresses(Block<Real> block) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(block.data), "+r"(block.stride), "+r"(block.nx));
+#endif
+  return block;
+}
+
 /// The force on columns of `Depth` cells along z.
 template <class RealType, int Depth>
 struct Force {
@@ -91,9 +100,10 @@ struct Force {
         u[k] = State<Real, 4>::from([&](int n) { return state.at(n, moved(first, 2, k)); });
       }
       const Column a = column(lines_of_patches[patch], first);
+      const Block<Real> block = forgetting_addresses(state);
       State<Real, Size> sum{};
       UNROLL
-      for (int k = 0; k < Depth; ++k) sum = sum + body(state, moved(first, 2, k), u[k], a[k]);
+      for (int k = 0; k < Depth; ++k) sum = sum + body(block, moved(first, 2, k), u[k], a[k]);
       total = total + in_double(sum);
     });
     return total;
