@@ -171,3 +171,38 @@ def test_a_remnant_radiates_most_of_its_energy_and_accounts_for_it(run, file):
     assert radiated > 0.5
     assert imbalance(history) < 1e-5
     assert 1.5e5 < momentum < 4e5
+
+
+def test_dual_energy_lets_cold_fast_gas_cool_in_single_precision(run):
+    """Its heat is 1e-4 of its kinetic energy, so the total keeps only three digits of it."""
+    initial = {"density": 2, "temperature": 1, "velocity": [100, 0, 0]}
+    problem = flows.problem_of("hydro", [16], initial, 0.05)
+    problem["physics"]["cooling"] = {"rate": "15 * sqrt(temperature)", "floor": 0.01}
+    last = run(problem, {"solver": {"dual_energy": True}}).last
+    np.testing.assert_allclose(last["pres"], 2 / 4, rtol=2e-3)
+
+
+@pytest.mark.parametrize("size", ["small", slow_on_cpu("shipped")])
+def test_the_cloud_keeps_its_mass_and_in_a_closed_box_its_energy_budget(run, size):
+    small = {"mesh.cells": [32, 16, 16], "refinement.levels": 1, "time.end": "crushing / 2"}
+    overrides = {
+        "output": {
+            "history": {"steps": 1, "sums": {"cold": "density * (temperature < 3*cold)"}},
+            "snapshots": "none",
+            "checkpoints": "none",
+        }
+    } | (small if size == "small" else {})
+    windy = run("cloud_wind.yaml", overrides).history
+    closed = run("cloud_wind.yaml", overrides | {"mesh.boundary": "periodic"}).history
+    left = np.interp(
+        np.arange(6) / 5 * windy["time"][-1], windy["time"], windy["cold"] / windy["cold"][0]
+    )
+    radiated = -closed["cooling_energy"][-1] / closed["energy"][0]
+    print(
+        f"cold mass {windy['cold'][0]:.0f} Msun, then {left.round(2)} of that; in a closed box "
+        f"{radiated:.3f} radiated, imbalance {imbalance(closed):.1e}"
+    )
+    assert windy["cold"][0] == pytest.approx(windy["cloud_mass"][0], 1e-6)
+    assert np.ptp(closed["cloud_mass"]) < 1e-4 * closed["cloud_mass"][0]
+    assert radiated > 1e-3
+    assert imbalance(closed) < 1e-5

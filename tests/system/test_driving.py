@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import flows
+from measures import slow_on_cpu
 from results import differing_results
 from test_cooling import imbalance
 
@@ -93,3 +94,53 @@ def test_ranks_and_restarts_change_no_bit(run):
     assert "physics.driving.seed = 1" in refused.stderr
     run(problem, ranks=2, **resumed)
     assert differing_results(whole.directory, parts.directory) == []
+
+
+HYDRO = {"physics.equations": "hydro", "initial.magnetic": "null"}
+
+
+@pytest.mark.parametrize(
+    ("equations", "cells", "mach"),
+    [
+        ("hydro", 32, 5),
+        *(
+            slow_on_cpu(equations, 256, mach)
+            for equations in ("hydro", "mhd")
+            for mach in (5, 10, 20)
+        ),
+    ],
+)
+def test_the_log_density_has_its_published_width(run, equations, cells, mach):
+    """Price, Federrath & Brunt (2011): a variance of ln(1 + M^2 / 9), and less with a field."""
+    overrides = {
+        "mesh.cells": [cells] * 3,
+        "constants.mach": mach,
+        "output.snapshots": "none",
+        "output.checkpoints": "none",
+    }
+    outputs = run("turbulence.yaml", overrides | (HYDRO if equations == "hydro" else {}))
+    history = outputs.history
+    steady = history["time"] > 0.3 * history["time"][-1]
+    variances = (history["log_density_squared"] - history["log_density"] ** 2)[steady]
+    by_volume = np.sqrt(history["speed_squared"][steady].mean())
+    width, published = np.sqrt(variances.mean()), np.sqrt(np.log(1 + by_volume**2 / 9))
+    print(
+        f"{equations}, {cells}^3, mach {mach}: by volume {by_volume:.1f}, width {width:.2f} "
+        f"+- {np.sqrt(variances).std():.2f}, published {published:.2f}; "
+        f"{outputs.summary['ns_per_cell_update']:.3f} ns per cell update"
+    )
+    np.testing.assert_allclose(np.sqrt(2 * history["kinetic_energy"][steady]), mach, rtol=0.02)
+    assert (0.85 if equations == "hydro" else 0.6) < width / published < 1.3
+    assert np.abs(history["momentum_x"]).max() < 1e-4 * mach
+
+
+def test_the_mach_number_of_an_ideal_gas_is_held_as_it_heats(run):
+    problem = flows.problem_of(
+        "mhd", [32, 32], {"density": 2, "pressure": 3, "magnetic": [0.5, 0, 0]}, 1
+    )
+    problem["physics"]["driving"] = {"band": [1, 2], "correlation_time": 0.5, "mach": 0.8}
+    history = run(problem).history
+    thermal = history["energy"] - history["kinetic_energy"] - history["magnetic_energy"]
+    assert thermal[-1] > 1.05 * thermal[0]
+    mach = np.sqrt(2 * history["kinetic_energy"] / (5 / 3 * 2 / 3 * thermal))
+    assert np.median(mach) == pytest.approx(0.8, 1e-6)

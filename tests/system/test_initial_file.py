@@ -110,6 +110,19 @@ def test_an_evolved_state_goes_on_finer_with_div_b_zero_on_any_ranks(run, refine
     )
 
 
+def test_variables_are_matched_by_name_across_equations_and_precisions(run):
+    problem = flows.stirred("mhd", [48, 48], 2) | {"output": {}}
+    more = {"physics.scalars": ["a", "b"], "initial.b": "x", "mesh.patch": 24}
+    earlier = run(problem, more | {"solver": {"dual_energy": True}})
+    isothermal = from_file("mhd", [48, 48], earlier.checkpoints[-1])
+    later = run(isothermal, {"physics.sound_speed": 1, "physics.scalars": ["b", "c"]})
+    for name in ("dens", "velz", "magx", "magz", "b"):
+        np.testing.assert_allclose(later.last.uniform(name), earlier.last.uniform(name), atol=1e-6)
+    assert not later.last["c"].any()
+    ideal = from_file("hydro", [48, 48], later.checkpoints[-1])
+    assert "it has no `pressure`" in run(ideal, status=2).stderr
+
+
 def with_a_hole():
     density = np.ones((16, 32))
     density[3, 20] = 0

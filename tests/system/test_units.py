@@ -38,6 +38,20 @@ def test_a_magnetised_box_has_its_cgs_values_in_single_precision(run):
     np.testing.assert_allclose(last["velx"], 1e6, rtol=1e-6)
 
 
+def test_a_restart_refuses_other_scalars_columns_or_gas_by_name(run):
+    problem = flows.stirred("hydro", [16], 1) | {"output": {}}
+    problem["physics"]["scalars"] = ["dye"]
+    resumed = {"flags": ["--restart", "auto"], "output": run(problem).directory, "status": 2}
+    for overrides, message in [
+        ({"physics.scalars": ["ink"]}, "physics.scalars = [ink], but"),
+        ({"initial.dye": 1}, "initial.dye, with its regions"),
+        ({"solver.dual_energy": True}, "solver.dual_energy = true, but"),
+        ({"output.history.sums": {"more": 1}}, "output.history.sums = {more}, but"),
+        ({"physics.sound_speed": 1, "initial.pressure": "null"}, "has physics.gamma = 1.66"),
+    ]:
+        assert message in run(problem, overrides, **resumed).stderr
+
+
 def test_the_choice_of_units_changes_no_physical_value(run):
     shortened = {
         "mesh.cells": [16] * 3,

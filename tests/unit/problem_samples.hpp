@@ -170,6 +170,16 @@ time:
   end: 1
 )";
 
+inline const std::string kFullIsothermal = R"(physics:
+  sound_speed: 2
+mesh:
+  cells: [16]
+initial:
+  density: 1
+time:
+  end: 1
+)";
+
 inline const std::string kFullHeat = R"(physics:
   equations: heat
   diffusivity: 1e-3
@@ -194,8 +204,8 @@ output:
     minutes: 5
 )";
 
-inline const std::vector<std::string> kFullSamples{kFullMhd, kFullWind, kFullCloud, kFullTable,
-                                                   kFullHeat};
+inline const std::vector<std::string> kFullSamples{kFullMhd,   kFullWind,       kFullCloud,
+                                                   kFullTable, kFullIsothermal, kFullHeat};
 
 inline Problem parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
   return parse_problem(text, "case.yaml", overrides);

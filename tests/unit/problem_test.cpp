@@ -293,6 +293,15 @@ TEST(BadInput, ScalarsGravityInflowsAndSums) {
                              {"solver.dual_energy=true", "hydro or mhd"}});
 }
 
+TEST(BadInput, KeysOfAnIdealGasInAnIsothermalOne) {
+  const char* cause = "no effect on the hydro equations with physics.sound_speed";
+  expect_refused(kFullIsothermal, {{"physics.gamma=1.4", cause},
+                                   {"initial.pressure=1", cause},
+                                   {"solver.dual_energy=true", cause},
+                                   {"physics.cooling={rate: 1, floor: 1}", cause}});
+  EXPECT_EQ(parse(kFullIsothermal, {"physics.equations=mhd"}).initial.variables.size(), 7);
+}
+
 TEST(BadInput, Units) {
   expect_refused(
       kFullCloud,
