@@ -13,6 +13,8 @@ def shortened(problem):
     if ON_GPU:
         return {}
     cells = problem["mesh"]["cells"]
+    if "driving" in problem.get("physics", {}):
+        return {"time.max_steps": 10, "mesh.cells": [32] * 3}
     if "refinement" not in problem:
         return {"time.max_steps": 10} if len(cells) > 1 else {}
     if len(cells) == 3:
@@ -32,4 +34,5 @@ def test_a_shipped_problem_runs_and_keeps_its_invariants(run, file):
     for source in ("cooling_energy", "driving_energy"):
         history["energy"] -= history.get(source, 0)
     if problem["mesh"].get("boundary") != "outflow":
-        assert drift(history, ["energy"]) < 1e-4
+        isothermal = "sound_speed" in problem.get("physics", {})
+        assert drift(history, ["mass" if isothermal else "energy"]) < 1e-4
