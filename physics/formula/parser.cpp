@@ -178,8 +178,8 @@ class Parser {
     }
     std::vector<std::string> names;
     for (const NamedUnit& unit : named_units()) names.emplace_back(unit.name);
-    refuse(fmt::format("`{}` is not a unit, and no operator comes before it. {}", next().text,
-                       suggest(next().text, names)));
+    refuse(fmt::format("`{}` is not a unit, and a product needs its `*`, as in 2*pi. {}",
+                       next().text, suggest(next().text, names)));
   }
 
   [[noreturn]] static void refuse_nesting(const Token& first) {
