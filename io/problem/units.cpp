@@ -29,7 +29,7 @@ std::string unit_near(double ideal, std::initializer_list<std::string_view> name
   const auto distance = [&](std::string_view name) {
     return std::abs(std::log(find_unit(name)->size / ideal));
   };
-  const std::string_view nearest = std::ranges::min(names, {}, distance);
+  const std::string_view nearest = *std::ranges::min_element(names, {}, distance);
   if (distance(nearest) <= std::log(slack)) return fmt::format("1 {}", nearest);
   return fmt::format("1e{} {}", std::lround(std::log10(ideal)), *names.begin());
 }
