@@ -175,6 +175,11 @@ struct KeepElapsedChange {
     for (int n = team.lane; n < table.state_values; n += team.size) {
       start[n] += fraction * (end[n] - start[n]);
     }
+    const Additions& added = table.additions(record);
+    const std::int64_t began = table.tick->serial - record.ticks_into_step(table.tick->index);
+    if (team.lane != 0 || added.serial != began) return;
+    table.record_addition(record, Moment::start, (fraction - 1.0) * added.mass,
+                          (fraction - 1.0) * added.energy);
   }
 };
 

@@ -56,13 +56,14 @@ std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> r
 
 }  // namespace
 
-std::size_t Storage::value_bytes() const {
-  return layout.bytes(2 * (layout.state_values() + (multirate ? layout.register_values() : 0)));
+std::size_t Storage::unmarked_bytes() const {
+  return layout.bytes(2 * (layout.state_values() + (multirate ? layout.register_values() : 0))) +
+         sizeof(Additions);
 }
 
 std::size_t Storage::slot_bytes() const {
   constexpr std::size_t kSector = 32;
-  return (value_bytes() + layout.cells().count() + kSector - 1) / kSector * kSector;
+  return (unmarked_bytes() + layout.cells().count() + kSector - 1) / kSector * kSector;
 }
 
 std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
@@ -104,7 +105,7 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
   table_.first_mass_flux = scratch.mass_fluxes;
   table_.first_acceleration = scratch.accelerations;
   table_.has_slabs = storage.multirate || domain.has_walls();
-  table_.first_mark = static_cast<int>(storage.value_bytes());
+  table_.first_mark = static_cast<int>(storage.unmarked_bytes());
   stream_.clear(tally_.data(), sizeof(Tally));
   point_table();
 }
@@ -120,6 +121,7 @@ void Fields::point_table() {
 }
 
 void Fields::set_tick(Tick tick) {
+  tick.serial = tick_.serial + 1;
   tick_ = tick;
   begin_tick(stream_, tick, device_tick_.data(), {rates_.data(), mesh_->own_leaves().size()});
 }

@@ -17,7 +17,7 @@ struct Storage {
   bool scratch_by_patch = true;
   bool gravity = false;
 
-  std::size_t value_bytes() const;  ///< A slot without its marks.
+  std::size_t unmarked_bytes() const;  ///< A slot without its marks.
   std::size_t slot_bytes() const;
   std::size_t scratch_bytes(std::int64_t own_patches) const;
   /// All that Fields allocates.

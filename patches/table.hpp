@@ -14,13 +14,14 @@ struct Tick {
   unsigned index = 0;
   double dt = 0;
   double time = 0;
+  std::int64_t serial = 0;  ///< Counts the settings of the clock.
 };
 
 /// Of the substep in progress, or about to begin.
 enum class Moment { start, end };
 
 struct PatchRecord {
-  std::byte* slot = nullptr;  ///< Two states, any flux registers and debts, then marks.
+  std::byte* slot = nullptr;  ///< Two states, any flux registers and debts, Additions, marks.
   PatchKey key;
   std::uint8_t parity = 0;          ///< Which state was current at tick 0.
   std::uint8_t shift = 0;           ///< A substep lasts 2^shift ticks.
@@ -59,7 +60,7 @@ struct PatchTable {
   /// Counted in values: a scratch slot, and its parts after the slabs. 0 for a part that it lacks.
   int scratch_values = 0, first_mass_flux = 0, first_acceleration = 0;
   int first_variable = 0;  ///< The one that states and slabs show as number 0.
-  int first_mark = 0;  ///< In bytes.
+  int first_mark = 0;      ///< In bytes.
   int own_patches = 0;
   bool has_slabs = false;  ///< Otherwise every neighbour is read in place.
 
@@ -89,8 +90,11 @@ struct PatchTable {
   template <class Real>
   HOST_DEVICE Block<Real> state(std::byte* slot, int which) const {
     const Int3 size = layout.cells().size;
-    return {
-        reinterpret_cast<Real*>(slot) + which * state_values + first_variable * state_stride, size[0], size[1], {}, state_stride};
+    return {reinterpret_cast<Real*>(slot) + which * state_values + first_variable * state_stride,
+            size[0],
+            size[1],
+            {},
+            state_stride};
   }
   template <class Real>
   HOST_DEVICE Block<Real> start(const PatchRecord& record) const {
@@ -111,6 +115,21 @@ struct PatchTable {
     PatchTable table = *this;
     table.first_variable = layout.first_scalar() + scalar;
     return table;
+  }
+
+  HOST_DEVICE Additions& additions(const PatchRecord& record) const {
+    return reinterpret_cast<Additions*>(record.slot + first_mark)[-1];
+  }
+  /// Tallies what has been added to a state of a patch. One thread calls it.
+  HOST_DEVICE void record_addition(const PatchRecord& record, Moment moment, double mass,
+                                   double energy) const {
+    tally->floor_mass.add_atomically(mass);
+    tally->floor_energy.add_atomically(energy);
+    if (moment == Moment::start) return;
+    Additions& sum = additions(record);
+    if (sum.serial != tick->serial) sum = {tick->serial};
+    sum.mass += mass;
+    sum.energy += energy;
   }
 
   /// Not 0 in a cell that is being redone.
@@ -144,14 +163,16 @@ struct PatchTable {
     return other != kOutside && records[other].key.level == records[patch].key.level &&
            records[other].is_due(tick->index);
   }
-    template <class Real>
+  template <class Real>
   HOST_DEVICE Real* scratch_at(int scratch_slot, int offset) const {
-    return reinterpret_cast<Real*>(scratch) + static_cast<std::ptrdiff_t>(scratch_slot) * scratch_values + offset;
+    return reinterpret_cast<Real*>(scratch) +
+           static_cast<std::ptrdiff_t>(scratch_slot) * scratch_values + offset;
   }
   template <class Real>
   HOST_DEVICE Block<Real> halo_slab(int scratch_slot, int direction) const {
-    Block<Real> block = layout.block(scratch_at<Real>(scratch_slot, slab_starts[direction]),
-                        slab(layout.dimensions, layout.patch, direction, kHalo), kHalo);
+    Block<Real> block =
+        layout.block(scratch_at<Real>(scratch_slot, slab_starts[direction]),
+                     slab(layout.dimensions, layout.patch, direction, kHalo), kHalo);
     block.data += first_variable * block.stride;
     return block;
   }
@@ -160,7 +181,10 @@ struct PatchTable {
   HOST_DEVICE Block<Real> mass_fluxes(int scratch_slot) const {
     const Box cells = layout.cells();
     return {first_mass_flux == 0 ? nullptr : scratch_at<Real>(scratch_slot, first_mass_flux),
-            cells.size[0], cells.size[1], {}, cells.faces(0).count()};
+            cells.size[0],
+            cells.size[1],
+            {},
+            cells.faces(0).count()};
   }
   /// Likewise, in the patch's cells and its halo.
   template <class Real>

@@ -10,4 +10,10 @@ struct Tally {
   ExactSum floor_mass, floor_energy;
 };
 
+/// What has been added to one patch's end state in one substep, in case that is cut short.
+struct Additions {
+  std::int64_t serial = 0;  ///< Of the tick at which the substep began.
+  double mass = 0, energy = 0;
+};
+
 }  // namespace dispatch

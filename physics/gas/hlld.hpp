@@ -28,21 +28,34 @@ HOST_DEVICE V transverse_work(const State<V, 8>& w) {
   return w[2] * w[6] + w[3] * w[7];
 }
 
-/// Replaces the transverse velocity and field of `side` by those between the Alfven waves
-/// (59 to 62). `root_l` and `root_r` are the square roots of the outer states' densities.
+/// The state between the Alfven waves (59 to 62), from the outer states on the face's side of the
+/// contact and on the other, and the square roots of their densities. `bx` is the normal field if
+/// the near side is the left, and otherwise its negative.
 template <class V>
-HOST_DEVICE State<V, 8> inner_state(State<V, 8> side, const State<V, 8>& l, const State<V, 8>& r,
-                                    const V& root_l, const V& root_r) {
-  const V inverse = reciprocal(root_l + root_r);
+HOST_DEVICE State<V, 8> inner_state(const State<V, 8>& near, const State<V, 8>& far,
+                                    const V& root_near, const V& root_far, const V& bx) {
+  const V inverse = reciprocal(root_near + root_far);
+  State<V, 8> inner = near;
   UNROLL
   for (int t = 0; t < 2; ++t) {
     const int v = 2 + t;
     const int b = 6 + t;
-    side[v] = (root_l * l[v] + root_r * r[v] + flip_sign(r[b] - l[b], l[5])) * inverse;
-    side[b] =
-        (root_l * r[b] + root_r * l[b] + root_l * root_r * flip_sign(r[v] - l[v], l[5])) * inverse;
+    inner[v] =
+        (root_near * near[v] + root_far * far[v] + flip_sign(far[b] - near[b], bx)) * inverse;
+    inner[b] = (root_near * far[b] + root_far * near[b] +
+                root_near * root_far * flip_sign(far[v] - near[v], bx)) *
+               inverse;
   }
-  return side;
+  return inner;
+}
+
+/// The outer state on the left of the contact, or on its right.
+template <class V>
+HOST_DEVICE State<V, 8> outer_state_on(const MaskOf<V>& left, const State<V, 8>& l,
+                                       const State<V, 8>& r, const Fan<V>& fan, const V& s_m,
+                                       const V& p_total) {
+  return outer_state(select(left, l, r), select(left, fan.s_l, fan.s_r),
+                     select(left, fan.m_l, fan.m_r), s_m, p_total);
 }
 
 }  // namespace hlld
@@ -57,8 +70,6 @@ HOST_DEVICE State<V, 8> flux_hlld(const Gas& gas, const State<V, 8>& l, const St
   const V p_r = Gas::total_pressure(r);
   const V s_m = contact_speed(fan, l[1], r[1], p_l, p_r);  // (38)
   const V p_star = V(0.5) * ((p_l + fan.m_l * (s_m - l[1])) + (p_r + fan.m_r * (s_m - r[1])));
-  const State<V, 8> star_l = hlld::outer_state(l, fan.s_l, fan.m_l, s_m, p_star);
-  const State<V, 8> star_r = hlld::outer_state(r, fan.s_r, fan.m_r, s_m, p_star);
 
   const auto on_left = s_m >= V(0);
   const State<V, 8> outside = select(on_left, l, r);
@@ -66,18 +77,18 @@ HOST_DEVICE State<V, 8> flux_hlld(const Gas& gas, const State<V, 8>& l, const St
   const V p = select(on_left, p_l, p_r);
   const V e = gas.total_energy(outside);
   const V u = outside[1];
-  State<V, 8> w = select(on_left, star_l, star_r);
+  State<V, 8> w = hlld::outer_state_on<V>(on_left, l, r, fan, s_m, p_star);
   const V work = bx * (u - s_m) + hlld::transverse_work(outside) - hlld::transverse_work(w);
   V energy = ((s - u) * e - p * u + p_star * s_m + bx * work) * reciprocal(s - s_m);  // (48)
 
   const auto between_alfven_waves = w[0] * s_m * s_m < bx * bx;  // (51)
   if (any(between_alfven_waves)) {
-    const V root_l = sqrt(star_l[0]);
-    const V root_r = sqrt(star_r[0]);
-    const State<V, 8> inner = hlld::inner_state(w, star_l, star_r, root_l, root_r);
-    const V lost = flip_sign(hlld::transverse_work(w) - hlld::transverse_work(inner), bx);
-    energy = select(between_alfven_waves, energy + select(on_left, -root_l, root_r) * lost,
-                    energy);  // (63)
+    const State<V, 8> far = hlld::outer_state_on<V>(!on_left, l, r, fan, s_m, p_star);
+    const V root = sqrt(w[0]);
+    const V oriented = select(on_left, bx, -bx);
+    const State<V, 8> inner = hlld::inner_state(w, far, root, sqrt(far[0]), oriented);
+    const V lost = flip_sign(hlld::transverse_work(w) - hlld::transverse_work(inner), oriented);
+    energy = select(between_alfven_waves, energy - root * lost, energy);  // (63)
     w = select(between_alfven_waves, inner, w);
   }
 

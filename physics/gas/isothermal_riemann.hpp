@@ -26,15 +26,15 @@ HOST_DEVICE State<V, 7> flux_hlld(const Gas& gas, const State<V, 7>& l, const St
   const State<V, 8> left = gas.with_pressure(l);
   const State<V, 8> right = gas.with_pressure(r);
   const V scale = Gas::Ideal::total_pressure(left) + Gas::Ideal::total_pressure(right);
-  const State<V, 8> star_l = hlld::outer_state(left, fan.s_l, fan.m_l, u_star, scale);
-  const State<V, 8> star_r = hlld::outer_state(right, fan.s_r, fan.m_r, u_star, scale);
 
   const auto on_left = u_star >= V(0);
-  State<V, 8> w = select(on_left, star_l, star_r);
+  State<V, 8> w = hlld::outer_state_on<V>(on_left, left, right, fan, u_star, scale);
   const auto between_alfven_waves = w[0] * u_star * u_star < bx * bx;
   if (any(between_alfven_waves)) {
+    const State<V, 8> far = hlld::outer_state_on<V>(!on_left, left, right, fan, u_star, scale);
     const V root = sqrt(w[0]);
-    w = select(between_alfven_waves, hlld::inner_state(w, star_l, star_r, root, root), w);
+    w = select(between_alfven_waves,
+               hlld::inner_state(w, far, root, root, select(on_left, bx, -bx)), w);
   }
   w = select(fan.s_l >= V(0) || fan.s_r <= V(0), select(on_left, left, right), w);
   State<V, 7> flux = Gas::without_energy(Gas::Ideal::flux(w, V(0), V(0)));

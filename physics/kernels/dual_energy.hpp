@@ -37,7 +37,7 @@ struct ReconcileEnergies {
       }
     });
     added = team.sum(added) * table.domain.cell_volume(record.key.level);
-    if (team.lane == 0 && added != 0) table.tally->floor_energy.add_atomically(added);
+    if (team.lane == 0 && added != 0) table.record_addition(record, moment, 0, added);
   }
 };
 

@@ -34,7 +34,8 @@ struct ApplyFloors {
       for (int n = Shape::kVariables; n < table.layout.variables && raised[0] != u[0]; ++n) {
         state.at(n, at) = raised[0] * (before.at(n, at) / before.at(0, at));
       }
-      added = added + (equations.integrands(in_double(raised)) - equations.integrands(in_double(u)));
+      added =
+          added + (equations.integrands(in_double(raised)) - equations.integrands(in_double(u)));
       count_up(&table.tally->fallbacks, 1);
       floored = 1;
     });
@@ -42,9 +43,7 @@ struct ApplyFloors {
     const double volume = table.domain.cell_volume(record.key.level);
     const double mass = volume * team.sum(added[kMassIntegrand]);
     const double energy = volume * team.sum(added[kEnergyIntegrand]);
-    if (team.lane != 0) return;
-    table.tally->floor_mass.add_atomically(mass);
-    table.tally->floor_energy.add_atomically(energy);
+    if (team.lane == 0) table.record_addition(record, moment, mass, energy);
   }
 };
 

@@ -14,7 +14,7 @@ def run(tmp_path: Path) -> Runner:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "large: needs many GiB; runs only with -m large")
+    config.addinivalue_line("markers", "large: needs many GiB or minutes; runs only with -m large")
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -22,4 +22,4 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         return
     for item in items:
         if item.get_closest_marker("large"):
-            item.add_marker(pytest.mark.skip(reason="needs many GiB; run with -m large"))
+            item.add_marker(pytest.mark.skip(reason="needs many GiB or minutes; run with -m large"))

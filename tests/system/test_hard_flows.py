@@ -139,3 +139,12 @@ def test_a_collapsed_step_is_explained_and_saved(run, settings, cause, ranks):
     assert outputs.stderr.count("dt has collapsed") == 1
     assert cause in outputs.stderr
     assert len(outputs.checkpoints) == 1
+
+
+def test_substeps_that_are_cut_short_record_only_what_they_keep(run):
+    initial = {"density": "2 + sin(2*pi*x)", "pressure": "if(x < 0.02, 1e4, 1e-3)"}
+    initial["velocity"] = ["3 + sin(6*pi*x)", 0, 0]
+    problem = flows.problem_of("hydro", [512], initial, 0.01)
+    history = run(problem, {"solver.dual_energy": True, "time.stepping": "local"}).history
+    assert abs(history["floor_energy"][-1]) > 1e-9 * history["energy"][0]
+    assert unrecorded(history) < 1e-13
