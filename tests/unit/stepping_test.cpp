@@ -30,7 +30,7 @@ time: {end: 1}
 constexpr const char* kLowBetaBlast = R"y(
 physics: {equations: mhd}
 mesh: {cells: [32, 32], lower: [-0.5, -0.5], upper: [0.5, 0.5]}
-initial: {density: 1, pressure: "if(r < 0.1, 1000, 0.1)", magnetic: [10, 10, 0]}
+initial: {density: 1, pressure: "if(r < 0.1, 1000, 0.1)", magnetic: [2, 2, 0]}
 solver: {precision: double}
 time: {end: 1}
 )y";
