@@ -57,7 +57,7 @@ class SolverFor final : public Solver {
     if (job.stream.is_gpu()) {
       marcher_.advance(scheme_, job);
     } else {
-      CpuSweeps<Equations>::advance(scheme_.equations, scheme_.steepness, job.table, job.bunch);
+      cpu_advance_(scheme_.equations, scheme_.steepness, job.table, job.bunch);
     }
     advect_scalars(job, scheme_.steepness);
     if (surroundings_.gravity()) {
@@ -124,6 +124,7 @@ class SolverFor final : public Solver {
   LoadedConditions conditions_;
   LoadedSurroundings surroundings_;
   Marcher<Scheme> marcher_;
+  CpuAdvance<Equations> cpu_advance_ = chosen_cpu_advance<Equations>();
   int user_scalars_;
 };
 

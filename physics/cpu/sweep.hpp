@@ -326,9 +326,10 @@ class Sweep {
   Real rate_ = 0;
 };
 
-template <class Equations>
-void CpuSweeps<Equations>::advance(const Equations& equations, typename Equations::Real steepness,
-                                   const PatchTable& table, const Bunch& bunch) {
+template <class Equations, InstructionSet Set>
+void CpuSweeps<Equations, Set>::advance(const Equations& equations,
+                                        typename Equations::Real steepness, const PatchTable& table,
+                                        const Bunch& bunch) {
   const auto sweep_all = [&]<class Scheme>(const Scheme& scheme) {
     for (int item = 0; item < bunch.count; ++item) {
       Sweep<Scheme>(scheme, table, bunch.patches[item], bunch.first_scratch + item).run();

@@ -1,9 +1,12 @@
 #include "src/commands/version.hpp"
 
+#include "physics/cpu/instruction_set.hpp"
+
 namespace dispatch {
 
 std::string version_text() {
-  return std::string("dispatch " DISPATCH_VERSION) + (DISPATCH_CUDA ? " (CPU, CUDA)" : " (CPU)");
+  return "dispatch " DISPATCH_VERSION " (CPU with " + std::string(chosen_sweep_copy().name) +
+         (DISPATCH_CUDA ? ", CUDA)" : ")");
 }
 
 }  // namespace dispatch
