@@ -4,6 +4,9 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
 
 namespace dispatch {
 namespace {
@@ -44,6 +47,45 @@ void for_each_entry(Record& record, Visit visit) {
   visit("seconds_by_phase", record.seconds.by_phase);
 }
 
+[[noreturn]] void refuse_entry(const std::string& key, const std::string& fault) {
+  throw std::invalid_argument("in its record, `" + key + "` " + fault);
+}
+
+YAML::Node load_record(const std::string& text) {
+  try {
+    const YAML::Node entries = YAML::Load(text);
+    if (entries.IsMap()) return entries;
+  } catch (const YAML::Exception& error) {
+    throw std::invalid_argument("its record is not YAML: " + error.msg);
+  }
+  throw std::invalid_argument("its record is no map of entries");
+}
+
+template <class T>
+bool is_in_range(const T& value) {
+  if constexpr (std::is_integral_v<T>) {
+    return value >= 0 && value <= std::numeric_limits<T>::max() / 2;  // Counting must go on.
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return std::isfinite(value);
+  } else if constexpr (requires { value.second; }) {
+    return is_in_range(value.second);
+  } else {
+    return std::ranges::all_of(value, [](const auto& entry) { return is_in_range(entry); });
+  }
+}
+
+void check_record(RunRecord record) {
+  record.floor_mass = record.floor_energy = 0;  // They are only reported, and may have overflowed.
+  for_each_entry(record, [](const char* key, const auto& value) {
+    if (!is_in_range(value)) refuse_entry(key, "is out of range");
+  });
+  const Clock& clock = record.clock;
+  if (clock.time < 0) refuse_entry("time", "is negative");
+  if (clock.dt < 0) refuse_entry("dt", "is negative");
+  if (std::abs(clock.time_error) > 1e-9 * clock.time)
+    refuse_entry("time_error", "exceeds rounding");
+}
+
 }  // namespace
 
 std::uint64_t checksum_of_seal(Seal seal) {
@@ -78,12 +120,17 @@ std::string record_text(const RunRecord& record) {
 }
 
 RunRecord parse_record(const std::string& text) {
-  const YAML::Node entries = YAML::Load(text);
+  const YAML::Node entries = load_record(text);
   RunRecord record;
   // An entry that an older version did not write keeps its default.
   for_each_entry(record, [&]<class T>(const char* key, T& value) {
-    if (entries[key]) value = entries[key].as<T>();
+    try {
+      if (entries[key]) value = entries[key].as<T>();
+    } catch (const YAML::Exception&) {
+      refuse_entry(key, "is of the wrong type");
+    }
   });
+  check_record(record);
   return record;
 }
 

@@ -64,6 +64,7 @@ struct RunRecord {
 
 /// YAML, so that people can read it and later versions can add to it.
 std::string record_text(const RunRecord& record);
+/// Throws std::invalid_argument if no run could have written it.
 RunRecord parse_record(const std::string& text);
 
 }  // namespace dispatch

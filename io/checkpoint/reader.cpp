@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
+#include "patches/layout.hpp"
+#include "patches/mesh/tree_check.hpp"
 #include "patches/platform/ranks.hpp"
 
 namespace dispatch {
@@ -22,6 +26,7 @@ Checkpoint::Checkpoint(std::filesystem::path path) : path_(std::move(path)) {
   ranks::together([&] {
     file_.emplace(path_, File::Mode::read);
     read_seal();
+    check_extents();
     if (ranks::self() == 0 && checksum_of_rest(*file_, seal_) != seal_.rest_checksum) {
       reject("the checksum of its mesh and settings is wrong");
     }
@@ -30,16 +35,40 @@ Checkpoint::Checkpoint(std::filesystem::path path) : path_(std::move(path)) {
   const std::uint64_t total = ranks::reduced(checksum, ranks::Reduction::sum);
   ranks::together([&] {
     if (total != seal_.state_checksum) reject("the checksum of its fields is wrong");
-    record_ = parse_record(read<std::string>(seal_.record));
+    try {
+      record_ = parse_record(read<std::string>(seal_.record));
+    } catch (const std::invalid_argument& fault) {
+      reject(fault.what());
+    }
+    check_rates();
   });
 }
 
 std::string Checkpoint::problem_yaml() const { return read<std::string>(seal_.problem); }
 
+Problem Checkpoint::problem() const {
+  Problem problem = parse_problem(problem_yaml(), path_);
+  if (const auto fault = tree_fault(problem.domain, problem.refinement.levels, leaves())) {
+    reject("in its mesh, " + *fault);
+  }
+  const SolverSettings& solver = problem.solver;
+  const int variables = static_cast<int>(solver.model->variables.size()) + solver.stored_scalars();
+  const Layout layout{solver.precision, problem.domain.dimensions, problem.domain.patch, variables,
+                      solver.model->magnetic};
+  if (const std::size_t needed = layout.bytes(layout.state_values()); state_bytes() != needed) {
+    reject(fmt::format("it has {} bytes for each patch, but its problem needs {}", state_bytes(),
+                       needed));
+  }
+  return problem;
+}
+
 std::vector<PatchKey> Checkpoint::leaves() const {
   std::vector<PatchKey> keys;
   keys.reserve(leaf_count());
   for (const auto& [level, i, j, k] : read<std::vector<LeafRow>>(seal_.leaves)) {
+    if (level < 0 || level > kMaxLevels) {
+      reject(fmt::format("in its mesh, leaf {} is on level {}", keys.size(), level));
+    }
     keys.push_back({static_cast<int>(level), {i, j, k}});
   }
   return keys;
@@ -65,6 +94,29 @@ void Checkpoint::read_seal() {
   }
   if (size != seal_.file_bytes) {
     reject(fmt::format("it has {} bytes instead of {}", size, seal_.file_bytes));
+  }
+}
+
+void Checkpoint::check_extents() const {
+  for (const auto& [offset, bytes] :
+       {seal_.record, seal_.problem, seal_.leaves, seal_.rates, seal_.state}) {
+    if (offset < sizeof(Seal) || offset > seal_.file_bytes || bytes > seal_.file_bytes - offset) {
+      reject(fmt::format("its header places {} bytes at {}, outside its data", bytes, offset));
+    }
+  }
+  const std::size_t count = leaf_count();
+  if (count == 0 || count > std::numeric_limits<int>::max() ||
+      seal_.leaves.bytes != count * sizeof(LeafRow) ||
+      seal_.rates.bytes != count * sizeof(double) || seal_.state.bytes == 0 ||
+      seal_.state.bytes % count != 0) {
+    reject(fmt::format("its {} bytes of leaves, {} of rates and {} of fields do not match",
+                       seal_.leaves.bytes, seal_.rates.bytes, seal_.state.bytes));
+  }
+}
+
+void Checkpoint::check_rates() const {
+  for (const double rate : rates()) {
+    if (!std::isfinite(rate) || rate < 0) reject(fmt::format("a leaf has the rate {}", rate));
   }
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/checkpoint/format.hpp"
-#include "patches/domain.hpp"
+#include "io/problem.hpp"
 
 namespace dispatch {
 
@@ -21,6 +21,8 @@ class Checkpoint {
   const RunRecord& record() const { return record_; }
   /// The resolved problem file of the run that wrote it.
   std::string problem_yaml() const;
+  /// The same, read. Throws unless the leaves and states are a mesh and fields of that problem.
+  Problem problem() const;
   std::vector<PatchKey> leaves() const;
   std::vector<double> rates() const;
   std::size_t state_bytes() const { return seal_.state.bytes / leaf_count(); }
@@ -32,6 +34,8 @@ class Checkpoint {
   template <class Container>
   Container read(Extent extent) const;
   void read_seal();
+  void check_extents() const;
+  void check_rates() const;
   std::int64_t checksum_of_own_share() const;
   [[noreturn]] void reject(std::string_view cause) const;
 

@@ -16,10 +16,10 @@ namespace {
 
 class CheckpointGrid final : public StoredGrid {
  public:
-  explicit CheckpointGrid(const Problem& problem)
-      : checkpoint_(problem.initial_file->path), leaves_(checkpoint_.leaves()) {
+  explicit CheckpointGrid(const Problem& problem) : checkpoint_(problem.initial_file->path) {
     ranks::together([&] {
-      earlier_ = parse_problem(checkpoint_.problem_yaml(), checkpoint_.path());
+      earlier_ = checkpoint_.problem();
+      leaves_ = checkpoint_.leaves();
       base_ = std::ranges::min(leaves_, {}, &PatchKey::level).level;
       level_ = level_within(problem);
       find_layout();

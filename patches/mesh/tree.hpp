@@ -24,7 +24,8 @@ class Tree {
   int size() const { return static_cast<int>(leaves_.size()); }
   int level(int leaf) const { return leaves_[leaf].level; }
 
-  /// Writes the leaf in each octant around `leaf`, or kOutside. The tree must be balanced.
+  /// Writes the leaf in each octant around `leaf`, or kOutside; or less than that where the tree
+  /// is too fine to be balanced.
   void find_around(int leaf, std::span<int> octants) const;
 
   /// The tree in which each leaf has moved to its target level, at most one away. Siblings merge

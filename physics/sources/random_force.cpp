@@ -77,7 +77,7 @@ RandomForce::RandomForce(const DrivingSettings& settings, const Domain& domain)
 std::vector<ForceMode> RandomForce::at(double time) {
   const double knots = time / settings_.correlation_time * kKnotsPerCorrelation;
   const double last = std::floor(knots);
-  for (auto behind = static_cast<int>(std::min(last - knot_, kKnotsRemembered)); behind > 0;
+  for (auto behind = static_cast<int>(std::clamp(last - knot_, 0.0, kKnotsRemembered)); behind > 0;
        --behind) {
     knot_ = last - behind + 1;
     earlier_ = later_;

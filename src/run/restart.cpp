@@ -92,8 +92,8 @@ void Restart::open_newest(const RunDirectory& directory) {
 
 void Restart::require_compatible(const RunDirectory& directory) const {
   if (checkpoint_) {
-    require_resumable(parse_problem(checkpoint_->problem_yaml(), checkpoint_->path()),
-                      checkpoint_->record().clock, problem_, checkpoint_->path());
+    require_resumable(checkpoint_->problem(), checkpoint_->record().clock, problem_,
+                      checkpoint_->path());
   }
   // Whatever the checkpoint says, the files in the directory may be those of another run.
   if (const std::optional<std::string> yaml = directory.read(kProblemFile)) {
