@@ -108,7 +108,7 @@ struct IdealGas {
   template <class V>
   HOST_DEVICE static MaskOf<V> calls_for_hll(const Values<V>& w, const Values<V>& steepest,
                                              int dimensions) {
-    return dimensions > 1 ? has_low_beta(w) || steepest[4] > V(0.1) * w[4] : has_low_beta(w);
+    return dimensions > 1 ? has_low_beta(w) || steepest[4] > V(0.3) * w[4] : has_low_beta(w);
   }
   /// The change in variable kPressure for a unit change in pressure.
   HOST_DEVICE static Real per_pressure() { return 1; }
@@ -187,12 +187,14 @@ struct IdealGas {
     return kinetic_energy(u) + V(0.5) * field_squared(u);
   }
 
-    /// The thermal energy that survives rounding beside an ordered one.
+  /// The thermal energy that survives rounding beside an ordered one.
   HOST_DEVICE static Real least_heat(Real ordered) {
     return 32 * std::numeric_limits<Real>::epsilon() * ordered;
   }
   /// Density times p / density^gamma, which only shocks and sources change.
-  HOST_DEVICE Real entropy(const Values<Real>& w) const { return w[4] / std::pow(w[0], gamma_less_one); }
+  HOST_DEVICE Real entropy(const Values<Real>& w) const {
+    return w[4] / std::pow(w[0], gamma_less_one);
+  }
   HOST_DEVICE Real heat(Real density, Real entropy) const {
     return entropy * std::pow(density, gamma_less_one) * inverse_gamma_less_one;
   }

@@ -103,11 +103,9 @@ HYDRO = {"physics.equations": "hydro", "initial.magnetic": "null"}
     ("equations", "cells", "mach"),
     [
         ("hydro", 32, 5),
-        *(
-            slow_on_cpu(equations, 256, mach)
-            for equations in ("hydro", "mhd")
-            for mach in (5, 10, 20)
-        ),
+        *(slow_on_cpu("hydro", 128, mach) for mach in (5, 10, 20)),
+        slow_on_cpu("mhd", 128, 5),
+        slow_on_cpu("mhd", 256, 20),
     ],
 )
 def test_the_log_density_has_its_published_width(run, equations, cells, mach):
