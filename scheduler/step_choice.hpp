@@ -17,6 +17,9 @@ struct StepPlan {
   double length() const { return tick_dt * ticks(); }
 };
 
+/// 0 if there are none. No rate is NaN.
+double largest_rate(std::span<const double> rates);
+
 /// The most ticks, as a power of two, in which signals do not cross a whole patch.
 int deepest_step(const Domain& domain);
 

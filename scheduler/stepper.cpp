@@ -101,12 +101,11 @@ void Stepper::correct(bool cut_short) {
 
 int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates) {
   const std::span<const double> fresh = fields_.await_rates();
-  int end = plan.ticks();
-  for (std::size_t patch = 0; patch < fresh.size(); ++patch) {
+  int end = std::isinf(largest_rate(fresh)) ? -1 : plan.ticks();
+  if (plan.depth == 0) std::ranges::copy(fresh, rates.begin());
+  for (std::size_t patch = 0; plan.depth > 0 && patch < fresh.size(); ++patch) {
     if (fresh[patch] == 0) continue;
     rates[patch] = fresh[patch];
-    if (std::isinf(fresh[patch])) end = -1;
-    if (plan.depth == 0) continue;
     const int ticks = 1 << fields_.records()[patch].shift;
     if (fresh[patch] * plan.tick_dt * ticks > limit) end = std::min(end, tick + ticks);
   }

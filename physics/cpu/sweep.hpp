@@ -171,8 +171,8 @@ class Sweep {
         return primitives[axis == 2 ? 1 + side : 1].template get<V>(c + side * step(axis));
       };
       const auto profile = scheme.predict(
-          primitives[1].template get<V>(c), neighbour, work_.normal_slopes[k].template get<V>(c), gravity,
-          spacing, [&](const MaskOf<V>& cells) { count_fallbacks(cells, c, k); });
+          primitives[1].template get<V>(c), neighbour, work_.normal_slopes[k].template get<V>(c),
+          gravity, spacing, [&](const MaskOf<V>& cells) { count_fallbacks(cells, c, k); });
       UNROLL
       for (int axis = 0; axis < kDimensions; ++axis) {
         work_.lower_states[axis][k].put(c, profile.lower(axis));
@@ -215,8 +215,8 @@ class Sweep {
       const Values flux = scheme.flux(Axis, left, right, spacing);
       fluxes.put(c, flux);
       if constexpr (kHasEdges) {
-        weights.put(c, State<V, 1>{upwind_weight(flux[0], left[0], right[0],
-                                                 V(spacing.dt_over_dx[Axis]))});
+        weights.put(
+            c, State<V, 1>{upwind_weight(flux[0], left[0], right[0], V(spacing.dt_over_dx[Axis]))});
       }
     });
     if (Axis == 2 || in_patch(k)) record_fluxes<Axis>(k);
@@ -330,6 +330,7 @@ template <class Equations, InstructionSet Set>
 void CpuSweeps<Equations, Set>::advance(const Equations& equations,
                                         typename Equations::Real steepness, const PatchTable& table,
                                         const Bunch& bunch) {
+  const FlushSubnormals flushing;
   const auto sweep_all = [&]<class Scheme>(const Scheme& scheme) {
     for (int item = 0; item < bunch.count; ++item) {
       Sweep<Scheme>(scheme, table, bunch.patches[item], bunch.first_scratch + item).run();

@@ -62,13 +62,15 @@ struct Integrate {
                          })));
       }
     };
-    // Plane by plane, since the rounding of one long sum of equal values adds up.
-    const Int3 size = table.layout.cells().size;
-    for (int k = 0; k < size[2]; ++k) {
-      Integrands plane{};
-      for_each_cell({{0, 0, k}, {size[0], size[1], 1}}, team,
-                    [&](const Int3& at) { add(at, plane); });
-      integrals = integrals + plane;
+    // A single thread sums plane by plane, since the rounding of one long sum of equal values adds
+    // up.
+    Box part = table.layout.cells();
+    const int planes = part.size[2];
+    if (team.size == 1) part.size[2] = 1;
+    for (; part.first[2] < planes; part.first[2] += part.size[2]) {
+      Integrands sum{};
+      for_each_cell(part, team, [&](const Int3& at) { add(at, sum); });
+      integrals = integrals + sum;
     }
 
     PatchSums result{Integrands::from([&](int n) { return volume * team.sum(integrals[n]); })};

@@ -2,7 +2,7 @@
 // packs cannot silently fail to vectorise, and no loop has a remainder that rounds differently.
 #pragma once
 
-#ifdef __AVX__
+#ifdef __SSE2__
 #include <immintrin.h>
 #endif
 
@@ -125,6 +125,19 @@ class Pack {
   }
 
   Vector lanes_;
+};
+
+/// While it lives, subnormal numbers are zero, as on the GPU in single precision. The tails of
+/// waves are full of them, and many processors take a hundred cycles for each.
+class FlushSubnormals {
+#ifdef __SSE2__
+ public:
+  FlushSubnormals() { _mm_setcsr(before_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
+  ~FlushSubnormals() { _mm_setcsr(before_); }
+
+ private:
+  unsigned before_ = _mm_getcsr();
+#endif
 };
 
 /// A pack of one cell is the number itself.

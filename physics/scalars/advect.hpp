@@ -1,18 +1,18 @@
-// One substep of every scalar on one tile of a patch, marching through planes in shared memory.
+// One substep of every scalar on one tile of a patch. Like the solver's kernel, it marches through
+// planes, with what lies along z in each column's own variables.
 #pragma once
 
+#include "physics/gpu/tile.hpp"
 #include "physics/numerics/flux_recorder.hpp"
 #include "physics/scalars/scheme.hpp"
 
 namespace dispatch {
 
-constexpr int kScalarTile = 16;  ///< The last tile of a row may be narrower.
-
-HOST_DEVICE int scalar_tiles_along(const Layout& layout, int axis) {
-  return (layout.cells().size[axis] + kScalarTile - 1) / kScalarTile;
-}
-HOST_DEVICE int scalar_tiles(const Layout& layout) {
-  return scalar_tiles_along(layout, 0) * scalar_tiles_along(layout, 1);
+/// Has at most as many cells as a team has threads.
+inline Tile scalar_tile(const Layout& layout) {
+  if (layout.dimensions == 1) return {1, layout.patch, 1};
+  if (layout.patch % 16 == 0) return {layout.dimensions, 16, 16};
+  return layout.patch == 24 ? Tile{layout.dimensions, 24, 8} : Tile{layout.dimensions, 20, 10};
 }
 
 template <class Real, int Dimensions>
@@ -20,157 +20,239 @@ class ScalarMarch {
  public:
   using Shape = dispatch::Shape<Real, 1, Dimensions, false>;
   static constexpr int kSides = std::min(Dimensions, 2);
-  static constexpr int kPitch = kScalarTile + 2 * kHalo;
-  using Plane = std::array<Real, Dimensions == 1 ? kPitch : kPitch * kPitch>;
+  static constexpr int kEntries = 20 * 20;
+  using Plane = std::array<Real, kEntries>;
 
   /// What the team shares.
-  struct Planes {
+  struct Shared {
     Views<Shape> views;
-    std::array<Plane, 3> fractions;  ///< By k modulo 3.
-    std::array<Plane, 2> lower, upper;  ///< Predicted on the faces along x and y.
-    Plane ceiling, floor_flux, outflow;  ///< Of the cell below, while a plane is being solved.
+    Block<Real> mass_fluxes, end;
+    Spacing<Real> spacing;
+    Plane fractions;
+    std::array<Plane, kSides> lower, upper;  ///< Predicted on the faces along x and y.
   };
 
-  HOST_DEVICE ScalarMarch(const PatchTable& table, int patch, int scratch_slot, int tile,
-                          Real steepness, Planes& planes, const Team& team)
+  HOST_DEVICE ScalarMarch(const PatchTable& table, const PatchRecord& record, const Tile& tile,
+                          int tile_number, Real steepness, Shared& shared, const Team& team)
       : table_(table),
-        record_(table.records[patch]),
-        spacing_(Spacing<Real>::of(table, record_)),
-        mass_fluxes_(table.mass_fluxes<Real>(scratch_slot)),
-        start_(table.start<Real>(record_)),
-        end_(table.end<Real>(record_)),
+        record_(record),
+        records_(record.register_faces != 0),
+        pitch_(tile.pitch()),
         steepness_(steepness),
-        planes_(planes),
-        team_(team),
-        first_{tile % scalar_tiles_along(table.layout, 0) * kScalarTile,
-               tile / scalar_tiles_along(table.layout, 0) * kScalarTile, 0} {}
+        shared_(shared),
+        team_(team) {
+    const int across = table.layout.patch / tile.nx;
+    for_columns([&](Column& column, int turn) {
+      const int number = team.lane + turn * team.size;
+      const int in_rim = number - tile.columns();
+      column.role = number < tile.nx * tile.ny ? Role::tile
+                    : in_rim < 0               ? Role::ring
+                    : in_rim < tile.rim_size() ? Role::rim
+                                               : Role::none;
+      const Tile::Place place =
+          in_rim < 0 ? tile.column(number) : tile.rim(std::min(in_rim, tile.rim_size() - 1));
+      column.i = tile_number % across * tile.nx + place.i;
+      column.j = tile_number / across * tile.ny + place.j;
+      column.entry = tile.plane_index(place);
+    });
+  }
 
   HOST_DEVICE void advect(int variable) {
     variable_ = variable;
-    const int reach = Dimensions == 3 ? 1 : 0;
-    for (int k = -2 * reach; k < 0; ++k) load(k);
-    for (int k = -reach; k < table_.layout.cells().size[2] + reach; ++k) {
-      load(k + reach);
+    constexpr int kReach = Dimensions == 3 ? 1 : 0;
+    const int planes = table_.layout.cells().size[2];
+    for_columns([&](Column& column, int) {
+      UNROLL
+      for (int k = -2 * kReach; k <= 0; ++k) {
+        fetch(column, k);
+        if (k < 0 || Dimensions < 3) take(column);
+      }
+    });
+    NO_UNROLL
+    for (int k = -kReach; k < planes + kReach; ++k) {
       team_.synchronise();
-      predict(k);
+      for_columns([&](Column& column, int turn) {
+        const Gas below = column.earlier;
+        const Gas here = column.latest;
+        if (Dimensions == 3) column.earlier = here;
+        if (Dimensions == 3) column.latest = gas_of(column.fetched);
+        if (Dimensions == 3 && k < planes) fetch(column, k + 2);
+        if (in_tile(column, turn) && k >= 0 && k < planes) fetch_mass_fluxes(column, k);
+        if (column.role <= Role::ring) predict(column, below, here, k, in_tile(column, turn));
+      });
       team_.synchronise();
-      if (k >= 0 && k < table_.layout.cells().size[2]) solve_sides(k);
+      for_columns([&](Column& column, int turn) {
+        if (Dimensions == 3) publish(column);
+        if (in_tile(column, turn) && k >= 0 && k < planes) solve_sides(column, k);
+      });
     }
   }
 
  private:
-  /// Calls `body(cell, entry)` for the tile's cells in plane k and those within a margin of them.
-  template <int Margin, class Body>
-  HOST_DEVICE void for_plane(int k, const Body& body) const {
-    constexpr int kWidth = kScalarTile + 2 * Margin;
-    const int end = table_.layout.patch + Margin;
-    for (int n = team_.lane; n < (Dimensions == 1 ? kWidth : kWidth * kWidth); n += team_.size) {
-      const int i = n % kWidth - Margin;
-      const int j = Dimensions == 1 ? 0 : n / kWidth - Margin;
-      const Int3 at = first_ + Int3{i, j, k};
-      if (at[0] < end && at[1] < end) body(at, i + kHalo + (Dimensions == 1 ? 0 : kPitch * (j + kHalo)));
+  enum class Role { tile, ring, rim, none };
+  struct Stored {
+    Real density, scalar;
+    std::array<Real, Dimensions> momentum;
+  };
+  struct Gas {
+    Real scalar, fraction;
+    std::array<Real, Dimensions> velocity;
+  };
+  struct Column {
+    int i, j, entry;
+    Role role;
+    Stored fetched;
+    Gas earlier, latest;  ///< The last two cells taken.
+    std::array<std::array<Real, 2>, kSides> side_mass_fluxes;
+    Real floor_mass_flux, ceiling_mass_flux;
+    Real ceiling_fraction, floor_flux, side_outflow;  ///< Of the cell below.
+  };
+
+#ifdef __CUDA_ARCH__
+  static constexpr int kTurns = 2;  ///< Columns for each thread.
+#else
+  static constexpr int kTurns = kEntries;
+#endif
+
+  template <class Body>
+  HOST_DEVICE void for_columns(const Body& body) {
+#ifdef __CUDA_ARCH__
+    UNROLL
+#endif
+    for (int turn = 0; turn < kTurns; ++turn) {
+      if (columns_[turn].role != Role::none) body(columns_[turn], turn);
     }
   }
-  HOST_DEVICE static int step(int axis) { return axis == 0 ? 1 : axis == 1 ? kPitch : 0; }
-  HOST_DEVICE Plane& fractions(int k) const { return planes_.fractions[(k + 3) % 3]; }
-  HOST_DEVICE const Block<Real>& view(const Int3& at) const {
-    return planes_.views.blocks[direction_of(at, table_.layout.patch)];
+  HOST_DEVICE static bool in_tile(const Column& column, int turn) {
+    return (turn == 0 || kTurns == kEntries) && column.role == Role::tile;
   }
-  HOST_DEVICE bool in_tile(const Int3& at) const {
-    const auto within = [&](int axis) {
-      return at[axis] >= first_[axis] && at[axis] < std::min(first_[axis] + kScalarTile, table_.layout.patch);
+  HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
+
+  HOST_DEVICE void fetch(Column& column, int k) const {
+    const Int3 at{column.i, column.j, k};
+    const Block<Real> block = shared_.views.blocks[direction_of(at, table_.layout.patch)];
+    column.fetched.density = block.at(0, at);
+    column.fetched.scalar = block.at(variable_, at);
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis)
+      column.fetched.momentum[axis] = block.at(1 + axis, at);
+  }
+  HOST_DEVICE static Gas gas_of(const Stored& cell) {
+    Gas gas{cell.scalar, cell.scalar / cell.density, {}};
+    const Real volume = reciprocal(cell.density);
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis)
+      gas.velocity[axis] = product(cell.momentum[axis], volume);
+    return gas;
+  }
+  HOST_DEVICE void take(Column& column) const {
+    column.earlier = column.latest;
+    column.latest = gas_of(column.fetched);
+    publish(column);
+  }
+  HOST_DEVICE void publish(const Column& column) const {
+    shared_.fractions[column.entry] = column.latest.fraction;
+  }
+
+  HOST_DEVICE void fetch_mass_fluxes(Column& column, int k) const {
+    const Block<Real> block = shared_.mass_fluxes;
+    const Int3 at{column.i, column.j, k};
+    UNROLL
+    for (int axis = 0; axis < kSides; ++axis) {
+      column.side_mass_fluxes[axis] = {block.at(axis, at, axis),
+                                       block.at(axis, moved(at, axis, 1), axis)};
+    }
+    if constexpr (Dimensions == 3) {
+      if (k == 0) column.floor_mass_flux = block.at(2, at, 2);
+      column.ceiling_mass_flux = block.at(2, moved(at, 2, 1), 2);
+    }
+  }
+
+  /// In 3D the cell's floor is solved too, which completes the cell below.
+  HOST_DEVICE void predict(Column& column, const Gas& below, const Gas& here, int k,
+                           bool in_tile) const {
+    const auto neighbour = [&](int axis, int side) {
+      if (axis == 2) return side < 0 ? below.fraction : column.latest.fraction;
+      return shared_.fractions[column.entry + side * step(axis)];
     };
-    return within(0) && within(1);
-  }
-
-  HOST_DEVICE void load(int k) const {
-    for_plane<kHalo>(k, [&](const Int3& at, int entry) {
-      const Block<Real> block = view(at);
-      fractions(k)[entry] = block.at(variable_, at) / block.at(0, at);
-    });
-  }
-
-  HOST_DEVICE void predict(int k) const {
-    for_plane<1>(k, [&](const Int3& at, int entry) {
-      const Block<Real> block = view(at);
-      const Real volume = reciprocal(block.at(0, at));
-      const auto profile = predict_fraction<Dimensions>(
-          fractions(k)[entry],
-          [&](int axis, int side) { return fractions(axis == 2 ? k + side : k)[entry + side * step(axis)]; },
-          [&](int axis) { return product(block.at(1 + axis, at), volume); }, steepness_, spacing_);
-      UNROLL
-      for (int axis = 0; axis < kSides; ++axis) {
-        planes_.lower[axis][entry] = profile.lower(axis)[0];
-        planes_.upper[axis][entry] = profile.upper(axis)[0];
-      }
-      if constexpr (Dimensions == 3) {
-        if (!in_tile(at)) return;
-        if (k >= 0) solve_floor(at, entry, profile.lower(2)[0]);
-        planes_.ceiling[entry] = profile.upper(2)[0];
-      }
-    });
-  }
-
-  /// The floor of a cell completes the one below.
-  HOST_DEVICE void solve_floor(const Int3& at, int entry, Real above) const {
-    const Real through_floor = flux(2, at, planes_.ceiling[entry], above);
-    if (at[2] > 0) {
-      update(moved(at, 2, -1), multiply_add(spacing_.dt_over_dx[2], through_floor - planes_.floor_flux[entry], planes_.outflow[entry]));
+    const auto profile = predict_fraction<Dimensions>(
+        here.fraction, neighbour, [&](int axis) { return here.velocity[axis]; }, steepness_,
+        shared_.spacing);
+    UNROLL
+    for (int axis = 0; axis < kSides; ++axis) {
+      shared_.lower[axis][column.entry] = profile.lower(axis)[0];
+      shared_.upper[axis][column.entry] = profile.upper(axis)[0];
     }
-    planes_.floor_flux[entry] = through_floor;
-  }
-
-  HOST_DEVICE void solve_sides(int k) const {
-    for_plane<0>(k, [&](const Int3& at, int entry) {
-      const Real outflow = sum_over_axes<kSides>([&](int axis) {
-        const auto through = [&](int side) {
-          const int above = entry + side * step(axis);
-          return flux(axis, moved(at, axis, side), planes_.upper[axis][above - step(axis)],
-                      planes_.lower[axis][above]);
-        };
-        return product(spacing_.dt_over_dx[axis], through(1) - through(0));
-      });
-      if (Dimensions == 3) planes_.outflow[entry] = outflow;
-      if (Dimensions < 3) update(at, outflow);
-    });
-  }
-
-  HOST_DEVICE Real flux(int axis, const Int3& at, Real below, Real above) const {
-    const Real value = scalar_flux(mass_fluxes_.at(axis, at, axis), below, above);
-    if (record_.register_faces != 0) {
-      FluxRecorder<Shape>{table_, record_.slot, record_.register_faces}.scalar(axis, at, variable_, value);
+    if constexpr (Dimensions == 3) {
+      if (in_tile && k >= 0) {
+        const Real flux = recorded(
+            2, {column.i, column.j, k},
+            scalar_flux(column.floor_mass_flux, column.ceiling_fraction, profile.lower(2)[0]));
+        if (k > 0) {
+          shared_.end.at(variable_, {column.i, column.j, k - 1}) =
+              below.scalar - multiply_add(shared_.spacing.dt_over_dx[2], flux - column.floor_flux,
+                                          column.side_outflow);
+        }
+        column.floor_flux = flux;
+      }
+      column.ceiling_fraction = profile.upper(2)[0];
     }
-    return value;
   }
-  HOST_DEVICE void update(const Int3& at, Real outflow) const {
-    end_.at(variable_, at) = start_.at(variable_, at) - outflow;
+
+  HOST_DEVICE void solve_sides(Column& column, int k) const {
+    const Int3 at{column.i, column.j, k};
+    column.side_outflow = sum_over_axes<kSides>([&](int axis) {
+      const auto through = [&](int side) {
+        const int above = column.entry + side * step(axis);
+        return recorded(
+            axis, moved(at, axis, side),
+            scalar_flux(column.side_mass_fluxes[axis][side],
+                        shared_.upper[axis][above - step(axis)], shared_.lower[axis][above]));
+      };
+      return product(shared_.spacing.dt_over_dx[axis], through(1) - through(0));
+    });
+    if (Dimensions == 3) column.floor_mass_flux = column.ceiling_mass_flux;
+    if (Dimensions < 3) shared_.end.at(variable_, at) = column.latest.scalar - column.side_outflow;
+  }
+
+  HOST_DEVICE Real recorded(int axis, const Int3& at, Real flux) const {
+    if (records_)
+      FluxRecorder<Shape>{table_, record_.slot, record_.register_faces}.scalar(axis, at, variable_,
+                                                                               flux);
+    return flux;
   }
 
   const PatchTable& table_;
-  PatchRecord record_;
-  Spacing<Real> spacing_;
-  Block<Real> mass_fluxes_, start_, end_;
+  const PatchRecord& record_;
+  bool records_;
+  int pitch_;
   Real steepness_;
-  Planes& planes_;
+  Shared& shared_;
   Team team_;
-  Int3 first_;
   int variable_ = 0;
+  std::array<Column, kTurns> columns_{};
 };
 
 template <class Real, int Dimensions>
 struct AdvectScalars {
   PatchTable table;
   Bunch bunch;
+  Tile tile;
   Real steepness;
 
   HOST_DEVICE void operator()(int tile_of_bunch, const Team& team) const {
     using March = ScalarMarch<Real, Dimensions>;
-    const int item = tile_of_bunch / scalar_tiles(table.layout);
-    const int patch = bunch.patches[item];
-    TEAM_SHARED typename March::Planes planes;
-    planes.views.find(table, patch, bunch.first_scratch + item, team);
-    March march(table, patch, bunch.first_scratch + item,
-                tile_of_bunch % scalar_tiles(table.layout), steepness, planes, team);
+    const int tiles = tile.per_patch(table.layout.patch);
+    const int item = tile_of_bunch / tiles;
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    TEAM_SHARED typename March::Shared shared;
+    shared.views.find(table, bunch.patches[item], bunch.first_scratch + item, team);
+    if (team.lane == team.size - 1) {
+      shared.mass_fluxes = table.mass_fluxes<Real>(bunch.first_scratch + item);
+      shared.end = table.end<Real>(record);
+      shared.spacing = Spacing<Real>::of(table, record);
+    }
+    March march(table, record, tile, tile_of_bunch - item * tiles, steepness, shared, team);
     for (int n = table.layout.first_scalar(); n < table.layout.variables; ++n) {
       team.synchronise();
       march.advect(n);

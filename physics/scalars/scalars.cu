@@ -31,7 +31,8 @@ void with_shape(const Layout& layout, const Function& function) {
 void fill_scalar_halos(const Job& job) {
   for (int n = 0; n < job.table.layout.scalars; ++n) {
     with_shape(job.table.layout, [&]<class One>(One) {
-      launch(job.stream, job.bunch.count, FillHalos<One, LikeDensity>{job.table.of_scalar(n), job.bunch});
+      launch(job.stream, job.bunch.count,
+             FillHalos<One, LikeDensity>{job.table.of_scalar(n), job.bunch});
     });
   }
 }
@@ -40,8 +41,10 @@ void advect_scalars(const Job& job, double steepness) {
   if (job.table.layout.scalars == 0) return;
   with_shape(job.table.layout, [&]<class One>(One) {
     using Real = typename One::Real;
-    launch(job.stream, job.bunch.count * scalar_tiles(job.table.layout),
-           AdvectScalars<Real, One::kDimensions>{job.table, job.bunch, static_cast<Real>(steepness)});
+    const Tile tile = scalar_tile(job.table.layout);
+    launch(job.stream, job.bunch.count * tile.per_patch(job.table.layout.patch),
+           AdvectScalars<Real, One::kDimensions>{job.table, job.bunch, tile,
+                                                 static_cast<Real>(steepness)});
   });
 }
 

@@ -113,6 +113,7 @@ Status bench_command(const BenchOptions& options) {
   const std::vector<Study> studies = studies_named(options.study);
   if (options.choices.cells) require_whole_patches(*options.choices.cells);
   Placement placement(options.device, options.gpu_aware_mpi);
+  if (options.study == "speed") placement.use_few_threads_beside_a_gpu();
   Device& device = placement.device();
   on_first_rank([&] { std::filesystem::create_directories(options.choices.directory); });
   placement.log();

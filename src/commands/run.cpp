@@ -48,6 +48,7 @@ Status run_command(const RunOptions& options) {
   const StopRequests stop_requests(options.wall_seconds);
   const Problem problem = read_with_options(options);
   Placement placement(options.device, options.gpu_aware_mpi);
+  placement.use_few_threads_beside_a_gpu();
   if (options.memory_limit) placement.device().limit_memory(*options.memory_limit);
 
   RunDirectory directory(problem.output.directory, problem.name);

@@ -82,6 +82,13 @@ Placement::Placement(DeviceChoice choice, GpuAwareMpi gpu_aware_mpi) : threads_(
   direct_mpi_ = choose_direct_mpi(gpu_aware_mpi, *device_);
 }
 
+void Placement::use_few_threads_beside_a_gpu() {
+  if (!device_->is_gpu() || std::getenv("OMP_NUM_THREADS") != nullptr) return;
+  constexpr int kMost = 8;
+  threads_ = std::clamp(threads_ / 2, 1, kMost);
+  omp_set_num_threads(threads_);
+}
+
 void Placement::log() const {
   log::line(fmt::format("device: {} ({}); ranks: {}; threads per rank: {}",
                         device_->is_gpu() ? "gpu" : "cpu", device_->name(), ranks::count(),

@@ -30,6 +30,9 @@ class Placement {
   const Device& device() const { return *device_; }
   /// Whether GPU pointers go straight to MPI. The same on all ranks.
   bool direct_mpi() const { return direct_mpi_; }
+  /// The host's loops are short then, and a single thread that waits for a busy core stalls them
+  /// all.
+  void use_few_threads_beside_a_gpu();
   int threads() const { return threads_; }
   /// Says what was chosen, and warns of ranks that share a GPU. Collective.
   void log() const;

@@ -73,11 +73,7 @@ void Engine::measure_rates() {
 }
 
 double Engine::fastest_rate() const {
-  double fastest = 0;
-#pragma omp simd reduction(max : fastest)
-  for (std::size_t patch = 0; patch < rates.size(); ++patch)
-    fastest = std::max(fastest, rates[patch]);
-  return ranks::reduced(fastest, ranks::Reduction::max);
+  return ranks::reduced(largest_rate(rates), ranks::Reduction::max);
 }
 
 }  // namespace dispatch

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def sod_density(x, time, gamma=1.4):
-    """Gas at rest with (density, pressure) = (1, 1) left of x = 0.5 and (0.125, 0.1) right of it."""
+    """Gas at rest, (density, pressure) = (1, 1) left of x = 0.5 and (0.125, 0.1) right of it."""
     rho_r, p_r, c_l = 0.125, 0.1, np.sqrt(gamma)
     mu = (gamma - 1) / (gamma + 1)
 
@@ -35,7 +35,7 @@ class Sedov:
     def __init__(self, dimensions, gamma=5 / 3):
         n, g = dimensions, gamma
         self.dimensions = n
-        # The similarity variable, from the centre to the shock. The profile is steep near its start.
+        # The similarity variable, from the centre to the shock. The profile starts steeply.
         centre, shock = 2 / ((n + 2) * g), 4 / ((n + 2) * (g + 1))
         v = centre + (shock - centre) * np.linspace(0.02, 1, 20000) ** 8
         e = 1 + n * (g - 1) / 2

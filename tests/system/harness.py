@@ -40,6 +40,7 @@ def environment(threads: int | None = 1, extra: Mapping[str, str] | None = None)
     }
     variables |= {
         "OMP_WAIT_POLICY": "passive",
+        "CUDA_DEVICE_MAX_CONNECTIONS": "2",  # Starts a GPU run several times sooner.
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",

@@ -32,7 +32,7 @@ def order(coarse_error, fine_error):
 
 def drift(history, columns=CONSERVED):
     """The largest change of any total, over the total. Momenta count against sqrt(mass energy)."""
-    momentum = np.sqrt(history["mass"][0] * history["energy"][0])
+    momentum = np.sqrt(history["mass"][0] * history["energy"][0]) or 1
     return max(
         np.abs(history[name] - history[name][0]).max()
         / (momentum if name.startswith("momentum") else history[name][0])

@@ -1,4 +1,4 @@
-"""Each study writes its table and plot, and bad choices are refused. Nothing here judges a speed."""
+"""Each study writes its table and plot, and bad choices are refused. No speed is judged."""
 
 import csv
 

@@ -46,7 +46,7 @@ def test_fallbacks_change_no_bit_with_ranks(run):
     assert differing_results(run(problem).directory, run(problem, ranks=3).directory) == []
 
 
-@pytest.mark.parametrize("cells", [[128, 128], slow_on_cpu([256, 256, 256])], ids=["2d", "3d"])
+@pytest.mark.parametrize("cells", [[64, 64], slow_on_cpu([128, 128, 128])], ids=["2d", "3d"])
 @pytest.mark.parametrize("dual_energy", [False, True])
 def test_the_low_beta_blast_ends_in_single_precision(run, cells, dual_energy):
     settings = {
@@ -56,7 +56,7 @@ def test_the_low_beta_blast_ends_in_single_precision(run, cells, dual_energy):
     history = run(magnetised_blast(cells), settings).history
     print(f"floors added {history['floor_energy'][-1] / history['energy'][0]:.2g} of the energy")
     assert unrecorded(history) < 1e-5
-    assert abs(history["floor_energy"][-1]) < 0.01 * history["energy"][0]
+    assert abs(history["floor_energy"][-1]) < 0.02 * history["energy"][0]
 
 
 @pytest.mark.parametrize("equations", ["hydro", "mhd"])

@@ -9,7 +9,7 @@ from measures import ON_GPU
 
 
 def test_the_clock_of_a_single_precision_run_does_not_drift(run):
-    """With these numbers, every step is 1e-4 exactly. A GPU is slow on one patch, so takes fewer."""
+    """Here every step is 1e-4 exactly. A GPU is slow on one patch, so takes fewer."""
     steps = 10**5 if ON_GPU else 10**6
     problem = flows.problem_of("heat", [16], {"temperature": 1}, 1000) | {"output": {}}
     settings = {"physics.diffusivity": 8, "solver": {"precision": "single", "cfl": 0.4096}}

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from harness import DEVICE
 from results import differing_results
 from small_problems import blast
 
@@ -44,6 +45,17 @@ def test_forcing_gpu_aware_mpi_on_a_plain_one_is_a_message(run):
 
 def test_ranks_share_the_cores_unless_told_otherwise(run):
     cores, brief = len(os.sched_getaffinity(0)), {"time.max_steps": 1}
-    assert run(blast(1), brief, threads=None).summary["threads"] == cores
-    assert run(blast(1), brief, ranks=2, threads=None).summary["threads"] == max(cores // 2, 1)
+    for ranks in (1, 2):
+        share = min(cores // ranks // 2, 8) if DEVICE == "gpu" else cores // ranks
+        assert run(blast(1), brief, ranks=ranks, threads=None).summary["threads"] == max(share, 1)
     assert run(blast(1), brief, ranks=2, threads=3).summary["threads"] == 3
+
+
+def test_staged_and_direct_transfers_change_no_bit(run):
+    problem = blast(3, "mhd", levels=1)
+    direct = run(problem, ranks=3)
+    if "direct from GPU memory" not in direct.stdout:
+        pytest.skip("no GPU with a CUDA-aware MPI")
+    staged = run(problem, ranks=3, flags=["--gpu-aware-mpi", "off"])
+    assert "staged through" in staged.stdout
+    assert differing_results(direct.directory, staged.directory) == []

@@ -41,7 +41,7 @@ def test_each_criterion_stops_at_its_own_max_level(run):
 
 @pytest.mark.parametrize(("scale", "level"), [(0, 3), (1, 2), (3, 1), (7, 0)])
 def test_a_jump_refines_until_it_is_resolved(run, scale, level):
-    """|gradient| dx / (|value| + scale) starts at 1 / (64 (1 + scale)), and halves on each level."""
+    """|gradient| dx / (|value| + scale) starts at 1 / (64 (1 + scale)) and halves by level."""
     criterion = {"jump": "density", "scale": scale, "refine_above": 1.5 / 512}
     problem = resting([64], "1 + x") | by(criterion, levels=5)
     first = run(problem, {"mesh.boundary": "outflow", "time.max_steps": 0}).last
