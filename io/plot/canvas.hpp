@@ -24,6 +24,9 @@ struct Pixel {
 
 enum class Align { left, centre, right };
 
+constexpr Colour kGrid{222, 222, 222};
+constexpr int kRow = 28;  ///< From one line of text to the next.
+
 /// Starts white. Whatever falls outside it is dropped.
 class Canvas {
  public:

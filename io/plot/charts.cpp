@@ -10,7 +10,6 @@
 namespace dispatch::plot {
 namespace {
 
-constexpr Colour kGrid{222, 222, 222};
 constexpr Colour kFaintInk{110, 110, 110};
 /// These differ in lightness as well as hue.
 constexpr std::array<Colour, 8> kPalette{{{25, 90, 170},
@@ -22,8 +21,7 @@ constexpr std::array<Colour, 8> kPalette{{{25, 90, 170},
                                           {200, 190, 60},
                                           {60, 60, 60}}};
 constexpr int kMargin = 24;
-constexpr int kRow = 28;  ///< From one line of text to the next.
-constexpr int kTop = kMargin + 3 * kRow;
+constexpr int kChartTop = kMargin + 3 * kRow;
 constexpr int kPlotWidth = 760;
 
 int width_of(const std::string& text) {
@@ -55,7 +53,7 @@ Canvas titled_canvas(int width, int height, const std::string& title, const std:
 void draw_x_axis(Canvas& canvas, const Axis& axis, const std::string& label, int left, int bottom) {
   for (const double tick : axis.ticks()) {
     const int x = axis.place(tick, left, left + kPlotWidth);
-    canvas.fill({x, kTop}, {x, bottom}, kGrid);
+    canvas.fill({x, kChartTop}, {x, bottom}, kGrid);
     canvas.text({x, bottom + 2 * kRow / 3}, fmt::format("{:g}", tick), Align::centre);
   }
   canvas.text({left + kPlotWidth / 2, bottom + 5 * kRow / 3}, label, Align::centre);
@@ -63,11 +61,11 @@ void draw_x_axis(Canvas& canvas, const Axis& axis, const std::string& label, int
 
 void draw_y_axis(Canvas& canvas, const Axis& axis, const std::string& label, int left, int bottom) {
   for (const double tick : axis.ticks()) {
-    const int y = axis.place(tick, bottom, kTop);
+    const int y = axis.place(tick, bottom, kChartTop);
     canvas.fill({left, y}, {left + kPlotWidth, y}, kGrid);
     canvas.text({left - kMargin / 2, y}, fmt::format("{:g}", tick), Align::right);
   }
-  canvas.text({kMargin, kTop - kRow}, label);
+  canvas.text({kMargin, kChartTop - kRow}, label);
 }
 
 void draw_mark(Canvas& canvas, Pixel centre) {
@@ -129,12 +127,12 @@ int Axis::place(double value, int first, int last) const {
 Canvas draw(const BarChart& chart) {
   const int left = 2 * kMargin + widest_label(chart.bars);
   const int right = left + kPlotWidth;
-  const int bottom = kTop + kRow * static_cast<int>(chart.bars.size());
+  const int bottom = kChartTop + kRow * static_cast<int>(chart.bars.size());
   Canvas canvas = titled_canvas(right + 6 * kMargin, bottom + 3 * kRow, chart.title, chart.caption);
   const Axis axis = axis_for(chart.bars);
   draw_x_axis(canvas, axis, chart.unit + (axis.is_logarithmic() ? " (logarithmic)" : ""), left,
               bottom);
-  int y = kTop + kRow / 2;
+  int y = kChartTop + kRow / 2;
   for (const Bar& bar : chart.bars) {
     canvas.text({left - kMargin / 2, y}, bar.label, Align::right);
     canvas.fill({left, y - kRow / 3}, {axis.place(bar.value, left, right), y + kRow / 3},
@@ -144,8 +142,8 @@ Canvas draw(const BarChart& chart) {
     y += kRow;
   }
   if (std::ranges::any_of(chart.bars, [](const Bar& bar) { return bar.mark.has_value(); })) {
-    draw_mark(canvas, {left, kTop - 2 * kRow / 3});
-    canvas.text({left + kMargin, kTop - 2 * kRow / 3}, chart.mark_label);
+    draw_mark(canvas, {left, kChartTop - 2 * kRow / 3});
+    canvas.text({left + kMargin, kChartTop - 2 * kRow / 3}, chart.mark_label);
   }
   return canvas;
 }
@@ -153,7 +151,7 @@ Canvas draw(const BarChart& chart) {
 Canvas draw(const LineChart& chart) {
   constexpr int kLeft = 5 * kMargin;
   constexpr int kRight = kLeft + kPlotWidth;
-  constexpr int kBottom = kTop + 520;
+  constexpr int kBottom = kChartTop + 520;
   std::vector<double> xs;
   std::vector<double> ys;
   for (const Curve& curve : chart.curves) {
@@ -172,13 +170,14 @@ Canvas draw(const LineChart& chart) {
     const Colour colour = kPalette[n % kPalette.size()];
     std::optional<Pixel> previous;
     for (const Point& point : chart.curves[n].points) {
-      const Pixel pixel{across.place(point.x, kLeft, kRight), up.place(point.y, kBottom, kTop)};
+      const Pixel pixel{across.place(point.x, kLeft, kRight),
+                        up.place(point.y, kBottom, kChartTop)};
       canvas.line(previous.value_or(pixel), pixel, colour);
       canvas.dot(pixel, 4, colour);
       previous = pixel;
     }
-    canvas.dot({kRight + 3 * kMargin / 2, kTop + n * kRow}, 6, colour);
-    canvas.text({kRight + 5 * kMargin / 2, kTop + n * kRow}, chart.curves[n].label);
+    canvas.dot({kRight + 3 * kMargin / 2, kChartTop + n * kRow}, 6, colour);
+    canvas.text({kRight + 5 * kMargin / 2, kChartTop + n * kRow}, chart.curves[n].label);
   }
   return canvas;
 }

@@ -9,8 +9,7 @@
 namespace dispatch::plot {
 namespace {
 
-constexpr Colour kGrid{222, 222, 222}, kOutline{100, 180, 215}, kCurve{25, 90, 170};
-constexpr int kRow = 28;  ///< From one line of text to the next.
+constexpr Colour kOutline{100, 180, 215}, kCurve{25, 90, 170};
 constexpr int kGap = 12, kTickLength = 5, kBarWidth = 20;
 constexpr int kTop = 3 * kRow;
 

@@ -9,7 +9,7 @@
 namespace dispatch::bench {
 namespace {
 
-constexpr double kBudget = 0.03;
+constexpr double kCrossoverBudget = 0.03;
 
 enum Processor { one_core, all_cores, gpu_resident, gpu_with_copies };
 constexpr std::array<const char*, 4> kNames{"one core", "all cores", "GPU", "GPU with copies"};
@@ -17,7 +17,7 @@ constexpr std::array<const char*, 4> kNames{"one core", "all cores", "GPU", "GPU
 Timing time_on_one_core(Workload& work) {
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
-  const Timing timing = work.time(kBudget, SchedulerSettings{});
+  const Timing timing = work.time(kCrossoverBudget, SchedulerSettings{});
   omp_set_num_threads(threads);
   return timing;
 }
@@ -43,7 +43,7 @@ Timing time_with_copies(Workload& work) {
   pack(stream, table, starts, packed.data());
   stream.copy(host_start.data(), packed.data(), bytes);
   const PatchList& all = engine.stepper.all_patches();
-  return work.time(kBudget, [&] {
+  return work.time(kCrossoverBudget, [&] {
     stream.copy(packed.data(), host_start.data(), bytes);
     unpack(stream, table, starts, packed.data());
     engine.scheduler.run(all, work.advance());
@@ -79,10 +79,10 @@ std::vector<plot::Curve> scan(const Context& context, Report& report, const std:
     flow.equations = equations;
     Workload on_cpu(flow, host);
     add(one_core, on_cpu, time_on_one_core(on_cpu));
-    add(all_cores, on_cpu, on_cpu.time(kBudget, SchedulerSettings{}));
+    add(all_cores, on_cpu, on_cpu.time(kCrossoverBudget, SchedulerSettings{}));
     if (!context.device.is_gpu()) continue;
     Workload on_gpu(flow, context.device);
-    add(gpu_resident, on_gpu, on_gpu.time(kBudget, SchedulerSettings{}));
+    add(gpu_resident, on_gpu, on_gpu.time(kCrossoverBudget, SchedulerSettings{}));
     add(gpu_with_copies, on_gpu, time_with_copies(on_gpu));
   }
   return curves;

@@ -11,7 +11,7 @@
 namespace dispatch::bench {
 namespace {
 
-constexpr double kBudget = 0.3;
+constexpr double kHaloBudget = 0.3;
 
 Route start_state_route(const Mesh& mesh, std::span<const PatchRecord> records,
                         const Layout& layout) {
@@ -97,7 +97,7 @@ StepParts time_step_parts(Workload& work, bool direct) {
   }
 
   const auto time_step = [&](bool with_messages) {
-    return work.time(kBudget, [&] {
+    return work.time(kHaloBudget, [&] {
       if (with_messages) exchange.begin(route);
       scheduler.repeat(interior, work.advance());
       if (with_messages) exchange.finish(route);

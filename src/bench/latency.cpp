@@ -10,7 +10,7 @@
 namespace dispatch::bench {
 namespace {
 
-constexpr double kBudget = 0.05;
+constexpr double kLatencyBudget = 0.05;
 constexpr int kChain = 1000;  ///< Launches in one sample.
 constexpr double kShortKernel = 3e-6;
 
@@ -36,7 +36,7 @@ Timing time_kernels(const Device& device, double duration, Wait wait) {
     }
   };
   const Graph graph = wait == Wait::for_a_graph ? Graph(stream, chain) : Graph();
-  return warm_up_and_repeat(kBudget, [&] {
+  return warm_up_and_repeat(kLatencyBudget, [&] {
     graph.empty() ? chain() : graph.launch(stream);
     stream.synchronise();
   });
@@ -62,7 +62,7 @@ void run_task_chain(double duration, Wait wait) {
 }
 
 Timing time_tasks(double duration, Wait wait) {
-  return warm_up_and_repeat(kBudget, [&] { run_task_chain(duration, wait); });
+  return warm_up_and_repeat(kLatencyBudget, [&] { run_task_chain(duration, wait); });
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace dispatch::bench {
 namespace {
 
-constexpr double kBudget = 0.15;
+constexpr double kLaunchBudget = 0.15;
 constexpr int kWidePatch = 40;
 
 enum class Launcher { single_kernel, designated_thread, every_thread };
@@ -78,7 +78,7 @@ void launch_from_threads(const Workload& work, const std::vector<Stream>& lanes,
 Timing time_launches(Workload& work, const Strategy& strategy) {
   if (strategy.launcher == Launcher::single_kernel) {
     const Job job = work.engine().job_for_all();
-    return work.time(kBudget, [&] { work.engine().solver->advance(job); });
+    return work.time(kLaunchBudget, [&] { work.engine().solver->advance(job); });
   }
   Device& device = work.engine().fields.device();
   Scheduler scheduler(device, work.stream(), {strategy.bunch, strategy.streams, false});
@@ -87,7 +87,7 @@ Timing time_launches(Workload& work, const Strategy& strategy) {
   if (strategy.launcher == Launcher::every_thread) {
     for (int n = 0; n < strategy.streams; ++n) lanes.emplace_back(device);
   }
-  return work.time(kBudget, [&] {
+  return work.time(kLaunchBudget, [&] {
     work.gather_all(scheduler, list);
     if (lanes.empty()) return scheduler.run(list, work.advance());
     launch_from_threads(work, lanes, list.whole(), strategy.bunch);
@@ -96,7 +96,7 @@ Timing time_launches(Workload& work, const Strategy& strategy) {
 
 /// A graph holds kernels and their order on each stream, and nothing of who launched them.
 Timing time_replay(Workload& work, const Strategy& strategy) {
-  return work.time(kBudget, SchedulerSettings{strategy.bunch, strategy.streams, true});
+  return work.time(kLaunchBudget, SchedulerSettings{strategy.bunch, strategy.streams, true});
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ struct Case {
   }
 };
 
-Problem problem_for(const Case& run) {
+Problem blast_for(const Case& run) {
   Overrides overrides{"physics.equations=" + run.equations, "solver.precision=" + run.precision};
   if (run.equations == "mhd") overrides.emplace_back("initial.magnetic=[1, 0, 0]");
   if (run.dimensions == 2) {
@@ -130,7 +130,7 @@ std::size_t run_to_end(const Problem& problem, Simulation& simulation) {
 
 Outcome measure(const Case& run, bool on_gpu, bool direct_mpi) {
   const Stopwatch setting_up;
-  const Problem problem = problem_for(run);
+  const Problem problem = blast_for(run);
   // A Device of its own, so that the peak of memory is this run's.
   Device device(on_gpu ? DeviceChoice::gpu : DeviceChoice::cpu, ranks::self_on_node());
   Simulation simulation(problem, device, direct_mpi);

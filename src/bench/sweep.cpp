@@ -8,7 +8,7 @@
 namespace dispatch::bench {
 namespace {
 
-constexpr double kBudget = 0.025;
+constexpr double kSweepBudget = 0.025;
 constexpr double kGraphBudget = 0.1;
 /// A cost within this factor of another is taken for equal.
 constexpr double kTie = 1.02;
@@ -79,7 +79,7 @@ class Sweep {
       if (gpu_) curve.label += fmt::format(", {} stream{}", streams, streams > 1 ? "s" : "");
       for (const int bunch : {1, 4, 16, 64, 128, 256, 512, 1024, 2048, 4096}) {
         const SchedulerSettings settings{bunch, streams, false};
-        trials.push_back({settings, measure(report, work, settings, kBudget)});
+        trials.push_back({settings, measure(report, work, settings, kSweepBudget)});
         curve.points.push_back({1.0 * bunch, trials.back().ns_per_cell});
         if (bunch >= work.patches()) break;  // Larger ones would be the same single launch.
       }

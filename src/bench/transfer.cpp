@@ -13,7 +13,7 @@
 namespace dispatch::bench {
 namespace {
 
-constexpr double kBudget = 0.1;
+constexpr double kTransferBudget = 0.1;
 constexpr int kOverlappingStreams = 8;
 /// A task costs the same on any larger mesh, which would only take more time and managed memory.
 constexpr int kWidestMesh = 128;
@@ -83,7 +83,7 @@ class Tasks {
   Timing time(const Pattern& pattern) {
     require_same_result(first_step(pattern), expected_);
     prepare(pattern);
-    return warm_up_and_repeat(kBudget, [&] { step(pattern); });
+    return warm_up_and_repeat(kTransferBudget, [&] { step(pattern); });
   }
 
  private:
