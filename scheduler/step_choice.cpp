@@ -30,7 +30,8 @@ int deepest_step(const Domain& domain) {
 }
 
 StepPlan fit_to(StepPlan plan, double remaining) {
-  const double ticks = std::ceil(remaining / plan.tick_dt * (1 - kRounding));
+  // Where no signal moves, the tick is infinite.
+  const double ticks = std::max(1.0, std::ceil(remaining / plan.tick_dt * (1 - kRounding)));
   if (ticks > 2 * plan.ticks()) return plan;
   return {remaining / ticks, std::min(plan.depth, std::ilogb(ticks))};
 }

@@ -53,3 +53,11 @@ def test_an_impossible_state_is_a_numerical_failure(run, value):
     forge(checkpoint, "state", 0, value)
     resumed = run(PROBLEM, {"time.max_steps": 4}, flags=["--restart", checkpoint], status=3)
     assert "density" in resumed.stderr
+
+
+def test_rates_of_zero_give_one_step_to_the_end(run):
+    uniform = PROBLEM | {"initial": {"density": 1, "pressure": 1}, "output": {}}
+    checkpoint = run(uniform).checkpoints[-1]
+    forge(checkpoint, "rates", slice(None), 0)
+    resumed = run(uniform, {"time.max_steps": 4}, flags=["--restart", checkpoint])
+    assert (resumed.last.step, resumed.last.time) == (3, 1)
