@@ -224,8 +224,13 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
   CoolingSettings& settings = problem.cooling.emplace();
   settings.floor = curve.floor * problem.gas_constant.value_or(1);
   for (int n = 0; n < CoolingCurve::kNodes; ++n) {
-    settings.losses.push_back(curve.rate(curve.floor * CoolingCurve::node(n)) / particle /
-                              particle);
+    const double temperature = curve.floor * CoolingCurve::node(n);
+    settings.losses.push_back(curve.rate(temperature) / particle / particle);
+    if (std::isfinite(settings.losses.back())) continue;
+    fail(cooling.node().place,
+         fmt::format("physics.cooling overflows at a temperature of {:.6g}. Check the size of the "
+                     "rates, of `particle_weight` and of the units.",
+                     temperature));
   }
   const FormulaScope state = state_scope(constants, problem);
   settings.factor = read_term(cooling.get("factor", 1), kNone, state);
