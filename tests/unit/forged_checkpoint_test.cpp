@@ -13,7 +13,7 @@ namespace dispatch {
 namespace {
 
 /// Two roots on a periodic line, of which the second is refined.
-ForgedCheckpoint sound() {
+ForgedCheckpoint sound_checkpoint() {
   return {.record = "{number: 1, time: 0.5, step: 9}",
           .problem =
               "{mesh: {cells: [32]}, initial: {density: 1, pressure: 1}, time: {end: 1}, "
@@ -23,7 +23,7 @@ ForgedCheckpoint sound() {
           .state_bytes = sizeof(float) * 5 * 16};
 }
 
-std::string objection_to(const ForgedCheckpoint& forged) {
+std::string refusal_of(const ForgedCheckpoint& forged) {
   const ScratchFolder folder;
   forged.write(folder / "forged.h5");
   try {
@@ -35,13 +35,13 @@ std::string objection_to(const ForgedCheckpoint& forged) {
   return "";
 }
 
-void expect_refusal(const ForgedCheckpoint& forged, const std::string& cause) {
-  const std::string objection = objection_to(forged);
-  EXPECT_NE(objection.find("forged.h5"), std::string::npos) << cause;
-  EXPECT_NE(objection.find(cause), std::string::npos) << cause << " is not in: " << objection;
+void expect_rejected(const ForgedCheckpoint& forged, const std::string& cause) {
+  const std::string refusal = refusal_of(forged);
+  EXPECT_NE(refusal.find("forged.h5"), std::string::npos) << cause;
+  EXPECT_NE(refusal.find(cause), std::string::npos) << cause << " is not in: " << refusal;
 }
 
-TEST(ForgedCheckpoint, ASoundOneIsAccepted) { EXPECT_EQ(objection_to(sound()), ""); }
+TEST(ForgedCheckpoint, ASoundOneIsAccepted) { EXPECT_EQ(refusal_of(sound_checkpoint()), ""); }
 
 TEST(ForgedCheckpoint, LeavesMustBeABalancedTree) {
   const std::vector<std::pair<std::vector<LeafRow>, std::string>> cases{
@@ -56,33 +56,33 @@ TEST(ForgedCheckpoint, LeavesMustBeABalancedTree) {
       {{{0, 0}, {3, 8}}, "where [4, 0, 0] on level 2 is due"},
       {{{0, 0}, {1, 2}, {2, 6}, {2, 7}}, "leaf 0 touches"}};  // Across the periodic boundary.
   for (const auto& [leaves, cause] : cases) {
-    ForgedCheckpoint forged = sound();
+    ForgedCheckpoint forged = sound_checkpoint();
     forged.leaves = leaves;
     forged.rates.resize(leaves.size(), 1);
-    expect_refusal(forged, cause);
+    expect_rejected(forged, cause);
   }
 }
 
 TEST(ForgedCheckpoint, EveryPartMustLieInTheFile) {
   for (std::uint64_t at = offsetof(Seal, record); at < offsetof(Seal, unused); at += 8) {
     for (const std::uint64_t word : {std::uint64_t{1} << 40, ~std::uint64_t{0}}) {
-      ForgedCheckpoint forged = sound();
+      ForgedCheckpoint forged = sound_checkpoint();
       forged.seal_edits = {{at, word}};
-      expect_refusal(forged, "outside its data");
+      expect_rejected(forged, "outside its data");
     }
   }
 }
 
 TEST(ForgedCheckpoint, EachLeafMustHaveOneRateAndOneState) {
   for (const std::vector<double>& rates : {std::vector<double>{1}, {1, 2, NAN}, {1, -2, 2}}) {
-    ForgedCheckpoint forged = sound();
+    ForgedCheckpoint forged = sound_checkpoint();
     forged.rates = rates;
-    expect_refusal(forged, rates.size() == 1 ? "do not match" : "has the rate");
+    expect_rejected(forged, rates.size() == 1 ? "do not match" : "has the rate");
   }
   for (const std::size_t bytes : {0, 4, 640}) {
-    ForgedCheckpoint forged = sound();
+    ForgedCheckpoint forged = sound_checkpoint();
     forged.state_bytes = bytes;
-    expect_refusal(forged, bytes == 0 ? "do not match" : "its problem needs 320");
+    expect_rejected(forged, bytes == 0 ? "do not match" : "its problem needs 320");
   }
 }
 
@@ -99,9 +99,9 @@ TEST(ForgedCheckpoint, TheRecordMustBeOneThatARunCouldWrite) {
       {"{number: 0, time: 1, time_error: 1}", "`time_error`"},
       {"{number: 0, analysis_times: {slice: [0, .inf]}}", "`analysis_times`"}};
   for (const auto& [record, cause] : cases) {
-    ForgedCheckpoint forged = sound();
+    ForgedCheckpoint forged = sound_checkpoint();
     forged.record = record;
-    expect_refusal(forged, cause);
+    expect_rejected(forged, cause);
   }
 }
 
