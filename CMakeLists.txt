@@ -4,6 +4,7 @@ project(dispatch VERSION 0.1.0 LANGUAGES C CXX)
 option(DISPATCH_CUDA "Build the GPU path if a CUDA compiler is found" ON)
 option(DISPATCH_NATIVE "Use every instruction of this machine's processor" ON)
 option(DISPATCH_VECTORISE "Run the CPU sweeps on SIMD packs" ON)
+option(DISPATCH_UNITY "Compile each folder as one unit: faster from scratch, slower after an edit" ON)
 option(DISPATCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -12,11 +12,22 @@ if(DISPATCH_CUDA)
 endif()
 
 if(DISPATCH_HAS_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for Hopper; the driver compiles the sm_75 PTX for every other card.
-    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPU architectures")
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for this machine's card, and sm_75 PTX that the driver compiles for any other.
+    execute_process(COMMAND nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE card ERROR_QUIET)
+    set(architectures 75-virtual)
+    if(card MATCHES "^(7\\.5|([89]|[1-9][0-9])\\.[0-9])")
+      string(REPLACE "." "" card ${CMAKE_MATCH_1})
+      list(APPEND architectures ${card}-real)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
   endif()
-  enable_language(CUDA)
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL 75-virtual)
+    # Hopper's machine code costs little if it is made from that same PTX.
+    set(hopper_from_ptx --generate-code=arch=compute_75,code=sm_90)
+  endif()
+enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   # CMake before 3.25.2 does not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION "-std=c++20")
@@ -43,12 +54,25 @@ target_compile_definitions(dispatch_options INTERFACE
   DISPATCH_VECTORISE=$<BOOL:${DISPATCH_VECTORISE}>)
 target_compile_options(dispatch_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=true;-lineinfo>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=true;${hopper_from_ptx}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${nvcc_host_flags}>")
 if(DISPATCH_HAS_CUDA)
   # The static runtime loads the driver on demand, so the program starts where there is none.
   target_link_libraries(dispatch_options INTERFACE CUDA::cudart_static)
 endif()
+
+# Most of a small file's compile time goes into the libraries' headers, so each folder is one unit.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${DISPATCH_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+    string(REGEX REPLACE "/[^/]*$" "" path ${path})
+    string(REPLACE "/" "_" group ${path})
+    if(NOT source MATCHES "_sweeps\\.cpp$")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
 
 # A .cu file holds loops that run on either processor; without CUDA it is compiled as C++.
 function(dispatch_library folder)
@@ -59,5 +83,6 @@ function(dispatch_library folder)
     set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
   endif()
   add_library(dispatch_${folder} STATIC ${sources} ${kernels})
+  compile_by_folder(dispatch_${folder} ${sources})
   target_link_libraries(dispatch_${folder} PUBLIC dispatch_options ${ARGN})
 endfunction()

@@ -34,7 +34,8 @@ class SolverFor final : public Solver {
                 Equations::kMagnetic,     setup.settings.stored_scalars()},
         conditions_(setup),
         surroundings_(setup.device, setup.surroundings),
- marcher_(scheme_, setup), user_scalars_(static_cast<int>(setup.settings.scalars.size())) {}
+        marcher_(scheme_, setup),
+        user_scalars_(static_cast<int>(setup.settings.scalars.size())) {}
 
   Layout layout() const override { return layout_; }
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
@@ -49,8 +50,9 @@ class SolverFor final : public Solver {
       fill_scalar_halos(job);
       apply_inflows(job, {});
     }
-    if (const auto& gravity = surroundings_.gravity()) {
-      run(job, FillAccelerations<Real, Dimensions>{job.table, job.bunch, *gravity});
+    if constexpr (GasLike<Equations>) {
+      const auto& gravity = surroundings_.gravity();
+      if (gravity) run(job, FillAccelerations<Real, Dimensions>{job.table, job.bunch, *gravity});
     }
   }
   void advance(const Job& job) const override {
@@ -102,7 +104,7 @@ class SolverFor final : public Solver {
   }
 
  private:
-    bool has_dual_energy() const { return layout_.scalars > user_scalars_; }
+  bool has_dual_energy() const { return layout_.scalars > user_scalars_; }
   void reconcile_energies(const Job& job, Moment moment, Real least_heat_share = Real(0.01)) const {
     if constexpr (HasEntropy<Equations>) {
       if (!has_dual_energy()) return;
@@ -111,7 +113,8 @@ class SolverFor final : public Solver {
   }
   void apply_inflows(const Job& job, std::optional<Moment> for_rates_at) const {
     if (surroundings_.inflows() == nullptr) return;
-    run(job, ApplyInflows<Scheme, Equations>{job.table, job.bunch, scheme_, surroundings_.inflows(), user_scalars_, for_rates_at});
+    run(job, ApplyInflows<Scheme, Equations>{job.table, job.bunch, scheme_, surroundings_.inflows(),
+                                             user_scalars_, for_rates_at});
   }
 
   template <class Kernel>

@@ -16,6 +16,12 @@ __global__ void __launch_bounds__(Team::kGpuSize) team_kernel(const __grid_const
 }
 #endif
 
+/// Out of line, so that the compiler makes one copy of the body.
+template <class Body>
+__attribute__((noinline)) void run_on_host(const Body& body, int item) {
+  body(item, Team{});
+}
+
 /// Calls `body(item, team)` for each item. The body's type names the kernel in profiles.
 template <class Body>
 void launch([[maybe_unused]] const Stream& stream, int items, const Body& body) {
@@ -28,11 +34,11 @@ void launch([[maybe_unused]] const Stream& stream, int items, const Body& body) 
   }
 #endif
   if (items == 1 || omp_in_parallel() != 0) {
-    for (int item = 0; item < items; ++item) body(item, Team{});
+    for (int item = 0; item < items; ++item) run_on_host(body, item);
     return;
   }
 #pragma omp parallel for schedule(guided)
-  for (int item = 0; item < items; ++item) body(item, Team{});
+  for (int item = 0; item < items; ++item) run_on_host(body, item);
 }
 
 }  // namespace dispatch

@@ -87,7 +87,7 @@ struct LawEquations {
   /// The history's mass is the first variable, and its momentum the first vector.
   HOST_DEVICE static Integrands integrands(const Values<double>& u) {
     if constexpr (kVectors == 0) {
-      return {u[0]};
+      return Integrands::from([&](int n) { return n == kMassIntegrand ? u[0] : 0; });
     } else {
       const int first = lowest_bit(kVectors);
       return {u[0], u.pick(first), u.pick(first + 1), u.pick(first + 2)};

@@ -118,14 +118,15 @@ StepPlan Simulation::plan_step(double until) {
   const double remaining = until - clock_.time - clock_.time_error;
   Fields& fields = engine_->fields;
   const int depth = problem_.stepping == Stepping::local ? deepest_step(problem_.domain) : 0;
-  check_step(problem_, clock_, depth, *engine_, *readout_);
+  const double fastest = engine_->fastest_rate();
+  check_step(problem_, clock_, std::ldexp(problem_.cfl / fastest, depth), *engine_, *readout_);
   if (problem_.stepping == Stepping::global) {
     patches_per_step_class_.assign(1, fields.mesh().tree().size());
     if (problem_.refinement.levels > 0 &&
         regridder_->rebalance(std::vector<std::int8_t>(fields.mesh().tree().size()))) {
       readout_->fit_mesh();
     }
-    return fit_to({problem_.cfl / engine_->fastest_rate(), 0}, remaining);
+    return fit_to({problem_.cfl / fastest, 0}, remaining);
   }
 
   const std::vector<double> rates =

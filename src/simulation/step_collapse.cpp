@@ -76,13 +76,12 @@ std::string describe_cause(const Problem& problem, const PatchKey& key, double r
 
 }  // namespace
 
-void check_step(const Problem& problem, const Clock& clock, int depth, Engine& engine,
+void check_step(const Problem& problem, const Clock& clock, double dt, Engine& engine,
                 Readout& readout) {
   if (clock.step == 0) return;
   const double least = problem.least_step_share * clock.time / static_cast<double>(clock.step);
-  const double rate = engine.fastest_rate();
-  const double dt = std::ldexp(problem.cfl / rate, depth);
   if (dt >= least) return;
+  const double rate = engine.fastest_rate();
   const Mesh& mesh = engine.fields.mesh();
   const int leaf = fastest_leaf(engine);
   const PatchKey& key = mesh.tree().leaves()[leaf];

@@ -12,9 +12,9 @@ class StepCollapse : public SharedError {
       : SharedError(Status::numerical_failure, message) {}
 };
 
-/// Collective. Throws StepCollapse, with the cell and the process responsible, if a stable step of
-/// 2^depth ticks is far shorter than the mean of the steps so far, and refinement is not the cause.
-void check_step(const Problem& problem, const Clock& clock, int depth, Engine& engine,
+/// Collective. Throws StepCollapse, with the cell and the process responsible, if the stable step
+/// `dt` is far shorter than the mean of the steps so far, and refinement is not the cause.
+void check_step(const Problem& problem, const Clock& clock, double dt, Engine& engine,
                 Readout& readout);
 
 }  // namespace dispatch

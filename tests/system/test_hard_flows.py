@@ -91,7 +91,8 @@ def test_noise_decays_in_quiet_gas_at_low_beta(run, cells, steps, isothermal):
     energy = run(problem, {"time.max_steps": steps, "output.history.steps": steps // 3}).history[
         "kinetic_energy"
     ]
-    assert (np.diff(energy) < 0).all()
+    # What is left swings between kinetic and magnetic, so it need not fall from row to row.
+    assert energy[-1] < energy[1] < 0.1 * energy[0]
 
 
 @pytest.mark.parametrize("mesh", [{}, flows.refined_box([0.3], [0.5])], ids=["uniform", "adaptive"])

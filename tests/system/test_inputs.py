@@ -33,6 +33,6 @@ def test_a_shipped_problem_runs_and_keeps_its_invariants(run, file):
     assert last.levels.max() == problem.get("refinement", {}).get("levels", 0)
     for source in ("cooling_energy", "driving_energy"):
         history["energy"] -= history.get(source, 0)
-        if "outflow" not in str(problem["mesh"].get("boundary")):
+    if "outflow" not in str(problem["mesh"].get("boundary")):
         keeps_no_energy = {"sound_speed", "gravity"} & set(problem.get("physics", {}))
         assert drift(history, ["mass" if keeps_no_energy else "energy"]) < 1e-4

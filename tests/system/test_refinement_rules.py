@@ -111,5 +111,5 @@ def test_a_thousand_regrids_leak_no_memory(run):
     problem["initial"]["velocity"] = [5, 0, 0]
     brief, long = (run(problem, {"time.max_steps": steps}) for steps in (200, 4000))
     assert np.count_nonzero(np.diff(long.history["patches"])) >= 1000
-    growth = long.history["patches"].max() / brief.history["patches"].max()
-    assert long.summary["peak_memory_bytes"] <= 1.1 * growth * brief.summary["peak_memory_bytes"]
+    # Buffers grow by half at a time. A patch lost at each regrid would take far more.
+    assert long.summary["peak_memory_bytes"] <= 1.5 * brief.summary["peak_memory_bytes"]
