@@ -18,6 +18,9 @@ struct IsothermalGas {
   static constexpr int kPressure = 0;
   static constexpr int kField = 4;
   static constexpr unsigned kVectors = 1U << 1 | (Magnetic ? 1U << kField : 0);
+  /// From a cell's centre to a face, as a share. If a face could take the value of an emptied cell
+  /// beyond it, nothing would refill that cell, and its Alfven speed would stop the run.
+  static constexpr Real kLargestDensityDrop = Magnetic ? 0.5 : 1;
   static constexpr const char* kParameter = "sound_speed";
   template <class V>
   using Values = State<V, kVariables>;

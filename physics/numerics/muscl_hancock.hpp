@@ -22,6 +22,10 @@ concept GasLike = requires {
   Equations::kPressure;
 };
 template <class Equations>
+concept LimitsDensitySlope = requires {
+  requires Equations::kLargestDensityDrop < 1;
+};
+template <class Equations>
 concept HasEntropy = GasLike<Equations> && Equations::kEnergy >= 0;
 
 template <class Mask, class V, int Size>
@@ -150,6 +154,10 @@ struct MusclHancock {
         if constexpr (GasLike<Equations>) {
           if (gravity.at_cell != nullptr)
             add_gravity(profile, below, w, above, axis, gravity, spacing);
+        }
+        if constexpr (LimitsDensitySlope<Equations>) {
+          V& slope = profile.half_slopes[axis][0];
+          slope = clamp_size(slope, V(Equations::kLargestDensityDrop) * w[0]);
         }
       }
       profile.centre = profile.centre - sum_over_axes<Dimensions>([&](int axis) {

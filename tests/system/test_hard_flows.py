@@ -149,3 +149,9 @@ def test_substeps_that_are_cut_short_record_only_what_they_keep(run):
     history = run(problem, {"solver.dual_energy": True, "time.stepping": "local"}).history
     assert abs(history["floor_energy"][-1]) > 1e-9 * history["energy"][0]
     assert unrecorded(history) < 1e-13
+
+
+def test_voids_in_magnetised_turbulence_do_not_stop_the_run(run):
+    settings = {"mesh.cells": [96, 96], "initial.magnetic": [0.316, 0, 0], "output": {}}
+    history = run("turbulence.yaml", settings).history
+    assert history["dt"][1:].min() > 0.1 * 0.8 / (2 * 96 * 10)  # A tenth of the flow's own step.
