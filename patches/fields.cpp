@@ -130,10 +130,10 @@ void Fields::set_shifts(std::span<const std::int8_t> shifts_by_leaf) {
   int changed = 0;
   for (int patch = 0; patch < mesh_->count(); ++patch) {
     const PatchRecord& record = records_[patch];
-    if (record.shift != shifts_by_leaf[mesh_->leaf(patch)]) changed = 1;
+    if (record.shift != static_cast<std::uint8_t>(shifts_by_leaf[mesh_->leaf(patch)])) changed = 1;
   }
   // Ticks run on from step to step for as long as the substeps stay aligned with them.
-  longest_shift_ = std::ranges::max(shifts_by_leaf);
+  longest_shift_ = static_cast<std::uint8_t>(std::ranges::max(shifts_by_leaf));
   const bool aligned = tick() % (1U << longest_shift_) == 0;
   if (ranks::reduced(changed, ranks::Reduction::max) == 0 && aligned) return;
   for (int patch = 0; patch < mesh_->count(); ++patch) {

@@ -85,10 +85,8 @@ struct Shape {
   HOST_DEVICE static constexpr int face_variable(int axis) { return Variables - 3 + axis; }
   HOST_DEVICE static constexpr int face_axis(int variable) {
     const int axis = variable - face_variable(0);
-    return axis >= 0 && axis < kFaces ? axis : kCellCentred;
-  }
-  HOST_DEVICE static constexpr bool is_on_faces(int variable, int axis) {
-    return Staggered && variable == face_variable(axis);
+    if (axis < 0) return kCellCentred;
+    return axis < kFaces ? axis : kCellCentred;
   }
 };
 

@@ -5,7 +5,8 @@ namespace dispatch {
 namespace {
 
 std::vector<Model>& registered() {
-  static std::vector<Model> all{hydro_model(), mhd_model(), heat_model(), isothermal_hydro_model(), isothermal_mhd_model()};
+  static std::vector<Model> all{hydro_model(), mhd_model(), heat_model(), isothermal_hydro_model(),
+                                isothermal_mhd_model()};
   return all;
 }
 

@@ -6,6 +6,7 @@
 
 #include "io/problem/keys.hpp"
 #include "io/problem/output.hpp"
+#include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -17,7 +18,8 @@ bool has_control_character(const std::string& text) {
 /// Whether the value is `none`. Otherwise it must be a map like `example`.
 bool is_switched_off(const Node* node, std::string_view example) {
   if (node == nullptr || node->kind == Node::Kind::map) return false;
-  if (node->text != "none") refuse(*node, fmt::format("it must be `none`, or like {}.", example));
+  if (!same_word(node->text, "none"))
+    refuse(*node, fmt::format("it must be `none`, or like {}.", example));
   return true;
 }
 

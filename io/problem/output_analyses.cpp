@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/problem/output.hpp"
+#include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -333,7 +334,7 @@ void read_analyses(const Section& output, const FormulaScope& constants, Problem
         std::pair{"profiles", &EntryReader::profile},
         std::pair{"spectra", &EntryReader::spectrum}}) {
     const Node* list = output.find(key);
-    if (list == nullptr || list->text == "none") continue;
+    if (list == nullptr || same_word(list->text, "none")) continue;
     if (list->children.size() > kMostEntries) {
       refuse(*list, fmt::format("it may have at most {} entries.", kMostEntries));
     }

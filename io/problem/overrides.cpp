@@ -10,6 +10,7 @@
 
 #include "io/problem/pitfalls.hpp"
 #include "io/problem/yaml.hpp"
+#include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -51,7 +52,7 @@ Node& enter(Node& parent, const std::string& step, const Node& blank) {
                                   describe(parent), step));
   }
   // Replacing any other word would silently drop what it said about the remaining keys.
-  if (parent.kind == Node::Kind::scalar && parent.text != "none") {
+  if (parent.kind == Node::Kind::scalar && !same_word(parent.text, "none")) {
     fail(blank.place, fmt::format("{} is a single value, so it has no key `{}`. Set it as a whole.",
                                   describe(parent), excerpt(step)));
   }

@@ -81,7 +81,8 @@ std::filesystem::path read_path(const Node& node, const std::filesystem::path& p
 
 std::size_t read_choice(const Node& node, const std::vector<std::string>& choices) {
   const std::string& word = read_text(node, fmt::format("one of {}", fmt::join(choices, ", ")));
-  const auto found = std::ranges::find(choices, word);
+  const auto found = std::ranges::find_if(
+      choices, [&](const std::string& choice) { return same_word(choice, word); });
   if (found == choices.end()) refuse(node, "that is not a choice. " + suggest(word, choices));
   return found - choices.begin();
 }

@@ -11,7 +11,8 @@ class Image {
  public:
   /// For a cell near the patch `key`, on a grid on which that patch is `edge` cells wide.
   /// Boundaries along `open_axis` are disregarded.
-  HOST_DEVICE Image(const Domain& domain, const PatchKey& key, const Int3& cell, int edge, int open_axis = -1)
+  HOST_DEVICE Image(const Domain& domain, const PatchKey& key, const Int3& cell, int edge,
+                    int open_axis = -1)
       : original_(cell) {
     UNROLL
     for (int axis = 0; axis < Shape::kDimensions; ++axis) {

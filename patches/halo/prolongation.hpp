@@ -58,7 +58,8 @@ class Prolongation {
         }
         for (Values& offset : offsets_) {
           // The density keeps its slopes, which the scalars' match, and the velocity loses its.
-          offset = Values::from([&](int n) { return n < Rules::kEnergy ? parent_[n] / parent_[0] * offset[0] : 0; });
+          offset = Values::from(
+              [&](int n) { return n < Rules::kEnergy ? parent_[n] / parent_[0] * offset[0] : 0; });
         }
       }
     }

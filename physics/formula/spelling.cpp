@@ -34,6 +34,10 @@ bool one_begins_the_other(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool same_word(std::string_view one, std::string_view other) {
+  return std::ranges::equal(one, other, same_letter);
+}
+
 std::optional<std::string> nearest_name(std::string_view typed,
                                         const std::vector<std::string>& names) {
   constexpr std::size_t kLongestCompared = 64;

@@ -31,7 +31,7 @@ struct ReconcileEnergies {
       if (!(u[0] > 0)) return;
       if (u[kEnergy] - ordered > least_heat_share * u[kEnergy]) {
         entropy = gas.entropy(gas.primitive(u));
-      } else if (entropy > 0 && u[kEnergy] == u[kEnergy]) {  // A NaN must not be covered up.
+      } else if (entropy > 0 && !std::isnan(u[kEnergy])) {  // A NaN must not be covered up.
         state.at(kEnergy, at) = ordered + max(gas.heat(u[0], entropy), gas.least_heat(ordered));
         added += static_cast<double>(state.at(kEnergy, at)) - u[kEnergy];
       }

@@ -26,12 +26,16 @@ struct FillAccelerations {
     const Block<Real> block = table.accelerations<Real>(bunch.first_scratch + item);
     const Box box = table.layout.cells_with_halo();
     const double time = table.tick->time + 0.5 * table.dt(record);
-    const bool uniform = gravity[0].is(Operation::constant) && gravity[1].is(Operation::constant) && gravity[2].is(Operation::constant);
+    const bool uniform = gravity[0].is(Operation::constant) && gravity[1].is(Operation::constant) &&
+                         gravity[2].is(Operation::constant);
     for_each_cell(box, team, [&](const Int3& at) {
-      const Image<Vector, FillAccelerations> image(table.domain, record.key, at, table.layout.patch);
-      auto g = Vector::Values::from([&](int n) { return static_cast<Real>(gravity[n].first.value); });
+      const Image<Vector, FillAccelerations> image(table.domain, record.key, at,
+                                                   table.layout.patch);
+      auto g =
+          Vector::Values::from([&](int n) { return static_cast<Real>(gravity[n].first.value); });
       if (!uniform) {
-        const FormulaPoint point = wrapped_point_in(table.domain, record.key, centre_of(image.original()), time);
+        const FormulaPoint point =
+            wrapped_point_in(table.domain, record.key, centre_of(image.original()), time);
         g = Vector::Values::from([&](int n) { return static_cast<Real>(gravity[n](point)); });
       }
       image.of({g, {}}).write(block, box, at);
@@ -58,7 +62,8 @@ struct AddGravity {
       const Real work = sum_over_axes<Dimensions>([&](int axis) {
         const Real half_kick = half_dt * accelerations.at(axis, at);
         end.at(1 + axis, at) += half_kick * densities;
-        return half_kick * (mass_fluxes.at(axis, at, axis) + mass_fluxes.at(axis, moved(at, axis, 1), axis));
+        return half_kick *
+               (mass_fluxes.at(axis, at, axis) + mass_fluxes.at(axis, moved(at, axis, 1), axis));
       });
       if (energy >= 0) end.at(energy, at) += work;
     });

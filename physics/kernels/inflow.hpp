@@ -77,7 +77,8 @@ struct ApplyInflows {
   }
 
   /// At the cell's centre, or on its lower (0) or upper (1) face along an axis.
-  OUT_OF_LINE double value(const LoadedFormula& formula, const Place& place, int axis = kCellCentred, int side = 0) const {
+  OUT_OF_LINE double value(const LoadedFormula& formula, const Place& place,
+                           int axis = kCellCentred, int side = 0) const {
     Double3 offset = centre_of(place.image.original());
     if (axis != kCellCentred) offset[axis] += side - 0.5;
     return formula(wrapped_point_in(table.domain, place.key, offset, place.time));
@@ -102,7 +103,8 @@ struct ApplyInflows {
     return cell;
   }
 
-  HOST_DEVICE void write(const Place& place, const Block<Real>& block, const Box& box, const Int3& at) const {
+  HOST_DEVICE void write(const Place& place, const Block<Real>& block, const Box& box,
+                         const Int3& at) const {
     const Cell<Shape> ordinary = Cell<Shape>::read(block, at);
     const Cell<Shape> cell = gas(place, &ordinary);
     UNROLL
@@ -114,11 +116,13 @@ struct ApplyInflows {
       if (last) block.at(n, moved(at, axis, 1), axis) = cell.face(axis, 1);
     }
     for (int n = Shape::kVariables; n < Shape::kVariables + user_scalars; ++n) {
-      block.at(n, at) = cell.values[0] * static_cast<Real>(value(inflows[place.face].variables[n], place));
+      block.at(n, at) =
+          cell.values[0] * static_cast<Real>(value(inflows[place.face].variables[n], place));
     }
     if constexpr (HasEntropy<Rules>) {
       if (user_scalars == table.layout.scalars) return;
-      block.at(table.layout.variables - 1, at) = scheme.equations.entropy(scheme.equations.primitive(cell.centred()));
+      block.at(table.layout.variables - 1, at) =
+          scheme.equations.entropy(scheme.equations.primitive(cell.centred()));
     }
   }
 };

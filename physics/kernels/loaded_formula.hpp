@@ -58,7 +58,8 @@ HOST_DEVICE FormulaPoint point_in(const Domain& domain, const PatchKey& key, con
 }
 
 /// The same for a point that may lie beyond a periodic boundary.
-HOST_DEVICE FormulaPoint wrapped_point_in(const Domain& domain, const PatchKey& key, Double3 offset, double time) {
+HOST_DEVICE FormulaPoint wrapped_point_in(const Domain& domain, const PatchKey& key, Double3 offset,
+                                          double time) {
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     if (domain.boundary[axis][0] != Boundary::periodic) continue;
     const auto cells = static_cast<double>(domain.cells[axis] << key.level);

@@ -8,8 +8,10 @@ namespace dispatch {
 
 class LoadedSurroundings {
  public:
-  LoadedSurroundings(Device& device, const Surroundings& surroundings) : load_(device), inflows_(device) {
-    if (const auto& g = surroundings.gravity) gravity_ = {load_((*g)[0]), load_((*g)[1]), load_((*g)[2])};
+  LoadedSurroundings(Device& device, const Surroundings& surroundings)
+      : load_(device), inflows_(device) {
+    if (const auto& g = surroundings.gravity)
+      gravity_ = {load_((*g)[0]), load_((*g)[1]), load_((*g)[2])};
     const Stream stream(device);
     std::vector<LoadedInflow> inflows(6);
     for (int face = 0; face < 6; ++face) {

@@ -63,7 +63,8 @@ struct FluxDifferences {
     };
     const Int3 below = moved(at, axis, -1);
     return scalar_flux(face(axis, at, true).flux[0], fraction(below), fraction(at)) -
-           scalar_flux(face(axis, at, false).flux[0], predicted(below).upper(axis)[0], predicted(at).lower(axis)[0]);
+           scalar_flux(face(axis, at, false).flux[0], predicted(below).upper(axis)[0],
+                       predicted(at).lower(axis)[0]);
   }
   OUT_OF_LINE Real on_edge(int along, const Int3& at) const {
     return field_on_edge(along, at, true) - field_on_edge(along, at, false);
@@ -90,7 +91,8 @@ struct FluxDifferences {
     }
     if (first_order) return flat;
     const auto neighbour = [&](int axis, int side) { return primitive(moved(at, axis, side)); };
-    return scheme.predict(flat.centre, neighbour, normal_slopes, Gravity<Real, Real>::in(accelerations, at), spacing, [](bool) {});
+    return scheme.predict(flat.centre, neighbour, normal_slopes,
+                          Gravity<Real, Real>::in(accelerations, at), spacing, [](bool) {});
   }
 
   OUT_OF_LINE Face face(int axis, const Int3& at, bool first_order) const {
@@ -194,8 +196,9 @@ struct RedoAroundMarks {
     team.synchronise();
 
     const PatchRecord& record = table.records[patch];
-    const FluxDifferences<Scheme> differences{scheme, views, table.accelerations<Real>(bunch.first_scratch + item), Spacing<Real>::of(table, record),
-                                              table.layout.patch};
+    const FluxDifferences<Scheme> differences{scheme, views,
+                                              table.accelerations<Real>(bunch.first_scratch + item),
+                                              Spacing<Real>::of(table, record), table.layout.patch};
     const Work work{marks, differences, table.end<Real>(record),
                     FluxRecorder<Shape, true>{table, record.slot, record.register_faces}};
     for_each_cell(box, team, [&](const Int3& at) { work.redo_cell(at); });

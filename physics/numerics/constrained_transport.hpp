@@ -31,7 +31,8 @@ HOST_DEVICE V electric_field_of_flux(const State<V, Size>& flux, int axis, int a
 /// 1 where gas clearly crosses a face upwards, 0 where downwards. The ramp between keeps rounding
 /// in gas at rest from choosing a side.
 template <class V>
-HOST_DEVICE V upwind_weight(const V& mass_flux, const V& left_density, const V& right_density, const V& dt_over_dx) {
+HOST_DEVICE V upwind_weight(const V& mass_flux, const V& left_density, const V& right_density,
+                            const V& dt_over_dx) {
   const V courant = mass_flux * dt_over_dx * reciprocal(abs(left_density) + abs(right_density));
   return min(max(V(0.5) + V(1024) * courant, V(0)), V(1));
 }
@@ -52,7 +53,9 @@ struct EdgeStencil {
 /// Equations 41 and 50 of the paper.
 template <class V>
 HOST_DEVICE V edge_field(const EdgeStencil<V>& around) {
-  const auto& [a, b, cell] = around;
+  const auto& a = around.a_faces;
+  const auto& b = around.b_faces;
+  const auto& cell = around.cells;
   const auto upwind = [](const V& weight, const V& lower, const V& upper) {
     return upper + weight * (lower - upper);
   };

@@ -275,7 +275,9 @@ struct MusclHancock {
     for (int axis = 0; axis < Dimensions; ++axis) {
       Values<V>& slopes = profile.half_slopes[axis];
       slopes = Values<V>::from([&](int n) {
-        return Shape::is_on_faces(n, axis) ? slopes[n] : select(where, V(0), slopes[n]);
+        return Equations::kMagnetic && n == Shape::face_variable(axis)
+                   ? slopes[n]
+                   : select(where, V(0), slopes[n]);
       });
     }
   }

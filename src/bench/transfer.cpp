@@ -101,6 +101,7 @@ class Tasks {
   /// Makes the table find `count` patches, from number `first` on, in consecutive slots.
   void point_table(std::byte* slots, int first, int count) {
     std::vector<PatchRecord> records;
+    records.reserve(count);
     for (int n = 0; n < count; ++n) {
       records.push_back({slots + n * slot_bytes_, fields_.records()[first + n].key});
     }

@@ -14,7 +14,8 @@ constexpr double kTolerableImbalance = 1.05;
 bool overlaps(const Domain& domain, const PatchKey& key, const RefinedRegion& region) {
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     // So that a region which ends on a patch's edge does not take in the next one by rounding.
-    const double inset = std::min(1e-6 * domain.cell_size(axis, key.level), 0.25 * (region.upper[axis] - region.lower[axis]));
+    const double inset = std::min(1e-6 * domain.cell_size(axis, key.level),
+                                  0.25 * (region.upper[axis] - region.lower[axis]));
     if (domain.coordinate(key, axis, domain.patch) - inset <= region.lower[axis] ||
         domain.coordinate(key, axis, 0) + inset >= region.upper[axis]) {
       return false;

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from harness import DEVICE, set_flags
+from results import differing_results
 from small_problems import blast
 
 BLOWS_UP = {
@@ -115,3 +116,9 @@ def test_check_plans_a_huge_mesh_for_gpus_that_are_not_here(run):
     report = check(run, problem, {"mesh.cells": [2048] * 3}, ["--ranks", "512", "--device", "gpu"])
     assert report["cells"] == "8,589,934,592"
     assert report["patches per rank"] == "at most 4,096"
+
+
+def test_words_may_be_in_any_letter_case(run):
+    words = {"mesh.boundary": "Outflow", "solver.riemann": "HLL", "output.checkpoints": "None"}
+    lower = {key: word.lower() for key, word in words.items()}
+    assert differing_results(run(blast(1), words).directory, run(blast(1), lower).directory) == []

@@ -74,7 +74,8 @@ TEST_F(CheckpointFile, AFlippedBitIsCaughtInEveryByte) {
 
 TEST_F(CheckpointFile, AnyOtherLengthIsCaught) {
   const std::uintmax_t size = fs::file_size(path);
-  for (const std::uintmax_t length : {size + 1, size - 1, size / 2, size / 100, std::uintmax_t{0}}) {
+  for (const std::uintmax_t length :
+       {size + 1, size - 1, size / 2, size / 100, std::uintmax_t{0}}) {
     fs::resize_file(path, length);
     EXPECT_EQ(status_of_opening(), Status::io_failure) << length;
   }
@@ -91,8 +92,8 @@ TEST_F(CheckpointFile, ALaterFormatIsRefusedAndNotTakenForDamage) {
 
 std::string objection_to(const std::vector<std::string>& changes) {
   try {
-    require_resumable(two_patch_problem(1), {.time = 0.5, .step = 10}, two_patch_problem(1, changes),
-                      "the checkpoint");
+    require_resumable(two_patch_problem(1), {.time = 0.5, .step = 10},
+                      two_patch_problem(1, changes), "the checkpoint");
   } catch (const Error& error) {
     return error.what();
   }
@@ -113,7 +114,8 @@ TEST(RestartChanges, TheRestAreAllowed) {
   for (const std::string change :
        {"time.end=0.5", "time.max_steps=10", "time.stepping=local", "output.history.steps=3",
         "solver.cfl=0.4", "solver.riemann=hll", "scheduler.bunch=64", "initial.pressure=2/2",
-        "refinement={levels: 1, criteria: [{jump: density, refine_above: 1, coarsen_below: 0.1}]}"}) {
+        "refinement={levels: 1, criteria: [{jump: density, refine_above: 1, coarsen_below: "
+        "0.1}]}"}) {
     EXPECT_EQ(objection_to({change}), "") << change;
   }
 }

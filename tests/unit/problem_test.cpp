@@ -1,4 +1,5 @@
 // What the reader makes of particular files, good and bad.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -130,7 +131,7 @@ TEST(ProblemFile, UnitsAreChosenSoThatTheStateIsNearOne) {
   for (int trial = 0; trial < 100; ++trial) {
     const std::string width = decades(-4, 27, "cm");
     const Problem problem =
-        parse(kSmallest, {"mesh.upper=[" + width + ", " + width + "]", "time.end=1 s",
+        parse(kSmallest, {fmt::format("mesh.upper=[{0}, {0}]", width), "time.end=1 s",
                           "initial={density: " + decades(-32, 15, "g/cm^3") +
                               ", temperature: " + decades(0, 10, "K") + "}"});
     SCOPED_TRACE(problem.resolved_yaml);
@@ -221,7 +222,7 @@ TEST(BadInput, Values) {
                              {"mesh.lower=[0, 1 - 1e-15]", "cannot be told apart"},
                              {"mesh.boundary={x: [periodic, outflow]}", "both sides or on neither"},
                              {"mesh.boundary=[outflow, reflect]", "name the axes"},
-                             {"mesh.boundary=Outflow", "Did you mean `outflow`?"},
+                             {"mesh.boundary=Outflo", "Did you mean `outflow`?"},
                              {"physics.gamma=1", "use 5/3"},
                              {"physics.gamma=1 + 1e-9", "single precision rounds"},
                              {"solver.riemann=hlld", "The choices are hllc and hll"},

@@ -43,8 +43,9 @@ TEST(Placement, OnlyRanksWithACoreInCommonOnOneHostShare) {
 
 TEST(ResumeCommand, ReplacesHowTheRunBeganAndQuotesTheRest) {
   using Words = std::vector<std::string>;
-  EXPECT_EQ(resume_command({}, Words{"dispatch", "run", "it's.yaml", "--overwrite", "--set", "a=[1]"}),
-            "dispatch run 'it'\\''s.yaml' --set 'a=[1]' --restart auto");
+  EXPECT_EQ(
+      resume_command({}, Words{"dispatch", "run", "it's.yaml", "--overwrite", "--set", "a=[1]"}),
+      "dispatch run 'it'\\''s.yaml' --set 'a=[1]' --restart auto");
   EXPECT_EQ(resume_command(Words{"srun"}, Words{"dispatch", "run", "--restart", "c.h5", "a.yaml"}),
             "srun dispatch run a.yaml --restart auto");
   EXPECT_EQ(resume_command({}, Words{"dispatch", "run", "--restart=c.h5", "a.yaml"}),
