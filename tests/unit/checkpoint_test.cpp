@@ -114,8 +114,7 @@ TEST(RestartChanges, TheRestAreAllowed) {
   for (const std::string change :
        {"time.end=0.5", "time.max_steps=10", "time.stepping=local", "output.history.steps=3",
         "solver.cfl=0.4", "solver.riemann=hll", "scheduler.bunch=64", "initial.pressure=2/2",
-        "refinement={levels: 1, criteria: [{jump: density, refine_above: 1, coarsen_below: "
-        "0.1}]}"}) {
+        "refinement={levels: 1, criteria: [{jump: density, refine_above: 1}]}"}) {
     EXPECT_EQ(objection_to({change}), "") << change;
   }
 }

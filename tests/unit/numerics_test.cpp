@@ -32,9 +32,8 @@ void expect_a_sound_flux(const std::string& riemann) {
   std::mt19937 random(31);
   std::uniform_real_distribution<double> any(-2, 2);
   const auto draw = [&](double normal_field) {
-    Values w = Values::from([&](int n) {
-      return n == 0 || n == Equations::kPressure ? std::exp(any(random)) : any(random);
-    });
+    Values w = Values::from([&](int) { return any(random); });
+    for (const int positive : {0, Equations::kPressure}) w[positive] = std::exp(any(random));
     if constexpr (Equations::kMagnetic) w[Equations::kField] = normal_field;
     return w;
   };
