@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import os
+import resource
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -102,11 +103,17 @@ class Runner:
         threads: int | None = 1,
         status: int | None = 0,
         env: Mapping[str, str] | None = None,
+        largest_file: int | None = None,
     ) -> subprocess.CompletedProcess[str]:
-        """Any command of the program."""
+        """Any command of the program. `largest_file`, in bytes, stands in for a full disk."""
+
+        def limit_files() -> None:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+
         done = subprocess.run(
             command(arguments, ranks),
             cwd=self.folder,
+            preexec_fn=limit_files if largest_file else None,
             env=environment(threads, env),
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -3,15 +3,13 @@
 import os
 import random
 import re
-import resource
-import subprocess
 
 import h5py
 import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from harness import DEVICE, command, environment, set_flags
+from harness import DEVICE, set_flags
 from results import digest
 from small_problems import blast
 
@@ -282,14 +280,8 @@ def test_an_image_that_the_disk_cannot_take_gives_status_5_and_no_file(run, arra
     before = set(os.listdir(stopped.directory))
     image = {"slice": "noise(1)", "pixels": 300, "array": array_too, "every": 0.001}
     overrides = {"output.images": [image], "output.snapshots": "none"}
-    done = subprocess.run(
-        command(run.arguments(blast(), overrides, stopped.directory, ["--restart", "auto"])),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
-        env=environment(),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    arguments = run.arguments(blast(), overrides, stopped.directory, ["--restart", "auto"])
+    done = run.program(arguments, status=None, largest_file=10_000)
     assert (done.returncode, stopped.summary["status"]) == (5, "io_failure")
     assert "cannot write" in done.stderr
     assert "case_slice_0_0000" in done.stderr

@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -185,14 +184,8 @@ def test_a_failed_write_gives_status_5_and_keeps_the_last_checkpoint(run, snapsh
     stopped = run(blast(), {"time.max_steps": 3})
     saved = {path: path.read_bytes() for path in stopped.checkpoints}
     overrides = {"output.snapshots": snapshots}
-    done = subprocess.run(
-        command(run.arguments(blast(), overrides, stopped.directory, AUTO)),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
-        env=environment(),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    arguments = run.arguments(blast(), overrides, stopped.directory, AUTO)
+    done = run.program(arguments, status=None, largest_file=20_000)
     assert (done.returncode, stopped.summary["status"]) == (5, "io_failure")
     assert "cannot write" in done.stderr
     assert {path: path.read_bytes() for path in stopped.checkpoints} == saved
