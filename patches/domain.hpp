@@ -8,6 +8,7 @@
 
 namespace dispatch {
 
+constexpr int kLargestPatch = 40;  ///< Cells along an edge.
 constexpr int kMaxLevels = 20;  ///< Above the root grid.
 
 enum class Boundary { periodic, outflow, reflect, reflect_normal_field };
@@ -18,6 +19,12 @@ struct PatchKey {
 
   bool operator==(const PatchKey&) const = default;
 };
+
+/// Which half of its parent a patch takes along each axis.
+HOST_DEVICE Int3 place_in_parent(const PatchKey& key) {
+  const auto half = [&](int axis) { return static_cast<int>(key.index[axis] & 1); };
+  return {half(0), half(1), half(2)};
+}
 
 /// An unused axis has one cell, spans [0, 1], is periodic and is never refined.
 struct Domain {

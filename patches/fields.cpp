@@ -62,8 +62,8 @@ std::size_t Storage::unmarked_bytes() const {
 }
 
 std::size_t Storage::slot_bytes() const {
-  constexpr std::size_t kSector = 32;
-  return (unmarked_bytes() + layout.cells().count() + kSector - 1) / kSector * kSector;
+  constexpr std::size_t kLine = 128;  // Of a GPU's cache.
+  return (unmarked_bytes() + layout.cells().count() + kLine - 1) / kLine * kLine;
 }
 
 std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
@@ -104,6 +104,7 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
   table_.scratch_values = scratch.size;
   table_.first_mass_flux = scratch.mass_fluxes;
   table_.first_acceleration = scratch.accelerations;
+  table_.has_registers = storage.multirate;
   table_.has_slabs = storage.multirate || domain.has_walls();
   table_.first_mark = static_cast<int>(storage.unmarked_bytes());
   stream_.clear(tally_.data(), sizeof(Tally));

@@ -41,6 +41,9 @@ struct Box {
     const int plane = small_quotient(row, size[1]);
     return first + Int3{number - row * size[0], row - plane * size[1], plane};
   }
+  HOST_DEVICE int number(const Int3& cell) const {
+    return cell[0] - first[0] + size[0] * (cell[1] - first[1] + size[1] * (cell[2] - first[2]));
+  }
   /// The faces normal to `axis`; the cells themselves if that is negative.
   HOST_DEVICE Box faces(int axis) const { return {first, moved(size, axis, 1)}; }
 };

@@ -30,6 +30,34 @@ struct alignas(16) Block {
   }
 };
 
+/// Reads its way up a column of a block, with less arithmetic than `Block::at`.
+template <class Real>
+class Riser {
+ public:
+  Riser() = default;
+  HOST_DEVICE Riser(const Block<Real>& block, const Int3& at)
+      : place_(&block.at(0, at)), plane_(block.nx * block.ny), stride_(block.stride) {}
+
+  HOST_DEVICE Real operator[](int variable) const {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(place_));
+#endif
+    const int offset = variable * stride_;
+    return place_[offset];
+  }
+  HOST_DEVICE void rise() { place_ += plane_; }
+
+ private:
+  const Real* place_ = nullptr;
+  int plane_ = 0, stride_ = 0;
+};
+
+/// A field that lives on faces, at the centre of the cell between two of them.
+template <class V>
+HOST_DEVICE V between_faces(const V& lower, const V& upper) {
+  return V(0.5) * (lower + upper);
+}
+
 /// What a patch stores, as far as code that knows no equations needs to know.
 struct Layout {
   Precision precision = Precision::float32;
@@ -47,8 +75,15 @@ struct Layout {
     const int axis = variable - face_variable(0);
     return staggered && axis >= 0 && axis < dimensions ? axis : kCellCentred;
   }
-  HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
+  template <class Real>
+  HOST_DEVICE Real at_centre(const Block<Real>& block, int variable, const Int3& cell) const {
+    const int axis = face_axis(variable);
+    const Real lower = block.at(variable, cell, axis);
+    if (axis == kCellCentred) return lower;
+    return between_faces(lower, block.at(variable, moved(cell, axis, 1), axis));
+  }
 
+  HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
   HOST_DEVICE Box cells_with_halo() const { return grown(cells(), dimensions, kHalo); }
 
   /// The distance between variables in a block whose shortest used edge is `thickness`.
@@ -136,7 +171,7 @@ struct Cell {
     auto centre = values;
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      centre[Shape::face_variable(axis)] = Real(0.5) * (face(axis, 0) + face(axis, 1));
+      centre[Shape::face_variable(axis)] = between_faces(face(axis, 0), face(axis, 1));
     }
     return centre;
   }

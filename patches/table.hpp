@@ -62,6 +62,7 @@ struct PatchTable {
   int first_variable = 0;  ///< The one that states and slabs show as number 0.
   int first_mark = 0;      ///< In bytes.
   int own_patches = 0;
+  bool has_registers = false;
   bool has_slabs = false;  ///< Otherwise every neighbour is read in place.
 
   const PatchRecord* records = nullptr;  ///< This rank's own patches, then proxies of others'.
@@ -95,6 +96,11 @@ struct PatchTable {
             size[1],
             {},
             state_stride};
+  }
+  /// The same from a state's address, for kernels that know their dimensions.
+  template <int Dimensions, class Real>
+  HOST_DEVICE Block<Real> state_in(Real* data) const {
+    return {data, layout.patch, Dimensions > 1 ? layout.patch : 1, {}, state_stride};
   }
   template <class Real>
   HOST_DEVICE Block<Real> start(const PatchRecord& record) const {

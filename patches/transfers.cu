@@ -83,14 +83,12 @@ struct RestrictToParents {
     const PatchRecord& record = table.records[mergers[item].child];
     const Block<Real> child = table.start<Real>(record);
     const Block<Real> parent = table.state<Real>(mergers[item].parent_slot, 0);
-    const Long3& index = record.key.index;
-    const Int3 half{static_cast<int>(index[0] & 1), static_cast<int>(index[1] & 1),
-                    static_cast<int>(index[2] & 1)};
+    const Int3 half = place_in_parent(record.key);
     const Box cells = cube(layout.dimensions, layout.patch / 2);
     for (int n = 0; n < layout.variables; ++n) {
       const int axis = layout.face_axis(n);
       // The faces between two siblings are left to the upper one.
-      const bool upper = axis != kCellCentred && (index[axis] & 1) != 0;
+      const bool upper = axis != kCellCentred && (record.key.index[axis] & 1) != 0;
       for_each_cell(upper ? cells.faces(axis) : cells, team, [&](const Int3& at) {
         parent.at(n, at + layout.patch / 2 * half, axis) =
             fine_mean(child, n, 2 * at, axis, axes_but(layout.dimensions, axis));

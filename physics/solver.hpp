@@ -1,5 +1,5 @@
 // Everything that is done to patches and depends on the equations. Each function queues one
-// launch for a bunch. Results go to device arrays with an entry for each patch of the table.
+// launch for a bunch. Results stay on the device; arrays have an entry for each patch of the table.
 #pragma once
 
 #include <memory>
@@ -27,8 +27,7 @@ struct SolverSetup {
   bool multirate = false;  ///< Whether patches may have flux registers.
 };
 
-struct PatchSums {
-  Integrands integrals{};
+struct FieldExtremes {
   double divergence = 0;  ///< The largest |div B| dx.
   double field = 0;       ///< The largest |B|.
 };
@@ -60,7 +59,8 @@ class Solver {
   /// Makes the substep first order around the cells marked in this round. Needs halos.
   virtual void redo(const Job& job, int round) const = 0;
   virtual void apply_floors(const Job& job, Moment moment) const = 0;
-  virtual void integrate(const Job& job, PatchSums* sums) const = 0;
+  /// Adds to `kIntegrands` sums, and raises the extremes.
+  virtual void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const = 0;
   /// Tests the criteria, with a buffer as wide as signals travel in `horizon`. Needs halos.
   virtual void flag(const Job& job, double horizon, Flags* flags) const = 0;
   /// Fills each patch's children. Needs halos.

@@ -3,7 +3,7 @@
 
 #include "patches/halo/fill_halos.hpp"
 #include "patches/halo/refine.hpp"
-#include "patches/platform/launch.hpp"
+#include "physics/kernels/launch.hpp"
 #include "physics/cpu/sweeps.hpp"
 #include "physics/gpu/marcher.hpp"
 #include "physics/kernels/diagnostics.hpp"
@@ -41,18 +41,20 @@ class SolverFor final : public Solver {
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
 
   void initialise(const Job& job) const override {
-    run(job, Initialise<Scheme>{job.table, job.bunch, scheme_, conditions_.initial()});
+    launch<Initialise<Scheme>>(job, scheme_, conditions_.initial());
     reconcile_energies(job, Moment::start, 0);
   }
   void fill_halos(const Job& job) const override {
     if (job.table.has_slabs) {
-      run(job, FillHalos<Shape, Equations>{job.table, job.bunch});
+      launch<FillHalos<Shape, Equations>>(job);
       fill_scalar_halos(job);
-      apply_inflows(job, {});
+      if (const LoadedInflow* inflows = surroundings_.inflows()) {
+        launch<FillInflows<Shape, Equations>>(job, scheme_.equations, inflows, user_scalars_);
+      }
     }
     if constexpr (GasLike<Equations>) {
       const auto& gravity = surroundings_.gravity();
-      if (gravity) run(job, FillAccelerations<Real, Dimensions>{job.table, job.bunch, *gravity});
+      if (gravity) launch<FillAccelerations<Real, Dimensions>>(job, *gravity);
     }
   }
   void advance(const Job& job) const override {
@@ -63,44 +65,42 @@ class SolverFor final : public Solver {
     }
     advect_scalars(job, scheme_.steepness);
     if (surroundings_.gravity()) {
-      run(job, AddGravity<Real, Dimensions>{job.table, job.bunch, Equations::kEnergy});
+      launch<AddGravity<Real, Dimensions>>(job, Equations::kEnergy);
     }
     reconcile_energies(job, Moment::end);
     if (surroundings_.gravity() || has_dual_energy()) return measure(job, Moment::end);
-    apply_inflows(job, Moment::end);
+    measure_inflows(job, Moment::end);
   }
   void measure(const Job& job, Moment moment) const override {
-    run(job, MeasureRates<Scheme>{job.table, job.bunch, scheme_, moment});
-    apply_inflows(job, moment);
+    launch<MeasureRates<Scheme>>(job, scheme_, moment);
+    measure_inflows(job, moment);
   }
   void mark_failures(const Job& job, int round) const override {
-    if constexpr (kRescues) run(job, MarkFailures<Scheme>{job.table, job.bunch, scheme_, round});
+    if constexpr (kRescues) launch<MarkFailures<Scheme>>(job, scheme_, round);
   }
   void redo(const Job& job, int round) const override {
-    if constexpr (kRescues) run(job, RedoAroundMarks<Scheme>{job.table, job.bunch, scheme_, round});
+    if constexpr (kRescues) launch<RedoAroundMarks<Scheme>>(job, scheme_, round);
   }
   void apply_floors(const Job& job, Moment moment) const override {
     reconcile_energies(job, moment);
-    if constexpr (kRescues) run(job, ApplyFloors<Scheme>{job.table, job.bunch, scheme_, moment});
+    if constexpr (kRescues) launch<ApplyFloors<Scheme>>(job, scheme_, moment);
   }
-  void integrate(const Job& job, PatchSums* sums) const override {
-    run(job, Integrate<Equations, Shape>{job.table, job.bunch, sums});
+  void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const override {
+    launch<Integrate<Equations, Shape>>(job, sums, extremes);
   }
   void flag(const Job& job, double horizon, Flags* flags) const override {
-    run(job,
-        FlagPatches<Scheme>{job.table, job.bunch, scheme_, conditions_.criteria(), horizon, flags});
+    launch<FlagPatches<Scheme>>(job, scheme_, conditions_.criteria(), horizon, flags);
   }
   void refine(const Job& job, std::byte* const* child_slots) const override {
-    run(job, RefinePatches<Shape, Equations>{job.table, job.bunch, child_slots});
+    launch<RefinePatches<Shape, Equations>>(job, child_slots);
     refine_scalars(job, child_slots);
   }
   void extract(const Job& job, int variable, std::byte* values) const override {
-    run(job,
-        Extract<Scheme>{job.table, job.bunch, scheme_, variable, reinterpret_cast<Real*>(values)});
+    launch<Extract<Scheme>>(job, scheme_, variable, reinterpret_cast<Real*>(values));
   }
 
   void evaluate(const Job& job, const LoadedFormula& formula, double* values) const override {
-    run(job, Evaluate<Scheme>{job.table, job.bunch, scheme_, formula, values});
+    launch<Evaluate<Scheme>>(job, scheme_, formula, values);
   }
 
  private:
@@ -108,18 +108,12 @@ class SolverFor final : public Solver {
   void reconcile_energies(const Job& job, Moment moment, Real least_heat_share = Real(0.01)) const {
     if constexpr (HasEntropy<Equations>) {
       if (!has_dual_energy()) return;
-      run(job, ReconcileEnergies<Scheme>{job.table, job.bunch, scheme_, moment, least_heat_share});
+      launch<ReconcileEnergies<Scheme>>(job, scheme_, moment, least_heat_share);
     }
   }
-  void apply_inflows(const Job& job, std::optional<Moment> for_rates_at) const {
-    if (surroundings_.inflows() == nullptr) return;
-    run(job, ApplyInflows<Scheme, Equations>{job.table, job.bunch, scheme_, surroundings_.inflows(),
-                                             user_scalars_, for_rates_at});
-  }
-
-  template <class Kernel>
-  static void run(const Job& job, const Kernel& kernel) {
-    launch(job.stream, job.bunch.count, kernel);
+  void measure_inflows(const Job& job, Moment moment) const {
+    const LoadedInflow* inflows = surroundings_.inflows();
+    if (inflows != nullptr) launch<MeasureInflows<Scheme, Equations>>(job, scheme_, inflows, moment);
   }
 
   Scheme scheme_;

@@ -125,8 +125,8 @@ class CheckpointGrid final : public StoredGrid {
     if (variable < kEnergy || variable >= layout_.first_scalar())
       return stored / state.at(kDensity, at);
     if (variable > kEnergy || !gamma_) return stored;
-    const Real ordered = kinetic_energy(state, at) + magnetic_energy(layout_, state, at);
-    return (*gamma_ - 1) * (std::max<double>(stored, least_energy(ordered)) - ordered);
+    const Real ordered = Gas<Real>::ordered_energy(conserved(layout_, state, at));
+    return (*gamma_ - 1) * std::max<double>(stored - ordered, Gas<Real>::least_heat(ordered));
   }
 
   Checkpoint checkpoint_;

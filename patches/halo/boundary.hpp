@@ -9,6 +9,8 @@ namespace dispatch {
 template <class Shape, class Rules>
 class Image {
  public:
+  /// For a cell inside the domain.
+  HOST_DEVICE explicit Image(const Int3& cell) : original_(cell) {}
   /// For a cell near the patch `key`, on a grid on which that patch is `edge` cells wide.
   /// Boundaries along `open_axis` are disregarded.
   HOST_DEVICE Image(const Domain& domain, const PatchKey& key, const Int3& cell, int edge,

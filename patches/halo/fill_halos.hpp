@@ -11,17 +11,19 @@ namespace dispatch {
 template <class Shape, class Rules>
 struct CoarseStencil {
   const PatchTable& table;
-  int patch;
+  const PatchKey& key;
+  const Leaves<Shape>& leaves;
+  bool near_wall;
 
   HOST_DEVICE Cell<Shape> read(const Int3& cell) const {
-    const Image<Shape, Rules> image(table.domain, table.records[patch].key, cell,
-                                    table.layout.patch / 2);
-    return image.of(Source<Shape>(table, patch, image.original(), 1).read());
+    Image<Shape, Rules> image(cell);
+    if (near_wall) image = {table.domain, key, cell, table.layout.patch / 2};
+    const Cell<Shape> original = Source<Shape>(table, leaves, image.original(), 1).read();
+    return near_wall ? image.of(original) : original;
   }
   template <class Use>
   HOST_DEVICE void finer_source(const Int3& cell, const Use& use) const {
-    if (table.patch_at(patch, 2 * cell) == kOutside) return;
-    const Source<Shape> source(table, patch, cell, 1);
+    const Source<Shape> source(table, leaves, cell, 1);
     if (source.is_finer()) use(source);
   }
 };
@@ -30,6 +32,10 @@ template <class Shape, class Rules>
 struct FillHalos {
   using Real = typename Shape::Real;
   static constexpr int kDimensions = Shape::kDimensions;
+#ifndef FB
+#define FB 0
+#endif
+  static constexpr TeamPolicy kTeams{.resident = Shape::kFaces == 0 && sizeof(Real) == 4 ? FB : 0};
 
   PatchTable table;
   Bunch bunch;
@@ -37,79 +43,96 @@ struct FillHalos {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const int scratch = bunch.first_scratch + item;
-    const Needs needs = find_needs(patch, team);
-    const int edge = table.layout.patch;
-    const auto write = [&](int direction, const Int3& at, const Cell<Shape>& cell) {
-      cell.write(table.halo_slab<Real>(scratch, direction),
-                 slab(kDimensions, edge, direction, kHalo), at);
-    };
+    const PatchKey& key = table.records[patch].key;
+    TEAM_SHARED Leaves<Shape> leaves;
+    TEAM_SHARED Slabs slabs;
+    leaves.find(table, patch, team);
+    slabs.find(table, scratch, team);
+    team.synchronise();
 
-    for_slabs(needs.coarser, edge / 2, 1, team, [&](int direction, const Int3& cell) {
-      const Prolongation<Shape, Rules> children(CoarseStencil<Shape, Rules>{table, patch}, cell,
-                                                table.root_inverse_dx);
-      const Block<Real> block = table.halo_slab<Real>(scratch, direction);
-      const Box box = slab(kDimensions, edge, direction, kHalo);
+    using Leaf = typename Leaves<Shape>::Leaf;
+    const auto directions_of = [&](const auto& wanted) {
+      return team.vote(kDirections, [&](int direction) {
+        return std::abs(direction - kSelf) <= direction_reach(kDimensions) &&
+               wanted(leaves.by_octant[octant_towards(kDimensions, direction)]);
+      });
+    };
+    const unsigned outside = directions_of([](const Leaf& leaf) { return leaf.level == Leaves<Shape>::kNone; });
+    const unsigned coarser = directions_of([](const Leaf& leaf) { return leaf.level == -1; });
+    const unsigned finer_or_later = directions_of([](const Leaf& leaf) {
+      return leaf.level == 1 || (leaf.level == 0 && leaf.fraction_done != 0);
+    });
+
+    slabs.for_cells(coarser, 1, team, [&](const Slab& slab, const Int3& cell) {
+      const Prolongation<Shape, Rules> children(
+          CoarseStencil<Shape, Rules>{table, key, leaves, outside != 0}, cell, table.root_inverse_dx);
+      const Slab own = slab;
       NO_UNROLL
-      for (int n = 0; n < 1 << kDimensions; ++n) {
-        children.child(n).write(block, box, 2 * cell + child_offset(n));
-      }
+      for (int n = 0; n < 1 << kDimensions; ++n) own.write(2 * cell + child_offset(n), children.child(n));
     });
-    for_slabs(needs.finer_or_later, edge, kHalo, team, [&](int direction, const Int3& cell) {
-      write(direction, cell, Source<Shape>(table, patch, cell, 0).read());
+    // The last threads have had the least of that.
+    const Team reversed{team.size - 1 - team.lane, team.size};
+    slabs.for_cells(finer_or_later, 0, reversed, [&](const Slab& slab, const Int3& cell) {
+      slab.write(cell, Source<Shape>(table, leaves, cell, 0).read());
     });
-    if (needs.outside == 0) return;
+    if (outside == 0) return;
 
     TEAM_SHARED Views<Shape> views;
     views.find(table, patch, scratch, team);
     team.synchronise();
-    for_slabs(needs.outside, edge, kHalo, team, [&](int direction, const Int3& cell) {
-      const Image<Shape, Rules> image(table.domain, table.records[patch].key, cell, edge);
-      write(direction, cell, image.of(views.read(image.original(), edge)));
+    slabs.for_cells(outside, 0, team, [&](const Slab& slab, const Int3& cell) {
+      const Image<Shape, Rules> image(table.domain, key, cell, table.layout.patch);
+      slab.write(cell, image.of(views.read(image.original(), table.layout.patch)));
     });
   }
 
  private:
-  /// A bit for each direction whose slab comes from such a neighbour.
-  struct Needs {
-    unsigned coarser = 0, finer_or_later = 0, outside = 0;
+  struct Slab {
+    Block<Real> block;
+    int depth, count;
+
+    HOST_DEVICE Box box() const { return {block.first, {block.nx, block.ny, depth}}; }
+    HOST_DEVICE void write(const Int3& at, const Cell<Shape>& cell) const {
+      cell.write(Block<Real>(block), box(), at);
+    }
   };
 
-  HOST_DEVICE Needs find_needs(int patch, const Team& team) const {
-    Needs needs;
-    const int reach = direction_reach(kDimensions);
-    for (int direction = kSelf - reach + team.lane; direction <= kSelf + reach;
-         direction += team.size) {
-      const int other = table.neighbour(patch, octant_towards(kDimensions, direction));
-      if (other == kOutside) {
-        needs.outside |= 1U << direction;
-      } else if (table.records[other].key.level < table.records[patch].key.level) {
-        needs.coarser |= 1U << direction;
-      } else if (!table.reads_in_place(patch, other)) {
-        needs.finer_or_later |= 1U << direction;
-      }
-    }
-    return {team.either(needs.coarser), team.either(needs.finer_or_later),
-            team.either(needs.outside)};
-  }
+  struct Slabs {
+    std::array<Slab, kDirections> by_direction;
 
-  /// Shares out the cells of several slabs as one list, since most slabs are smaller than a team.
-  template <class Body>
-  HOST_DEVICE static void for_slabs(unsigned directions, int edge, int thickness, const Team& team,
-                                    const Body& body) {
-    if (directions == 0) return;
-    int direction = -1;
-    Box box{{}, {0, 0, 0}};
-    for (int number = team.lane;; number += team.size) {
-      while (number >= box.count()) {
-        if (directions == 0) return;
-        number -= box.count();
-        direction = lowest_bit(directions);
-        directions &= directions - 1;
-        box = slab(kDimensions, edge, direction, thickness);
+    /// The team must synchronise before reading.
+    HOST_DEVICE void find(const PatchTable& table, int scratch_slot, const Team& team) {
+      const int reach = direction_reach(kDimensions);
+      for (int direction = kSelf + reach - (team.size - 1 - team.lane); direction >= kSelf - reach; direction -= team.size) {
+        const Box box = slab(kDimensions, table.layout.patch, direction, kHalo);
+        by_direction[direction] = {table.halo_slab<Real>(scratch_slot, direction), box.size[2], box.count()};
       }
-      body(direction, box.cell(number));
     }
-  }
+
+    /// Shares out the cells of several slabs as one list, since most are smaller than a team. They
+    /// are those of the patch's level (`coarsening` 0) or of the next coarser one (1).
+    template <class Body>
+    HOST_DEVICE void for_cells(unsigned directions, int coarsening, const Team& team, const Body& body) const {
+      const Slab* slab = nullptr;
+      int count = 0;
+      for (int number = team.lane;; number += team.size) {
+        while (number >= count) {
+          if (directions == 0) return;
+          number -= count;
+          slab = &by_direction[lowest_bit(directions)];
+          directions &= directions - 1;
+          count = slab->count >> coarsening * kDimensions;
+        }
+        Box box = slab->box();
+        UNROLL
+        for (int axis = 0; axis < kDimensions; ++axis) {
+          box.first[axis] >>= coarsening;
+          box.size[axis] >>= coarsening;
+        }
+        body(*slab, box.cell(number));
+      }
+    }
+  };
 };
 
 }  // namespace dispatch

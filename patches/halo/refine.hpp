@@ -18,11 +18,13 @@ struct RefinePatches {
     const int patch = bunch.patches[item];
     const int edge = table.layout.patch;
     TEAM_SHARED Views<Shape> views;
+    TEAM_SHARED Leaves<Shape> leaves;
+    leaves.find(table, patch, team);
     views.find(table, patch, bunch.first_scratch + item, team);
     team.synchronise();
 
     for_each_cell(table.layout.cells(), team, [&](const Int3& cell) {
-      Prolongation<Shape, Rules> children(Stencil{table, patch, views}, cell,
+      Prolongation<Shape, Rules> children(Stencil{table, leaves, views}, cell,
                                           table.root_inverse_dx);
       if (!children.keep_energy()) count_up(&table.tally->fallbacks, 1);
       const Int3 half{2 * cell[0] / edge, 2 * cell[1] / edge, 2 * cell[2] / edge};
@@ -38,7 +40,7 @@ struct RefinePatches {
  private:
   struct Stencil {
     const PatchTable& table;
-    int patch;
+    const Leaves<Shape>& leaves;
     const Views<Shape>& views;
 
     HOST_DEVICE Cell<Shape> read(const Int3& cell) const {
@@ -46,10 +48,8 @@ struct RefinePatches {
     }
     template <class Use>
     HOST_DEVICE void finer_source(const Int3& cell, const Use& use) const {
-      const int other = table.patch_at(patch, cell);
-      if (other != kOutside && table.records[other].key.level > table.records[patch].key.level) {
-        use(Source<Shape>(table, patch, cell, 0));
-      }
+      const Source<Shape> source(table, leaves, cell, 0);
+      if (source.is_finer()) use(source);
     }
   };
 };

@@ -5,26 +5,55 @@
 
 namespace dispatch {
 
+/// The leaf in each octant around a patch. On the GPU it belongs in shared memory.
+template <class Shape>
+struct Leaves {
+  using Real = typename Shape::Real;
+  static constexpr int kNone = -2;  ///< In place of a level, beyond a physical boundary.
+
+  struct Leaf {
+    Real *start, *end;
+    Real fraction_done;
+    int level;  ///< Less the patch's.
+  };
+  std::array<Leaf, 1 << 2 * Shape::kDimensions> by_octant;
+  Int3 corner;  ///< Of the patch within its parent, in the parent's cells.
+
+  /// The team must synchronise before reading.
+  HOST_DEVICE void find(const PatchTable& table, int patch, const Team& team) {
+    const PatchKey& key = table.records[patch].key;
+    for (int octant = team.lane; octant < static_cast<int>(by_octant.size()); octant += team.size) {
+      const int other = table.neighbour(patch, octant);
+      const PatchRecord& leaf = table.records[other == kOutside ? patch : other];
+      by_octant[octant] = {table.start<Real>(leaf).data, table.end<Real>(leaf).data,
+                           static_cast<Real>(leaf.fraction_done(table.tick->index)),
+                           other == kOutside ? kNone : leaf.key.level - key.level};
+    }
+    if (team.lane == team.size - 1) corner = table.layout.patch / 2 * place_in_parent(key);
+  }
+
+  /// `cell` counts from the corner of the patch.
+  HOST_DEVICE const Leaf& at(const Int3& cell, int edge) const {
+    return by_octant[octant_of(Shape::kDimensions, edge, cell)];
+  }
+};
+
 /// The stored values behind one cell near a patch.
 template <class Shape>
 class Source {
  public:
   using Real = typename Shape::Real;
 
-  /// `cell` counts from the corner of `patch`, on its level (`coarsening` 0) or the next coarser
+  /// `cell` counts from the corner of the patch, on its level (`coarsening` 0) or the next coarser
   /// one (1). The leaf that holds it must be on the cell's level or the next finer one.
-  HOST_DEVICE Source(const PatchTable& table, int patch, const Int3& cell, int coarsening) {
-    const PatchKey& key = table.records[patch].key;
-    const PatchRecord& leaf = table.records[table.patch_at(patch, (1 + coarsening) * cell)];
+  HOST_DEVICE Source(const PatchTable& table, const Leaves<Shape>& leaves, const Int3& cell,
+                     int coarsening)
+      : table_(table), leaf_(leaves.at((1 + coarsening) * cell, table.layout.patch)) {
     const int edge = table.layout.patch;
-    start_ = table.start<Real>(leaf);
-    end_ = table.end<Real>(leaf);
-    fraction_ = static_cast<Real>(leaf.fraction_done(table.tick->index));
-    finer_ = leaf.key.level > key.level - coarsening;
+    finer_ = leaf_.level > -coarsening;
     UNROLL
     for (int axis = 0; axis < Shape::kDimensions; ++axis) {
-      const int corner = coarsening * static_cast<int>(key.index[axis] & 1) * (edge / 2);
-      int index = finer_ ? 2 * cell[axis] : corner + cell[axis];
+      int index = finer_ ? 2 * cell[axis] : coarsening * leaves.corner[axis] + cell[axis];
       index += index < 0 ? edge : 0;
       index -= index >= edge ? edge : 0;
       first_[axis] = index - (index >= edge ? edge : 0);
@@ -34,37 +63,46 @@ class Source {
   HOST_DEVICE bool is_finer() const { return finer_; }
 
   HOST_DEVICE Cell<Shape> read() const {
+    // A due patch's other state is being written, so it must not be read even with weight 0.
+    Real* const second = leaf_.fraction_done == 0 ? leaf_.start : leaf_.end;
     if (!finer_) {
-      return Cell<Shape>::from([&](int n, int axis, int side) {
-        return now(
-            [&](const Block<Real>& in) { return in.at(n, moved(first_, axis, side), axis); });
-      });
+      return blend(Cell<Shape>::read(block(leaf_.start), first_), Cell<Shape>::read(block(second), first_));
     }
-    return Cell<Shape>::from([&](int n, int axis, int side) {
-      return now([&](const Block<Real>& in) {
-        return fine_mean(in, n, moved(first_, axis, 2 * side), axis,
-                         axes_but(Shape::kDimensions, axis));
-      });
-    });
+    Cell<Shape> cell = mean_in(leaf_.start);
+    if (leaf_.fraction_done != 0) cell = blend(cell, mean_in(second));
+    return cell;
   }
 
   /// A stored face of a finer source, `offset` from the cell's lower corner.
   HOST_DEVICE Real fine_face(int axis, const Int3& offset) const {
-    return now([&](const Block<Real>& in) {
-      return in.at(Shape::face_variable(axis), first_ + offset, axis);
-    });
+    const auto in = [&](Real* state) {
+      return block(state).at(Shape::face_variable(axis), first_ + offset, axis);
+    };
+    return blend(in(leaf_.start), in(leaf_.fraction_done == 0 ? leaf_.start : leaf_.end));
   }
 
  private:
-  /// A due patch's other state is being written, so it must not be read even with weight 0.
-  template <class Read>
-  HOST_DEVICE Real now(const Read& read) const {
-    const Real start = read(start_);
-    return fraction_ == 0 ? start : start + fraction_ * (read(end_) - start);
+  HOST_DEVICE Block<Real> block(Real* state) const {
+    return table_.state_in<Shape::kDimensions>(state);
+  }
+  HOST_DEVICE Cell<Shape> mean_in(Real* state) const {
+    return Cell<Shape>::from([&](int n, int axis, int side) {
+      return fine_mean(block(state), n, moved(first_, axis, 2 * side), axis,
+                       axes_but(Shape::kDimensions, axis));
+    });
   }
 
-  Block<Real> start_, end_;
-  Real fraction_;
+  HOST_DEVICE Real blend(Real start, Real end) const {
+    return start + leaf_.fraction_done * (end - start);
+  }
+  HOST_DEVICE Cell<Shape> blend(const Cell<Shape>& start, const Cell<Shape>& end) const {
+    return Cell<Shape>::from([&](int n, int axis, int side) {
+      return side == 0 ? blend(start.values[n], end.values[n]) : blend(start.upper[axis], end.upper[axis]);
+    });
+  }
+
+  const PatchTable& table_;
+  typename Leaves<Shape>::Leaf leaf_;
   bool finer_;
   Int3 first_{};
 };

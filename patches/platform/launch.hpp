@@ -11,8 +11,14 @@ namespace dispatch {
 
 #ifdef __CUDACC__
 template <class Body>
-__global__ void __launch_bounds__(Team::kGpuSize) team_kernel(const __grid_constant__ Body body) {
-  body(static_cast<int>(blockIdx.x), Team{static_cast<int>(threadIdx.x), Team::kGpuSize});
+constexpr TeamPolicy kTeamsOf{};
+template <class Body>
+requires(Body::kTeams.size > 0) constexpr TeamPolicy kTeamsOf<Body> = Body::kTeams;
+
+template <class Body>
+__global__ void __launch_bounds__(kTeamsOf<Body>.size, kTeamsOf<Body>.resident)
+    team_kernel(const __grid_constant__ Body body) {
+  body(static_cast<int>(blockIdx.x), Team{static_cast<int>(threadIdx.x), kTeamsOf<Body>.size});
 }
 #endif
 
@@ -28,7 +34,7 @@ void launch([[maybe_unused]] const Stream& stream, int items, const Body& body) 
   if (items == 0) return;
 #ifdef __CUDACC__
   if (stream.is_gpu()) {
-    team_kernel<<<items, Team::kGpuSize, 0, stream.handle()>>>(body);
+    team_kernel<<<items, kTeamsOf<Body>.size, 0, stream.handle()>>>(body);
     check(cudaGetLastError(), "launching a kernel");
     return;
   }

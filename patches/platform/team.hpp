@@ -18,6 +18,18 @@ struct Team {
 #endif
   }
 
+  /// A bit for each number under `count`, at most 32, for which `test` holds. All threads call it.
+  template <class Test>
+  HOST_DEVICE unsigned vote(int count, const Test& test) const {
+#ifdef __CUDA_ARCH__
+    return __ballot_sync(~0U, lane % 32 < count && test(lane % 32));
+#else
+    unsigned bits = 0;
+    for (int n = 0; n < count; ++n) bits |= static_cast<unsigned>(test(n)) << n;
+    return bits;
+#endif
+  }
+
   /// Combines every thread's value, in a fixed order. All threads call it and get the result.
   template <class T, class Combine>
   HOST_DEVICE T reduce(T value, [[maybe_unused]] Combine combine) const {
@@ -43,12 +55,29 @@ struct Team {
   }
 };
 
+/// A kernel's body may depart from these by a member `kTeams`.
+struct TeamPolicy {
+  int size = Team::kGpuSize;  ///< No other can `reduce`.
+  int resident = 0;           ///< On a multiprocessor, at least. That limits their registers.
+};
+
 /// Adds to a counter that other threads may be adding to.
 HOST_DEVICE void count_up(std::int64_t* counter, std::int64_t amount) {
 #ifdef __CUDA_ARCH__
   atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);
 #else
   __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Raises a maximum that other threads may be raising. Neither number may be negative, so that
+/// they are ordered as their bits are.
+HOST_DEVICE void raise_to(double* largest, double value) {
+#ifdef __CUDA_ARCH__
+  atomicMax(reinterpret_cast<unsigned long long*>(largest), __double_as_longlong(value));
+#else
+#pragma omp critical(dispatch_raise_to)
+  *largest = value > *largest ? value : *largest;
 #endif
 }
 

@@ -2,95 +2,140 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
-#include <vector>
+#include <memory>
 
 #include "patches/layout.hpp"
+#include "patches/domain.hpp"
 #include "physics/numerics/pack.hpp"
+
+// Every loop of a sweep is one function with the formulas inlined into it.
+#define SWEEP_LOOP __attribute__((noinline, flatten))
 
 namespace dispatch {
 
-/// `Size` values for each cell of a plane.
-template <class Real, int Size>
-struct Layer {
-  Real* data;
-  std::ptrdiff_t stride;
+constexpr int kCacheLine = 64;
 
-  template <class V>
-  HOST_DEVICE V get(int entry, int n) const {
-    return load_as<V>(data + n * stride + entry);
-  }
-  template <class V>
-  HOST_DEVICE State<V, Size> get(int entry) const {
-    return State<V, Size>::from([&](int n) { return get<V>(entry, n); });
-  }
-  template <class V>
-  HOST_DEVICE void put(int entry, const State<V, Size>& state) const {
-    UNROLL
-    for (int n = 0; n < Size; ++n) store_to(data + n * stride + entry, state[n]);
-  }
-};
+template <class Real>
+constexpr int kPackWidth = DISPATCH_VECTORISE ? kVectorBytes / sizeof(Real) : 1;
 
-/// The last `Depth` planes.
-template <class Real, int Size, int Depth = 1>
-class Layers {
+/// Numbers the cells of a plane and its halo, row after row, and loops over them.
+template <class Real, int Dimensions>
+class PlaneGrid {
+  static constexpr int kWidth = kPackWidth<Real>;
+  static constexpr int kWidest = kLargestPatch + 2 * kHalo;
+  /// The entry of the patch's first cell. It leaves room below, and begins a cache line.
+  static constexpr int kOrigin = 128;
+
  public:
-  void resize(int entries) {
-    // Packs may overhang either end. Ones are a harmless state for them to work on.
-    stride_ = (entries + 2 * kMargin) / kMargin * kMargin;
-    values_.assign(Depth * Size * stride_ + 2 * kMargin, Real(1));
+  /// With room for packs that overhang. An odd number of cache lines spreads planes over the cache.
+  static constexpr int kEntries =
+      ((kOrigin + kWidest * (Dimensions > 1 ? kWidest : 2)) * sizeof(Real) / kCacheLine | 1) *
+      kCacheLine / sizeof(Real);
+
+  explicit PlaneGrid(int edge) : edge_(edge), pitch_(edge + 2 * kHalo) {}
+
+  HOST_DEVICE int edge() const { return edge_; }
+  HOST_DEVICE bool in_patch(int index) const { return index >= 0 && index < edge_; }
+  /// The cells of plane k, grown by a margin along x and y.
+  HOST_DEVICE Box plane(int k, int x_margin = 0, int y_margin = 0) const {
+    const int rows = Dimensions > 1 ? edge_ + 2 * y_margin : 1;
+    return {{-x_margin, Dimensions > 1 ? -y_margin : 0, k}, {edge_ + 2 * x_margin, rows, 1}};
   }
-  HOST_DEVICE Layer<Real, Size> operator[](int k) {
-    return {values_.data() + kMargin + (k + 2 * Depth) % Depth * Size * stride_, stride_};
+  HOST_DEVICE int entry(const Int3& at) const { return kOrigin + at[0] + pitch_ * at[1]; }
+  HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : axis == 1 ? pitch_ : 0; }
+  /// Whether an entry is one of the patch's cells.
+  HOST_DEVICE bool is_own(int entry) const {
+    const int number = entry - kOrigin;
+    return number >= 0 && number % pitch_ < edge_ && number / pitch_ < plane(0).size[1];
+  }
+
+  /// Visits the packs of entries that cover a box, and tells `on_row` of each row first. Rows that
+  /// are no whole number of packs are joined into one run, at the cost of some useless lanes.
+  template <class Body, class OnRow>
+  HOST_DEVICE void for_entries(const Box& box, const Body& body, const OnRow& on_row) const {
+    const bool by_rows = box.size[0] % kWidth == 0 && box.first[0] == 0;
+    int c = entry(box.first) / kWidth * kWidth;
+    for (int j = box.first[1]; j < box.first[1] + box.size[1]; ++j) {
+      on_row(j);
+      const int first = entry({box.first[0], j, 0});
+      if (by_rows) c = first;
+      for (; c < first + box.size[0]; c += kWidth) body(c);
+    }
+  }
+  template <class Body>
+  HOST_DEVICE void for_entries(const Box& box, const Body& body) const {
+    for_entries(box, body, [](int /*row*/) {});
   }
 
  private:
-  static constexpr std::ptrdiff_t kMargin = 64 / sizeof(Real);
-  std::vector<Real> values_;
-  std::ptrdiff_t stride_ = 0;
+  int edge_, pitch_;
+};
+
+/// Visits packs that lie wholly in a box. The last of a row may overlap the one before it.
+template <int Width, class Body>
+HOST_DEVICE void for_packs(const Box& box, const Body& body) {
+  for (int j = 0; j < box.size[1]; ++j) {
+    for (int i = 0; i < box.size[0]; i += Width) {
+      body(box.first + Int3{std::min(i, box.size[0] - Width), j, 0});
+    }
+  }
+}
+
+/// `Size` values for each entry of a plane.
+template <class Real, int Size, int Entries>
+class alignas(kCacheLine) Layer {
+ public:
+  /// Ones are a harmless state for useless lanes to work on.
+  Layer() { values_.fill(1); }
+
+  template <class V>
+  HOST_DEVICE V get(std::ptrdiff_t entry, int n) const {
+    return load_as<V>(values_.data() + entry + std::ptrdiff_t{n} * Entries);
+  }
+  template <class V>
+  HOST_DEVICE State<V, Size> get(std::ptrdiff_t entry) const {
+    return State<V, Size>::from([&](int n) { return get<V>(entry, n); });
+  }
+  template <class V>
+  HOST_DEVICE void put(std::ptrdiff_t entry, const State<V, Size>& state) {
+    UNROLL
+    for (int n = 0; n < Size; ++n) store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries, state[n]);
+  }
+
+ private:
+  std::array<Real, std::size_t{Size} * Entries> values_;
+};
+
+/// The layers of the last `Depth` planes.
+template <class Layer, int Depth>
+struct Recent {
+  std::array<Layer, Depth> layers;
+
+  HOST_DEVICE Layer& operator[](int k) { return layers[(k + 2 * Depth) % Depth]; }
 };
 
 template <class Shape>
 struct Workspace {
   using Real = typename Shape::Real;
-  static constexpr int kVariables = Shape::kVariables;
-  static constexpr int kDimensions = Shape::kDimensions;
+  using Grid = PlaneGrid<Real, Shape::kDimensions>;
+  template <int Size>
+  using Of = Layer<Real, Size, Grid::kEntries>;
+  using States = Of<Shape::kVariables>;
 
-  int edge = 0, pitch = 0;
-  Layers<Real, kVariables, 3> primitives;
-  Layers<Real, 3, 2> normal_slopes;
-  std::array<Layers<Real, kVariables>, kDimensions> lower_states;
-  std::array<Layers<Real, kVariables>, std::min(kDimensions, 2)> upper_states;
-  Layers<Real, kVariables, 2> ceiling_states;
+  Recent<States, 3> primitives;
+  Recent<Of<3>, 2> normal_slopes;
+  std::array<States, Shape::kDimensions> lower_states;
+  std::array<States, 2> upper_states;  ///< Along x and y.
+  Recent<States, 2> ceiling_states;
   /// Fluxes and upwind weights are those of a cell's lower faces, edges of its lower corner.
-  std::array<Layers<Real, kVariables, 2>, kDimensions> fluxes;
-  std::array<Layers<Real, 1, 2>, 3> weights, edges;
-  Layers<Real, 3, 2> electric_fields;
+  std::array<Recent<States, 2>, Shape::kDimensions> fluxes;
+  std::array<Recent<Of<1>, 2>, 3> weights, edges;
+  Recent<Of<3>, 2> electric_fields;
 
-  /// Each thread has its own, allocated at its first patch.
-  static Workspace& for_patch(int patch) {
-    static thread_local Workspace workspace;
-    if (workspace.edge != patch) workspace.resize(patch);
-    return workspace;
-  }
-
-  HOST_DEVICE int entry(int i, int j) const {
-    return i + kHalo + (kDimensions > 1 ? pitch * (j + kHalo) : 0);
-  }
-
- private:
-  void resize(int patch) {
-    edge = patch;
-    pitch = patch + 2 * kHalo;
-    const auto fit = [&](auto&... layers) {
-      (layers.resize(kDimensions > 1 ? pitch * pitch : pitch), ...);
-    };
-    fit(primitives, normal_slopes, ceiling_states, electric_fields);
-    std::apply(fit, lower_states);
-    std::apply(fit, upper_states);
-    std::apply(fit, fluxes);
-    std::apply(fit, weights);
-    std::apply(fit, edges);
+  /// Allocated at the thread's first patch.
+  static Workspace& of_this_thread() {
+    static thread_local const auto workspace = std::make_unique<Workspace>();
+    return *workspace;
   }
 };
 

@@ -47,11 +47,7 @@ struct ApplySource {
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
       Values u;
       UNROLL
-      for (int n = 0; n < kSeen; ++n) {
-        const int axis = table.layout.face_axis(n);
-        u[n] = state.at(n, at, axis);
-        if (axis != kCellCentred) u[n] = Real(0.5) * (u[n] + state.at(n, moved(at, axis, 1), axis));
-      }
+      for (int n = 0; n < kSeen; ++n) u[n] = table.layout.at_centre(state, n, at);
       const extension::Event event{point_in(table.domain, record.key, centre_of(at)).position,
                                    table.tick->time - dt};
       u = source.advanced(u, event, static_cast<Real>(dt));
@@ -70,8 +66,7 @@ class SourceTermOf final : public SourceTerm {
       : source_(constructed<Source<Real>>(settings)) {}
 
   void apply(const Job& job) const override {
-    launch(job.stream, job.bunch.count,
-           ApplySource<Source<Real>, Real>{job.table, job.bunch, source_});
+    launch<ApplySource<Source<Real>, Real>>(job, source_);
   }
 
  private:
@@ -87,7 +82,7 @@ void add_source() {
     throw Error(Status::bad_input, "the source term " + name + " is for `" + base +
                                        "`, but no equations without a source have that name.");
   }
-  if (std::tuple_size_v < typename Source<double>::State >> found->variables.size()) {
+  if (found->variables.size() < std::tuple_size_v<typename Source<double>::State>) {
     throw Error(Status::bad_input, "the State of the source term " + name + " is longer than the " +
                                        std::to_string(found->variables.size()) + " variables of " +
                                        base + ".");

@@ -67,7 +67,7 @@ struct LawEquations {
 
   template <class V>
   HOST_DEVICE Values<V> face_flux(const Values<V>& left, const Values<V>& right,
-                                  const V& /*inverse_dx*/, bool /*cautious*/) const {
+                                  const V& /*inverse_dx*/) const {
     return in_each_lane([&](const One& l, const One& r) { return hll(l, r); }, left, right);
   }
 

@@ -20,10 +20,16 @@ struct GasEquations : Gas {
     return copy;
   }
 
+  template <class V, int Size>
+  HOST_DEVICE MaskOf<V> calls_for_hll(const State<V, Size>& w, const State<V, Size>& steepest,
+                                      int dimensions) const {
+    return V(always_hll) > V(0) || Gas::calls_for_hll(w, steepest, dimensions);
+  }
+
   /// A state whose density is negated comes from a cell that calls for HLL.
   template <class V, int Size>
   HOST_DEVICE State<V, Size> face_flux(State<V, Size> left, State<V, Size> right,
-                                       const V& /*inverse_dx*/, bool cautious) const {
+                                       const V& /*inverse_dx*/) const {
     const MaskOf<V> wary = min(left[0], right[0]) < V(0);
     left[0] = abs(left[0]);
     right[0] = abs(right[0]);
@@ -31,7 +37,7 @@ struct GasEquations : Gas {
       left[Gas::kField] = right[Gas::kField] = V(0.5) * (left[Gas::kField] + right[Gas::kField]);
     }
     const Fan<V> fan = outer_waves(*this, left, right);
-    if (always_hll || cautious || !any(!wary)) return flux_hll(*this, left, right, fan);
+    if (!any(!wary)) return flux_hll(*this, left, right, fan);
     const State<V, Size> flux = sharp_flux(left, right, fan);
     return any(wary) ? select(wary, flux_hll(*this, left, right, fan), flux) : flux;
   }

@@ -1,16 +1,16 @@
 // The order of a substep on one tile. `threads.each(phase)` gives every column to `phase` and then
 // waits for all of them: a barrier on the GPU, and a loop where tests run this on the CPU.
+//
+// In 3D a plane has two phases. The ring and the planes -1 and `edge` only supply face states.
+// Each load comes as early as the registers allow.
 #pragma once
 
 #include "physics/gpu/column.hpp"
 
 namespace dispatch {
 
-/// In 3D: two barriers a plane. The ring and the planes -1 and `edge` only supply face states.
-/// Each load comes as early as the registers allow.
 template <class Column, class Threads>
-HOST_DEVICE void march_planes(Threads& threads, int edge) {
-  constexpr bool kHasEdges = Column::kHasEdges;
+HOST_DEVICE void begin_march(Threads& threads) {
   threads.each([&](Column& column) {
     column.fetch_rim(-1);
     column.fetch_cell(-2);
@@ -21,43 +21,65 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
     column.fetch_cell(0);
     column.publish_plane();
   });
+}
 
+template <class Column, class Threads>
+HOST_DEVICE void march_planes(Threads& threads, int edge) {
+  begin_march<Column>(threads);
 #ifdef __CUDA_ARCH__
 #pragma unroll Column::kPlanesPerTurn
 #endif
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
-      if constexpr (!kHasEdges) column.fetch_rim(k + 1);
+      column.record(k - 1);
+      column.fetch_rim(k + 1);
       column.fetch_old_cell(k - 1);
-      if constexpr (kHasEdges) {
-        if (k > 0) column.update_floor(k - 1);
-        if (k > 0) column.solve_vertical_edge(k - 1);
-      }
       column.take_fetched();
       column.predict(k);
-      if constexpr (kHasEdges) column.fetch_rim(k + 1);
       column.solve_floor(k);
     });
-    if (k == edge && !kHasEdges) return;
-
+    if (k == edge) break;
     threads.each([&](Column& column) {
       column.publish_plane();
-      if (kHasEdges || k >= 0) {
-        column.solve_side(0, k);
-        if constexpr (kHasEdges) {
-          column.fetch_old_face(0, k - 1);
-          column.fetch_old_face(1, k - 1);
-        }
-        column.solve_side(1, k);
-      }
-      column.fetch_cell(k + 1 + (k < edge));
-      if constexpr (kHasEdges) {
-        column.fetch_old_face(2, k);
-        column.update_side_faces(k);
-      }
+      if (k >= 0) column.solve_side(0);
+      column.fetch_cell(k + 2);
+      if (k >= 0) column.solve_side(1);
     });
   }
-  if constexpr (kHasEdges) threads.each([&](Column& column) { column.update_floor(edge); });
+  threads.each([&](Column& column) { column.record(edge); });
+}
+
+/// Edges need the faces of the ring too, and complete each plane a little later.
+template <class Column, class Threads>
+HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
+  begin_march<Column>(threads);
+  NO_UNROLL
+  for (int k = -1; k <= edge; ++k) {
+    threads.each([&](Column& column) {
+      column.fetch_old_cell(k - 1);
+      if (k > 0) column.update_floor(k - 1);
+      if (k > 0) column.induction().solve_vertical_edge();
+      column.record(k - 1);
+      column.take_fetched();
+      column.predict(k);
+      column.fetch_rim(k + 1);
+      column.solve_floor(k);
+    });
+    threads.each([&](Column& column) {
+      column.publish_plane();
+      column.fetch_cell(k + 1 + (k < edge));
+      column.solve_side(0);
+      column.induction().fetch_old_face(0, k - 1);
+      column.induction().fetch_old_face(1, k - 1);
+      column.solve_side(1);
+      column.induction().fetch_old_face(2, k);
+      column.induction().update_side_faces(k);
+    });
+  }
+  threads.each([&](Column& column) {
+    column.update_floor(edge);
+    column.record(edge);
+  });
 }
 
 /// In 1D and 2D there is a single plane.
@@ -74,26 +96,29 @@ HOST_DEVICE void cover_plane(Threads& threads) {
   threads.each([&](Column& column) {
     UNROLL
     for (int axis = 0; axis < Column::kSides; ++axis) {
-      if constexpr (Column::kHasEdges) column.fetch_old_face(axis, 0);
-      column.solve_side(axis, 0);
+      if constexpr (Column::kHasEdges) column.induction().fetch_old_face(axis, 0);
+      column.solve_side(axis);
     }
   });
   threads.each([&](Column& column) {
     column.update_cell(0, {});
-    if constexpr (Column::kHasEdges) column.solve_vertical_edge(0);
+    if constexpr (Column::kHasEdges) column.induction().solve_vertical_edge();
+    column.record(0);
   });
   if constexpr (Column::kHasEdges) {
-    threads.each([&](Column& column) { column.update_side_faces(1); });
+    threads.each([&](Column& column) { column.induction().update_side_faces(1); });
     threads.each([&](Column& column) { column.update_floor(1); });
   }
 }
 
 template <class Column, class Threads>
 HOST_DEVICE void advance_tile(Threads& threads, [[maybe_unused]] int edge) {
-  if constexpr (Column::kDimensions == 3) {
-    march_planes<Column>(threads, edge);
-  } else {
+  if constexpr (Column::kDimensions < 3) {
     cover_plane<Column>(threads);
+  } else if constexpr (Column::kHasEdges) {
+    march_planes_with_edges<Column>(threads, edge);
+  } else {
+    march_planes<Column>(threads, edge);
   }
 }
 

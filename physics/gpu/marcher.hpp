@@ -35,33 +35,45 @@ struct BlockOfThreads {
   }
 };
 
-/// Rates are positive, so they are ordered as their bits are.
 __device__ inline void raise_rate(double* largest, double rate) {
   for (int gap = 16; gap > 0; gap /= 2) rate = max(rate, __shfl_down_sync(~0U, rate, gap));
-  if (threadIdx.x % 32 != 0 || rate == 0) return;
-  atomicMax(reinterpret_cast<unsigned long long*>(largest), __double_as_longlong(rate));
+  if (threadIdx.x % kWarp == 0 && rate != 0) raise_to(largest, rate);
+}
+
+template <class Shape, int PlaneEntries, class Equations>
+__device__ __forceinline__ void load_rim(const Site<Shape, PlaneEntries>& site, const Equations& equations) {
+  RimLoader<Shape, PlaneEntries> loader(site, threadIdx.x % kWarp);
+  const int edge = site.table.layout.patch;
+  for (int phase = 0; phase < loader.phase_count(edge); ++phase) {
+    loader.keep_pace(phase, edge, equations);
+    __syncthreads();
+  }
 }
 
 template <class Scheme, Variant Kind>
-__global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads), (kLimits<Scheme, Kind>.blocks))
+__global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads + kRimThreads<typename Scheme::Shape>), (kLimits<Scheme, Kind>.blocks))
     advance_patches(const __grid_constant__ Scheme scheme, const __grid_constant__ PatchTable table,
                     const Bunch bunch, const Tile tile) {
   using Shape = typename Scheme::Shape;
-  using Thread = Column<Scheme, kLimits<Scheme, Kind>.entries, Kind != Variant::uniform,
-                        Kind >= Variant::general>;
+  constexpr int kEntries = kLimits<Scheme, Kind>.entries;
+  using Thread = Column<Scheme, kEntries, Kind != Variant::uniform, Kind >= Variant::general>;
   extern __shared__ __align__(16) std::byte planes[];
   __shared__ BlockHeader<Shape> header;
 
-  const int tiles = tile.per_patch(table.layout.patch);
+  const int edge = table.layout.patch;
+  const int tiles = tile.per_patch(edge);
   const int item = blockIdx.x / tiles;
   const int patch = bunch.patches[item];
   const int thread = threadIdx.x;
   header.fill(table, patch, bunch.first_scratch + item, Team{thread, tile.threads()});
-  BlockOfThreads<Thread> threads{{Kind < Variant::general ? scheme.with_default_choices() : scheme,
-                                  table, tile, patch, static_cast<int>(blockIdx.x) - item * tiles,
-                                  thread, header, reinterpret_cast<typename Shape::Real*>(planes)}};
+  const Site<Shape, kEntries> site{table, header, Planes<Shape, kEntries>(reinterpret_cast<typename Shape::Real*>(planes)), tile,
+                                   tile.corner(edge, blockIdx.x - item * tiles)};
+  BlockOfThreads<Thread> threads{{Kind < Variant::general ? scheme.with_default_choices() : scheme, site, thread}};
   __syncthreads();
-  advance_tile<Thread>(threads, table.layout.patch);
+  if constexpr (kCrowded<Shape>) {
+    if (thread >= tile.threads()) return load_rim(site, scheme.equations);
+  }
+  advance_tile<Thread>(threads, edge);
   raise_rate(&table.rates[patch], threads.column.rate());
 }
 
@@ -81,9 +93,10 @@ class Marcher {
     }
     if constexpr (Shape::kDimensions == 3) {
       if (scheme.has_default_choices() && !setup.surroundings.gravity) {
+        // Beside constrained transport, being able to record costs too little for a copy without.
+        constexpr Variant kLeanest = Shape::kFaces > 0 ? Variant::recording : Variant::uniform;
         const bool records = setup.multirate || setup.settings.stored_scalars() > 0;
-        records ? use<Variant::recording>(setup.domain.patch)
-                : use<Variant::uniform>(setup.domain.patch);
+        records ? use<Variant::recording>(setup.domain.patch) : use<kLeanest>(setup.domain.patch);
         return;
       }
     }
@@ -92,8 +105,8 @@ class Marcher {
 
   void advance(const Scheme& scheme, const Job& job) const {
     const int blocks = job.bunch.count * tile_.per_patch(job.table.layout.patch);
-    kernel_<<<blocks, tile_.threads(), bytes_, job.stream.handle()>>>(scheme, job.table, job.bunch,
-                                                                      tile_);
+    const int threads = tile_.threads() + kRimThreads<Shape>;
+    kernel_<<<blocks, threads, bytes_, job.stream.handle()>>>(scheme, job.table, job.bunch, tile_);
     check(cudaGetLastError(), "launching the solver");
   }
 
@@ -112,7 +125,7 @@ class Marcher {
           "reserving shared memory");
     const auto resident = [&](int threads) {
       int blocks = 0;
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_, threads, bytes_),
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_, threads + kRimThreads<Shape>, bytes_),
             "sizing a kernel");
       return blocks;
     };

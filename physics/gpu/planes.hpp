@@ -49,7 +49,8 @@ class Plane {
   Real* data_;
 };
 
-/// Whether a column outgrows a thread's registers, and so keeps its lower face states here too.
+/// Whether a column outgrows a thread's registers, so that it keeps its lower face states here too,
+/// and leaves the rim to other threads.
 template <class Shape>
 constexpr bool kCrowded = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
 

@@ -11,6 +11,10 @@ namespace dispatch {
 /// Every card from sm_75 on has this much shared memory for a block.
 constexpr int kLeastSharedMemory = 64 * 1024;
 
+/// Beyond those of a tile's columns.
+template <class Shape>
+constexpr int kRimThreads = kCrowded<Shape> ? kWarp : 0;
+
 /// `Compact` limits fit any card. The others need all the shared memory that their planes take.
 template <class Shape, bool Compact>
 constexpr TileLimits tile_limits() {
@@ -19,7 +23,7 @@ constexpr TileLimits tile_limits() {
   constexpr int kRoomy = kCrowded<Shape> ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
   constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
   const int entries = Compact ? std::min(kRoomy, kFitting) : kRoomy;
-  if (kCrowded<Shape>) return {256, 1, entries};  // Few enough threads for 255 registers each.
+  if (kCrowded<Shape>) return {224, 1, entries};  // With the rim's warp, 255 registers each.
 
   constexpr int kStateWords = Shape::kVariables * sizeof(typename Shape::Real) / 4;
   const int threads = kStateWords > 5 ? 384 : 320;

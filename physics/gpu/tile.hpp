@@ -9,6 +9,8 @@
 
 namespace dispatch {
 
+constexpr int kWarp = 32;
+
 struct Tile {
   int dimensions = 3;
   int nx = 16, ny = 16;
@@ -25,9 +27,15 @@ struct Tile {
     return dimensions == 1 ? 2 : 2 * (nx + ny) + (corners ? 8 : 4);
   }
   HOST_DEVICE int columns() const { return nx * ny + ring_size(); }
-  HOST_DEVICE int threads() const { return (columns() + 31) / 32 * 32; }
+  HOST_DEVICE int threads() const { return (columns() + kWarp - 1) / kWarp * kWarp; }
   HOST_DEVICE int per_patch(int patch) const {
     return small_quotient(patch, nx) * (dimensions > 1 ? small_quotient(patch, ny) : 1);
+  }
+  /// Where one of those begins.
+  HOST_DEVICE Place corner(int patch, int number) const {
+    const int along_x = small_quotient(patch, nx);
+    const int row = small_quotient(number, along_x);
+    return {(number - row * along_x) * nx, row * ny};
   }
 
   /// Shared memory holds planes of the tile with its ring and rim.
@@ -60,7 +68,7 @@ struct Tile {
 
 /// What a kernel was compiled for.
 struct TileLimits {
-  int threads = 0;  ///< In a block.
+  int threads = 0;  ///< For columns, in a block.
   int blocks = 1;   ///< Of that many threads, on a multiprocessor.
   int entries = 0;  ///< In a plane.
 };

@@ -44,7 +44,7 @@ struct Heat {
 
   template <class V>
   HOST_DEVICE Values<V> face_flux(const Values<V>& left, const Values<V>& right,
-                                  const V& inverse_dx, bool /*cautious*/) const {
+                                  const V& inverse_dx) const {
     return {product(diffusivity * inverse_dx, left[0] - right[0])};
   }
 

@@ -35,7 +35,8 @@ struct Integrate {
 
   PatchTable table;
   Bunch bunch;
-  PatchSums* sums;
+  ExactSum* sums;
+  FieldExtremes* extremes;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
@@ -73,12 +74,13 @@ struct Integrate {
       integrals = integrals + sum;
     }
 
-    PatchSums result{Integrands::from([&](int n) { return volume * team.sum(integrals[n]); })};
+    add_over_team(team, integrals, volume, sums);
     if constexpr (Shape::kFaces > 0) {
-      result.divergence = team.max(divergence) / finest;
-      result.field = sqrt(2 * team.max(magnetic_energy));
+      const FieldExtremes own{team.max(divergence) / finest, sqrt(2 * team.max(magnetic_energy))};
+      if (team.lane != 0) return;
+      raise_to(&extremes->divergence, own.divergence);
+      raise_to(&extremes->field, own.field);
     }
-    if (team.lane == 0) sums[patch] = result;
   }
 };
 

@@ -26,43 +26,59 @@ struct FlagPatches {
     views.find(table, patch, bunch.first_scratch + item, team);
     team.synchronise();
 
+    // A jump needs each value seven times, so they are found once, some planes at a time.
+    TEAM_SHARED std::array<double, kStoredValues> stored;
+    const Box cells = table.layout.cells();
+    const Box widened = grown(cells, kDimensions, 1);
+    const int depth = kDimensions < 3 ? 1 : kStoredValues / (widened.size[0] * widened.size[1]) - 2;
     Flags found;
     for (const LoadedCriterion& criterion : criteria) {
       if (record.key.level > criterion.max_level) continue;
-      for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-        const double measure = indicator(criterion, views, record.key, at);
-        if (measure >= criterion.coarsen_below) found.as_fine |= 1U << kSelf;
-        if (!(measure > criterion.refine_above)) return;
-        const unsigned directions = within_reach(primitive(views, at), record, at);
-        (record.key.level < criterion.max_level ? found.finer : found.as_fine) |= directions;
-      });
+      for (Box part = cells; part.first[2] < cells.size[2]; part.first[2] += depth) {
+        part.size[2] = std::min(depth, cells.size[2] - part.first[2]);
+        const Values values{stored.data(), grown(part, kDimensions, criterion.jump ? 1 : 0)};
+        for_each_cell(values.box, team, [&](const Int3& at) {
+          values[at] = formula_value(criterion.value, scheme, table, record.key,
+                                     views.blocks[direction_of(at, table.layout.patch)], at);
+        });
+        team.synchronise();
+        for_each_cell(part, team, [&](const Int3& at) {
+          const double measure = criterion.jump ? jump(values, at, criterion.scale) : values[at];
+          if (measure >= criterion.coarsen_below) found.as_fine |= 1U << kSelf;
+          if (!(measure > criterion.refine_above)) return;
+          const unsigned directions = within_reach(primitive(views, at), record, at);
+          (record.key.level < criterion.max_level ? found.finer : found.as_fine) |= directions;
+        });
+        team.synchronise();
+      }
     }
     found = {team.either(found.finer), team.either(found.as_fine)};
     if (team.lane == 0) flags[patch] = found;
   }
 
  private:
+  /// All that a patch of 16 needs, and three planes of the largest.
+  static constexpr int kStoredValues = kDimensions == 3 ? 18 * 18 * 18 : (kLargestPatch + 2) * (kLargestPatch + 2);
+
+  /// A criterion's formula in a box of cells.
+  struct Values {
+    double* data;
+    Box box;
+
+    HOST_DEVICE double& operator[](const Int3& at) const { return data[box.number(at)]; }
+  };
+
   HOST_DEVICE typename Shape::Values primitive(const Views<Shape>& views, const Int3& at) const {
     return scheme.equations.primitive(views.read(at, table.layout.patch).centred());
   }
 
-  HOST_DEVICE double value(const LoadedFormula& formula, const Views<Shape>& views,
-                           const PatchKey& key, const Int3& at) const {
-    return formula_value(formula, scheme, table, key,
-                         views.blocks[direction_of(at, table.layout.patch)], at);
-  }
-
-  HOST_DEVICE double indicator(const LoadedCriterion& criterion, const Views<Shape>& views,
-                               const PatchKey& key, const Int3& at) const {
-    const double centre = value(criterion.value, views, key, at);
-    if (!criterion.jump) return centre;
+  HOST_DEVICE static double jump(const Values& values, const Int3& at, double scale) {
     double squares = 0;
-    NO_UNROLL
+    UNROLL
     for (int axis = 0; axis < kDimensions; ++axis) {
-      squares += square(value(criterion.value, views, key, moved(at, axis, 1)) -
-                        value(criterion.value, views, key, moved(at, axis, -1)));
+      squares += square(values[moved(at, axis, 1)] - values[moved(at, axis, -1)]);
     }
-    return squares == 0 ? 0 : 0.5 * sqrt(squares) / (abs(centre) + criterion.scale);
+    return squares == 0 ? 0 : 0.5 * sqrt(squares) / (abs(values[at]) + scale);
   }
 
   /// The patch itself, and the directions into which a cell's signals can travel in `horizon`.

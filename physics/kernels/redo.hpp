@@ -54,7 +54,7 @@ struct FluxDifferences {
   OUT_OF_LINE Real of_scalar(int variable, int axis, const Int3& at) const {
     const auto fraction = [&](const Int3& cell) {
       const Block<Real>& block = views.blocks[direction_of(cell, edge)];
-      return block.at(variable, cell) / block.at(0, cell);
+      return quotient(block.at(variable, cell), block.at(0, cell));
     };
     const auto predicted = [&](const Int3& cell) {
       return predict_fraction<Shape::kDimensions>(
@@ -83,22 +83,20 @@ struct FluxDifferences {
   OUT_OF_LINE typename Scheme::template CellProfile<Real> profile(const Int3& at,
                                                                   bool first_order) const {
     const Cell<Shape> cell = views.read(at, edge);
-    typename Scheme::template CellProfile<Real> flat{primitive(at), {}};
     State<Real, 3> normal_slopes{};
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      normal_slopes[axis] = Real(0.5) * (cell.face(axis, 1) - cell.face(axis, 0));
-      flat.half_slopes[axis][Shape::face_variable(axis)] = normal_slopes[axis];
+      normal_slopes[axis] = normal_half_slope(cell.face(axis, 0), cell.face(axis, 1));
     }
-    if (first_order) return flat;
+    if (first_order) return Scheme::first_order(primitive(at), normal_slopes);
     const auto neighbour = [&](int axis, int side) { return primitive(moved(at, axis, side)); };
-    return scheme.predict(flat.centre, neighbour, normal_slopes,
+    return scheme.predict(primitive(at), neighbour, normal_slopes,
                           Gravity<Real, Real>::in(accelerations, at), spacing, [](bool) {});
   }
 
   OUT_OF_LINE Face face(int axis, const Int3& at, bool first_order) const {
     const Values left = profile(moved(at, axis, -1), first_order).upper(axis);
     const Values right = profile(at, first_order).lower(axis);
-    const Values flux = scheme.flux(axis, left, right, spacing, first_order);
+    const Values flux = scheme.flux(axis, left, right, spacing);
     return {flux, upwind_weight(flux[0], left[0], right[0], spacing.dt_over_dx[axis])};
   }
 

@@ -88,6 +88,12 @@ HOST_DEVICE V half_slope(const V& below, const V& centre, const V& above, const 
   return clamp_size(V(0.25) * (above - below), steepness * smaller);
 }
 
+/// The same for a field along its own axis, which needs no limiter: both faces are known.
+template <class V>
+HOST_DEVICE V normal_half_slope(const V& lower_face, const V& upper_face) {
+  return product(V(0.5), upper_face - lower_face);
+}
+
 /// A cell's linear profile half a substep ahead.
 template <class V, int Variables, int Dimensions>
 struct Profile {
@@ -132,8 +138,8 @@ struct MusclHancock {
     return {equations.with_default_choices(), 1};
   }
 
-  /// `neighbour(axis, side)` gives the primitive state next to `w`. `normal_slopes` is half the
-  /// difference of the magnetic field between the cell's two faces along each axis.
+  /// `neighbour(axis, side)` gives the primitive state next to `w`. `normal_slopes` is the
+  /// `normal_half_slope` of the magnetic field along each axis.
   /// `on_flattening(mask)` is told of cells that must drop to first order.
   template <class V, class Neighbour, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
@@ -176,13 +182,23 @@ struct MusclHancock {
     return profile;
   }
 
-  /// A `cautious` flux is the most diffusive that the equations have.
+  /// A profile without slopes, whose faces get the most diffusive flux that the equations have.
+  HOST_DEVICE static CellProfile<Real> first_order(const Values<Real>& w,
+                                                   const State<Real, 3>& normal_slopes) {
+    CellProfile<Real> profile{w, {}};
+    for (int axis = 0; axis < Shape::kFaces; ++axis) {
+      profile.half_slopes[axis][Shape::face_variable(axis)] = normal_slopes[axis];
+    }
+    if constexpr (GasLike<Equations>) negate_density(profile, true);
+    return profile;
+  }
+
   template <class V>
   HOST_DEVICE Values<V> flux(int axis, const Values<V>& left, const Values<V>& right,
-                             const Spacing<Real>& spacing, bool cautious = false) const {
+                             const Spacing<Real>& spacing) const {
     return from_face_frame<Equations>(equations.face_flux(to_face_frame<Equations>(left, axis),
                                                           to_face_frame<Equations>(right, axis),
-                                                          V(spacing.inverse_dx[axis]), cautious),
+                                                          V(spacing.inverse_dx[axis])),
                                       axis);
   }
 

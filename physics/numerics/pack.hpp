@@ -84,6 +84,10 @@ class Pack {
     if constexpr (kIs<float, 8>) return of(_mm256_min_ps(a.lanes_, b.lanes_));
     if constexpr (kIs<double, 4>) return of(_mm256_min_pd(a.lanes_, b.lanes_));
 #endif
+#ifdef __AVX512F__
+    if constexpr (kIs<float, 16>) return of(_mm512_maskz_min_ps(kAll, a.lanes_, b.lanes_));
+    if constexpr (kIs<double, 8>) return of(_mm512_maskz_min_pd(kAll, a.lanes_, b.lanes_));
+#endif
     return of(a.lanes_ < b.lanes_ ? a.lanes_ : b.lanes_);
   }
   HOST_DEVICE friend Pack max(Pack a, Pack b) {
@@ -91,12 +95,28 @@ class Pack {
     if constexpr (kIs<float, 8>) return of(_mm256_max_ps(a.lanes_, b.lanes_));
     if constexpr (kIs<double, 4>) return of(_mm256_max_pd(a.lanes_, b.lanes_));
 #endif
+#ifdef __AVX512F__
+    if constexpr (kIs<float, 16>) return of(_mm512_maskz_max_ps(kAll, a.lanes_, b.lanes_));
+    if constexpr (kIs<double, 8>) return of(_mm512_maskz_max_pd(kAll, a.lanes_, b.lanes_));
+#endif
     return of(a.lanes_ > b.lanes_ ? a.lanes_ : b.lanes_);
   }
   HOST_DEVICE friend Pack flip_sign(Pack x, Pack by) {
     return of(Vector(Bits(x.lanes_) ^ (Bits(by.lanes_) & Bits(-Vector{}))));
   }
   HOST_DEVICE friend Pack abs(Pack x) { return of(Vector(Bits(x.lanes_) & ~Bits(-Vector{}))); }
+  HOST_DEVICE friend Pack clamp_size(Pack x, Pack bound) {
+#ifdef __AVX512DQ__
+    constexpr int kLesserSizeWithFirstSign = 2;
+    if constexpr (kIs<float, 16>) {
+      return of(_mm512_range_ps(x.lanes_, bound.lanes_, kLesserSizeWithFirstSign));
+    }
+    if constexpr (kIs<double, 8>) {
+      return of(_mm512_range_pd(x.lanes_, bound.lanes_, kLesserSizeWithFirstSign));
+    }
+#endif
+    return max(min(x, bound), -bound);
+  }
   HOST_DEVICE friend Pack product(Pack a, Pack b) { return a * b; }
   HOST_DEVICE friend Pack multiply_add(Pack a, Pack b, Pack c) { return a * b + c; }
   HOST_DEVICE friend Pack reciprocal(Pack x) { return of(1 / x.lanes_); }
@@ -106,8 +126,8 @@ class Pack {
     if constexpr (kIs<double, 4>) return of(_mm256_sqrt_pd(x.lanes_));
 #endif
 #ifdef __AVX512F__
-    if constexpr (kIs<float, 16>) return of(_mm512_maskz_sqrt_ps(0xffff, x.lanes_));
-    if constexpr (kIs<double, 8>) return of(_mm512_maskz_sqrt_pd(0xff, x.lanes_));
+    if constexpr (kIs<float, 16>) return of(_mm512_maskz_sqrt_ps(kAll, x.lanes_));
+    if constexpr (kIs<double, 8>) return of(_mm512_maskz_sqrt_pd(kAll, x.lanes_));
 #endif
     UNROLL
     for (int lane = 0; lane < Width; ++lane) x.lanes_[lane] = std::sqrt(x.lanes_[lane]);
@@ -115,6 +135,8 @@ class Pack {
   }
 
  private:
+  /// Of the lanes. Without a mask, GCC 12 warns of an unset variable in its own header.
+  static constexpr unsigned kAll = (1U << Width) - 1;
   template <class OtherReal, int OtherWidth>
   static constexpr bool kIs = std::is_same_v<Real, OtherReal>&& Width == OtherWidth;
 

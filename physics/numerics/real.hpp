@@ -107,6 +107,17 @@ HOST_DEVICE T sqrt(T x) {
 
 #endif
 
+/// a / b, rounded well enough that it is 1 if they are equal.
+template <Scalar T>
+HOST_DEVICE T quotient(T a, T b) {
+#ifdef __CUDA_ARCH__
+  const T estimate = product(a, reciprocal(b));
+  return multiply_add(multiply_add(-estimate, b, a), reciprocal(b), estimate);
+#else
+  return a / b;
+#endif
+}
+
 template <class V>
 using MaskOf = decltype(std::declval<V>() < std::declval<V>());
 

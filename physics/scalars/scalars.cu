@@ -42,9 +42,12 @@ void advect_scalars(const Job& job, double steepness) {
   with_shape(job.table.layout, [&]<class One>(One) {
     using Real = typename One::Real;
     const Tile tile = scalar_tile(job.table.layout);
-    launch(job.stream, job.bunch.count * tile.per_patch(job.table.layout.patch),
-           AdvectScalars<Real, One::kDimensions>{job.table, job.bunch, tile,
+    const int tiles = job.bunch.count * tile.per_patch(job.table.layout.patch);
+    const auto advect = [&]<bool Records>() {
+      launch(job.stream, tiles, AdvectScalars<Real, One::kDimensions, Records>{job.table, job.bunch, tile,
                                                  static_cast<Real>(steepness)});
+    };
+    job.table.has_registers ? advect.template operator()<true>() : advect.template operator()<false>();
   });
 }
 

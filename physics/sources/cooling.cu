@@ -1,6 +1,6 @@
 #include "physics/sources/cooling.hpp"
 
-#include "patches/platform/launch.hpp"
+#include "physics/kernels/launch.hpp"
 #include "physics/kernels/loaded_formula.hpp"
 #include "physics/sources/cooling_curve.hpp"
 #include "physics/sources/stored_gas.hpp"
@@ -13,7 +13,7 @@ using namespace stored_gas;
 struct CoolingLaw {
   CoolingCurve curve;
   LoadedFormula heating, factor;
-  double gamma;
+  Gas<double> gas;
   double floor;  ///< As thermal energy per unit mass.
   bool dual_energy;
 };
@@ -36,25 +36,24 @@ struct Cool {
       if (varies) terms = heating_and_factor(record.key, state, at, table.tick->time - dt / 2);
       gain += cool(state, at, terms[0], terms[1], dt);
     });
-    gain = team.sum(gain) * table.domain.cell_volume(record.key.level);
-    if (team.lane == 0 && gain != 0) added->add_atomically(gain);
+    add_over_team<1>(team, {gain}, table.domain.cell_volume(record.key.level), added);
   }
 
  private:
   /// Returns the change of the stored energy.
   HOST_DEVICE double cool(const Block<Real>& state, const Int3& at, double heating, double factor,
                           double dt) const {
-    const double density = state.at(kDensity, at);
-    const Real before = state.at(kEnergy, at);
-    const Real ordered = kinetic_energy(state, at) + magnetic_energy(table.layout, state, at);
-    const double heat_per_entropy =
-        law.dual_energy ? std::pow(density, law.gamma - 1) / (law.gamma - 1) : 0;
+    const auto u = conserved(table.layout, state, at);
+    const double density = u[kDensity];
+    const Real before = u[kEnergy];
+    const Real ordered = Gas<Real>::ordered_energy(u);
+    const double heat_per_entropy = law.dual_energy ? law.gas.heat(density, 1) : 0;
     Real& entropy = state.at(table.layout.variables - 1, at);
     double thermal = before - ordered;
     if (law.dual_energy) {
       // Where the two differ by no more than rounding, the entropy has kept more digits.
       const double carried = entropy * heat_per_entropy;
-      if (abs(carried - thermal) < 4.0 * (least_energy(ordered) - ordered)) thermal = carried;
+      if (abs(carried - thermal) < 2 * Gas<Real>::least_heat(ordered)) thermal = carried;
     }
     const double at_floor = density * law.floor;
     const double temperature = thermal / at_floor;
@@ -63,7 +62,7 @@ struct Cool {
     if (reached == temperature) return 0;
 
     auto after = static_cast<Real>(before + (reached - temperature) * at_floor);
-    const Real least = min(before, least_energy(ordered));
+    const Real least = min(before, ordered + Gas<Real>::least_heat(ordered));
     if (after < least) after = least;
     state.at(kEnergy, at) = after;
     if (law.dual_energy) entropy = static_cast<Real>(reached * at_floor / heat_per_entropy);
@@ -77,9 +76,8 @@ struct Cool {
     FormulaPoint point = point_in(table.domain, key, centre_of(at), time);
     point.state[kDensity] = state.at(kDensity, at);
     for (int n = 1; n < layout.variables && n < kMaxStateVariables; ++n) {
-      point.state[n] = n > kEnergy && n < layout.first_scalar()
-                           ? field(layout, state, at, n - layout.face_variable(0))
-                           : state.at(n, at) / point.state[kDensity];
+      const bool is_field = n > kEnergy && n < layout.first_scalar();
+      point.state[n] = layout.at_centre(state, n, at) / (is_field ? 1 : point.state[kDensity]);
     }
     return {law.heating(point), law.factor(point)};
   }
@@ -93,7 +91,7 @@ class Cooling final : public SourceTerm {
         law_{CoolingCurve(losses_.data()),
              load_(cooling.heating),
              load_(cooling.factor),
-             setup.settings.parameters.at("gamma"),
+             Gas<double>(setup.settings.parameters.at("gamma")),
              cooling.floor / (setup.settings.parameters.at("gamma") - 1),
              setup.settings.dual_energy},
         added_(added) {
@@ -104,7 +102,7 @@ class Cooling final : public SourceTerm {
 
   void apply(const Job& job) const override {
     with_real(job.table.layout.precision, [&](auto zero) {
-      launch(job.stream, job.bunch.count, Cool<decltype(zero)>{job.table, job.bunch, law_, added_});
+      launch<Cool<decltype(zero)>>(job, law_, added_);
     });
   }
 

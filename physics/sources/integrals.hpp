@@ -1,4 +1,4 @@
-// Integrals over each patch of a bunch. Results go to the patch's entry of a device array.
+// Integrals over the patches of a bunch, which are added to a sum on the device.
 #pragma once
 
 #include "physics/solver.hpp"
@@ -6,8 +6,8 @@
 namespace dispatch {
 
 /// Of a stored variable at cell centres.
-void integrate_variable(const Job& job, int variable, double* integrals);
+void integrate_variable(const Job& job, int variable, ExactSum* integral);
 /// Of what Solver::evaluate has written for the same bunch.
-void integrate_values(const Job& job, const double* values, double* integrals);
+void integrate_values(const Job& job, const double* values, ExactSum* integral);
 
 }  // namespace dispatch

@@ -4,7 +4,7 @@
 #include <map>
 #include <numbers>
 
-#include "patches/platform/launch.hpp"
+#include "physics/kernels/launch.hpp"
 #include "physics/sources/stored_gas.hpp"
 
 namespace dispatch {
@@ -96,9 +96,7 @@ struct Force {
       // The loads come first, so that the force is summed while they are under way.
       std::array<State<Real, 4>, Depth> u;
       UNROLL
-      for (int k = 0; k < Depth; ++k) {
-        u[k] = State<Real, 4>::from([&](int n) { return state.at(n, moved(first, 2, k)); });
-      }
+      for (int k = 0; k < Depth; ++k) u[k] = density_and_momentum(state, moved(first, 2, k));
       const Column a = column(lines_of_patches[patch], first);
       const Block<Real> block = forgetting_addresses(state);
       State<Real, Size> sum{};
@@ -142,11 +140,12 @@ struct MeasureResponse {
         table, patch, team,
         [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
             const std::array<Real, 3>& a) {
-          const Real kinetic =
-              Real(0.5) * (square(u[1]) + square(u[2]) + square(u[3])) * reciprocal(u[0]);
-          const Real thermal =
-              Adiabatic ? state.at(kEnergy, at) - kinetic - magnetic_energy(table.layout, state, at)
-                        : 0;
+          const Real kinetic = Gas<Real>::kinetic_energy(moving(u));
+          Real thermal = 0;
+          if constexpr (Adiabatic) {
+            const auto whole = with_energy(moving(u), table.layout, state, at);
+            thermal = whole[kEnergy] - Gas<Real>::ordered_energy(whole);
+          }
           return State<Real, kResponses>{u[0],
                                          u[1],
                                          u[2],
@@ -159,11 +158,7 @@ struct MeasureResponse {
                                          kinetic,
                                          thermal};
         });
-    const auto sums = State<double, kResponses>::from([&](int n) { return team.sum(own[n]); });
-    const double volume = table.domain.cell_volume(table.records[patch].key.level);
-    for (int n = team.lane; n < kResponses; n += team.size) {
-      responses[n].add_atomically(volume * sums.pick(n));
-    }
+    add_over_team(team, own, table.domain.cell_volume(table.records[patch].key.level), responses);
   }
 };
 
@@ -184,41 +179,34 @@ struct Kick {
         table, patch, team,
         [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
             const std::array<Real, 3>& a) { return State<Real, 1>{kick(state, at, u, a)}; });
-    const double gain = team.sum(own[0]) * table.domain.cell_volume(table.records[patch].key.level);
-    if (team.lane == 0) added->add_atomically(gain);
+    add_over_team(team, own, table.domain.cell_volume(table.records[patch].key.level), added);
   }
 
  private:
   /// Returns the energy gained, from the values as they are stored.
   HOST_DEVICE Real kick(const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
                         const std::array<Real, 3>& a) const {
-    Real work = 0, squared = 0;
+    State<Real, 4> kicked = u;
+    Real work = 0;
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const Real before = u[kMomentum + axis];
-      const Real after = before + u[kDensity] * strength * (a[axis] - mean[axis]);
-      state.at(kMomentum + axis, at) = after;
-      work += (after - before) * (after + before);
-      squared += square(after);
+      const int n = kMomentum + axis;
+      kicked[n] = u[n] + u[kDensity] * strength * (a[axis] - mean[axis]);
+      state.at(n, at) = kicked[n];
+      work += (kicked[n] - u[n]) * (kicked[n] + u[n]);
     }
-    const Real half_volume = Real(0.5) * reciprocal(u[kDensity]);
+    work *= Real(0.5) * reciprocal(u[kDensity]);
     if constexpr (Adiabatic) {
-      const Real before = state.at(kEnergy, at);
-      const Real least =
-          least_energy(squared * half_volume + magnetic_energy(table.layout, state, at));
-      const Real after = max(least, before + work * half_volume);
+      const auto whole = with_energy(moving(kicked), table.layout, state, at);
+      const Real ordered = Gas<Real>::ordered_energy(whole);
+      const Real after = max(ordered + Gas<Real>::least_heat(ordered), whole[kEnergy] + work);
       state.at(kEnergy, at) = after;
-      return after - before;
+      return after - whole[kEnergy];
     } else {
-      return work * half_volume;
+      return work;
     }
   }
 };
-
-template <class Kernel>
-void run(const Job& job, const Kernel& kernel) {
-  launch(job.stream, job.bunch.count, kernel);
-}
 
 }  // namespace
 
@@ -307,8 +295,8 @@ void Stirrer::set_force(std::span<const ForceMode> modes, const Stream& stream) 
 void Stirrer::measure(const Job& job, ExactSum* responses) const {
   with_force([&](auto force) {
     using Force = decltype(force);
-    adiabatic_ ? run(job, MeasureResponse<Force, true>{job.table, job.bunch, force, responses})
-               : run(job, MeasureResponse<Force, false>{job.table, job.bunch, force, responses});
+    adiabatic_ ? launch<MeasureResponse<Force, true>>(job, force, responses)
+               : launch<MeasureResponse<Force, false>>(job, force, responses);
   });
 }
 
@@ -319,8 +307,8 @@ void Stirrer::kick(const Job& job, double strength, const Double3& mean, ExactSu
     const auto size = static_cast<Real>(strength);
     const std::array<Real, 3> offset{static_cast<Real>(mean[0]), static_cast<Real>(mean[1]),
                                      static_cast<Real>(mean[2])};
-    adiabatic_ ? run(job, Kick<Force, true>{job.table, job.bunch, force, size, offset, added})
-               : run(job, Kick<Force, false>{job.table, job.bunch, force, size, offset, added});
+    adiabatic_ ? launch<Kick<Force, true>>(job, force, size, offset, added)
+               : launch<Kick<Force, false>>(job, force, size, offset, added);
   });
 }
 

@@ -40,7 +40,7 @@ Reducer::Reducer(Engine& engine, const Room& room)
       host_voxels_(engine.fields.device(), room.voxels, Memory::pinned),
       edges_(engine.fields.device(), room.bins ? kMostBins + 1 : 0),
       ranges_(engine.fields.device(), room.bins ? piece_ : 0),
-      sums_(engine.fields.device(), room.bins ? kMostSums : 0) {}
+      sums_(engine.fields.device(), engine.fields.stream(), room.bins ? kMostSums : 0) {}
 
 template <class Work>
 void Reducer::in_pieces(std::span<const int> patches, const Work& work) {
@@ -96,8 +96,6 @@ Range Reducer::range(const Formula& formula, bool positive) {
 std::vector<double> Reducer::integrals(const Formula& key, const Formula& weight,
                                        std::span<const double> edges) {
   const int bins = static_cast<int>(edges.size()) - 1;
-  std::vector<ExactSum> sums(bins + kSumsBesideBins);
-  sums_.upload(sums, stream());
   edges_.upload(edges, stream());
   in_pieces(own_patches(), [&](const Bunch& bunch, std::size_t /*first*/) {
     evaluate(key, bunch, values_);
@@ -105,13 +103,7 @@ std::vector<double> Reducer::integrals(const Formula& key, const Formula& weight
     add_to_bins(stream(), {engine_.fields.table(), bunch, values_.data(), weights_.data(),
                            edges_.data(), bins, sums_.data()});
   });
-  sums_.download(sums, stream());
-  std::vector<double> integrals;
-  for (ExactSum& sum : sums) {
-    sum.combine_ranks();
-    integrals.push_back(sum.value());
-  }
-  return integrals;
+  return sums_.collect(bins + kSumsBesideBins);
 }
 
 std::vector<int> Reducer::own_patches() const {

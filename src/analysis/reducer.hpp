@@ -7,6 +7,7 @@
 
 #include "physics/kernels/loaded_formula.hpp"
 #include "src/analysis/kernels.hpp"
+#include "src/simulation/device_sums.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {
@@ -52,7 +53,7 @@ class Reducer {
   Buffer<Footprint> footprints_;
   Buffer<double> values_, weights_, voxels_, host_voxels_, edges_;
   Buffer<Range> ranges_;
-  Buffer<ExactSum> sums_;
+  DeviceSums sums_;
 };
 
 }  // namespace dispatch

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "patches/platform/buffer.hpp"
 #include "patches/platform/exact_sum.hpp"
 
@@ -16,9 +18,9 @@ class DeviceSums {
 
   ExactSum* data() const { return sums_.data(); }
 
-  /// Collective. What all ranks have added since the last call.
-  std::vector<double> collect() {
-    std::vector<ExactSum> sums(sums_.size());
+  /// Collective. What all ranks have added since the last call, to at most the first `count`.
+  std::vector<double> collect(std::size_t count = SIZE_MAX) {
+    std::vector<ExactSum> sums(std::min(count, sums_.size()));
     sums_.download(sums, stream_);
     clear();
     std::vector<double> values;

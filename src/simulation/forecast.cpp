@@ -79,7 +79,7 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   const Storage storage = storage_for(problem, engine.solver->layout(), on_gpu);
   result.memory_per_rank =
       static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, proxies)) +
-      Readout::bytes_needed(storage.layout, result.most_patches_per_rank, on_gpu) +
+      Readout::bytes_needed(problem, storage.layout, result.most_patches_per_rank, on_gpu) +
       Analyses::device_bytes(problem, on_gpu);
   return result;
 }

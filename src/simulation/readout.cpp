@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "patches/platform/exact_sum.hpp"
 #include "physics/sources/integrals.hpp"
 
 namespace dispatch {
@@ -15,24 +14,34 @@ std::size_t staging_bytes(const Layout& layout, std::int64_t patches, bool on_gp
   return on_gpu ? std::min(kStagingBytes, layout.bytes(patches * layout.cells().count())) : 0;
 }
 
+/// The solver's, then the masses of the scalars, then the user's.
+std::size_t sum_count(const Problem& problem) {
+  return kIntegrands + problem.solver.scalars.size() + problem.output.history_sums.size();
+}
+
+/// How many cells' values of a user's integrand are held at once.
+std::size_t value_count(const Problem& problem, std::int64_t patches) {
+  if (problem.output.history_sums.empty()) return 0;
+  return std::min<std::size_t>(patches * problem.domain.cells_per_patch(), kStagingBytes / sizeof(double));
+}
+
 }  // namespace
 
 Readout::Readout(const Problem& problem, Engine& engine)
     : problem_(problem),
       engine_(engine),
       counting_(engine.fields.device()),
-      sums_(engine.fields.device()),
-      host_sums_(engine.fields.device(), 0, Memory::pinned),
+      sums_(engine.fields.device(), engine.fields.stream(), sum_count(problem)),
+      extremes_(engine.fields.device(), 1),
       staging_(engine.fields.device()),
       load_(engine.fields.device()),
-      values_(engine.fields.device()),
-      integrals_(engine.fields.device()) {
+      values_(engine.fields.device()) {
   for (const HistorySum& sum : problem.output.history_sums)
     integrands_.push_back(load_(sum.integrand));
 }
 
-std::size_t Readout::bytes_needed(const Layout& layout, std::int64_t patches, bool on_gpu) {
-  return patches * (sizeof(int) + sizeof(PatchSums)) + staging_bytes(layout, patches, on_gpu);
+std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout, std::int64_t patches, bool on_gpu) {
+  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) + value_count(problem, patches) * sizeof(double) + staging_bytes(layout, patches, on_gpu);
 }
 
 void Readout::fit_mesh() {
@@ -45,76 +54,56 @@ void Readout::fit_mesh() {
     std::vector<int> numbers(counting_.size());
     std::iota(numbers.begin(), numbers.end(), 0);
     counting_.upload(numbers, fields.stream());
-    sums_.reserve(patches, fields.stream());
-    host_sums_.reserve(patches, fields.stream());
     staging_.reserve(staging_bytes(fields.storage().layout, patches, fields.stream().is_gpu()),
                      fields.stream());
-    if (!integrands_.empty() || !problem_.solver.scalars.empty()) {
-      integrals_.reserve(patches, fields.stream());
-    }
-    if (!integrands_.empty()) {
-      const std::size_t cells = problem_.domain.cells_per_patch();
-      values_.reserve(std::min(patches * cells, kStagingBytes / sizeof(double)), fields.stream());
-    }
+    values_.reserve(value_count(problem_, patches), fields.stream());
     capacity_ = patches;
   });
 }
 
 Totals Readout::totals() {
   fit_mesh();
-  const int patches = engine_.fields.mesh().own_count();
-  engine_.solver->integrate(engine_.job({counting_.data(), patches}), sums_.data());
-  const std::span<PatchSums> sums(host_sums_.data(), patches);
-  sums_.download(sums, engine_.fields.stream());
+  const Job job = engine_.job({counting_.data(), engine_.fields.mesh().own_count()});
+  job.stream.clear(extremes_.data(), sizeof(FieldExtremes));
+  engine_.solver->integrate(job, sums_.data(), extremes_.data());
+  add_further_sums(job);
+  const std::vector<double> sums = sums_.collect();
 
-  std::array<ExactSum, kIntegrands> integrals;
-#pragma omp parallel for if (patches > kPatchesWorthThreads)
-  for (int n = 0; n < kIntegrands; ++n) {
-    for (const PatchSums& patch : sums) integrals[n].add(patch.integrals[n]);
-  }
-  for (ExactSum& integral : integrals) integral.combine_ranks();
-  std::array<double, 2> largest{};
-  for (const PatchSums& patch : sums) {
-    largest = {std::max(largest[0], patch.divergence), std::max(largest[1], patch.field)};
-  }
-  ranks::reduce<double>(largest, ranks::Reduction::max);
-  const auto& [divergence, field] = largest;
-  return {.mass = integrals[0].value(),
-          .momentum = {integrals[1].value(), integrals[2].value(), integrals[3].value()},
-          .energy = integrals[4].value(),
-          .kinetic_energy = integrals[5].value(),
-          .magnetic_energy = integrals[6].value(),
-          .div_b = divergence == 0 ? 0 : divergence / field,
-          .sums = further_sums()};
+  Totals totals{.mass = sums[0],
+                .momentum = {sums[1], sums[2], sums[3]},
+                .energy = sums[4],
+                .kinetic_energy = sums[5],
+                .magnetic_energy = sums[6],
+                .div_b = relative_divergence(),
+                .sums = {}};
+  auto next = sums.begin() + kIntegrands;
+  for (const std::string& name : problem_.solver.scalars) totals.sums.push_back({name + "_mass", *next++});
+  for (const HistorySum& sum : problem_.output.history_sums) totals.sums.push_back({sum.name, *next++});
+  return totals;
 }
 
-std::vector<HistoryColumn> Readout::further_sums() {
-  const int patches = engine_.fields.mesh().own_count();
-  std::vector<HistoryColumn> columns;
-  int variable = engine_.fields.storage().layout.first_scalar();
-  for (const std::string& name : problem_.solver.scalars) {
-    integrate_variable(engine_.job({counting_.data(), patches}), variable++, integrals_.data());
-    columns.push_back({name + "_mass", sum_of_integrals()});
+void Readout::add_further_sums(const Job& all) {
+  ExactSum* sum = sums_.data() + kIntegrands;
+  for (int n = 0; n < std::ssize(problem_.solver.scalars); ++n) {
+    integrate_variable(all, all.table.layout.first_scalar() + n, sum++);
   }
   const auto room = static_cast<int>(values_.size() / problem_.domain.cells_per_patch());
-  for (std::size_t n = 0; n < integrands_.size(); ++n) {
-    for (int first = 0; first < patches; first += room) {
-      const Job job = engine_.job({counting_.data() + first, std::min(room, patches - first)});
-      engine_.solver->evaluate(job, integrands_[n], values_.data());
-      integrate_values(job, values_.data(), integrals_.data());
+  for (const LoadedFormula& integrand : integrands_) {
+    for (int first = 0; first < all.bunch.count; first += room) {
+      const Job job = engine_.job({all.bunch.patches + first, std::min(room, all.bunch.count - first)});
+      engine_.solver->evaluate(job, integrand, values_.data());
+      integrate_values(job, values_.data(), sum);
     }
-    columns.push_back({problem_.output.history_sums[n].name, sum_of_integrals()});
+    ++sum;
   }
-  return columns;
 }
 
-double Readout::sum_of_integrals() {
-  std::vector<double> integrals(engine_.fields.mesh().own_count());
-  integrals_.download(integrals, engine_.fields.stream());
-  ExactSum sum;
-  for (const double integral : integrals) sum.add(integral);
-  sum.combine_ranks();
-  return sum.value();
+double Readout::relative_divergence() const {
+  FieldExtremes own;
+  extremes_.download({&own, 1}, engine_.fields.stream());
+  std::array largest{own.divergence, own.field};
+  ranks::reduce<double>(largest, ranks::Reduction::max);
+  return largest[0] == 0 ? 0 : largest[0] / largest[1];
 }
 
 void Readout::read_variable(int variable, int first, int count, std::span<std::byte> out) {

@@ -2,6 +2,7 @@
 
 #include "io/field_source.hpp"
 #include "physics/kernels/loaded_formula.hpp"
+#include "src/simulation/device_sums.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {
@@ -12,7 +13,7 @@ class Readout {
   Readout(const Problem& problem, Engine& engine);
 
   /// What it takes on the device, for a rank with this many patches.
-  static std::size_t bytes_needed(const Layout& layout, std::int64_t patches, bool on_gpu);
+  static std::size_t bytes_needed(const Problem& problem, const Layout& layout, std::int64_t patches, bool on_gpu);
 
   /// Collective. Gets the memory for the current mesh.
   void fit_mesh();
@@ -22,21 +23,21 @@ class Readout {
   void read_variable(int variable, int first, int count, std::span<std::byte> out);
 
  private:
-  /// Collective. The masses of the scalars, then the user's sums.
-  std::vector<HistoryColumn> further_sums();
-  /// Collective. Adds up what a kernel has left in `integrals_`.
-  double sum_of_integrals();
+  /// The masses of the scalars, then the user's sums.
+  void add_further_sums(const Job& all);
+  /// Collective. From the extremes that the solver has just found.
+  double relative_divergence() const;
 
   const Problem& problem_;
   Engine& engine_;
   int capacity_ = 0;      ///< The most patches that any rank's buffers must hold.
   Buffer<int> counting_;  ///< 0, 1, 2 and so on.
-  Buffer<PatchSums> sums_, host_sums_;
+  DeviceSums sums_;
+  Buffer<FieldExtremes> extremes_;
   Buffer<std::byte> staging_;
   FormulaLoader load_;
   std::vector<LoadedFormula> integrands_;  ///< Of the user's sums.
   Buffer<double> values_;                  ///< Of one of them, in some patches' cells.
-  Buffer<double> integrals_;               ///< One for each patch.
 };
 
 }  // namespace dispatch

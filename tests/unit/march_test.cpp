@@ -18,13 +18,18 @@ namespace {
 template <class Column>
 struct ThreadsInTurn {
   std::vector<Column> columns;
+  std::function<void(int)> load_rim;  ///< What the threads without a column do in a phase.
   bool backwards = false;
+  int phases = 0;
 
   template <class Phase>
   void each(const Phase& phase) {
+    if (backwards) load_rim(phases);
     for (std::size_t n = 0; n < columns.size(); ++n) {
       phase(columns[backwards ? columns.size() - 1 - n : n]);
     }
+    if (!backwards) load_rim(phases);
+    ++phases;
   }
 };
 
@@ -35,17 +40,27 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, c
   using Shape = typename Scheme::Shape;
   constexpr int kEntries = tile_limits<Shape, false>().entries;
   using Thread = Column<Scheme, kEntries, true, true>;
+  using Loader = RimLoader<Shape, kEntries>;
+  const int edge = table.layout.patch;
   BlockHeader<Shape> header{};
   header.fill(table, patch, 0, Team{});
   double rate = 0;
-  for (int number = 0; number < tile.per_patch(table.layout.patch); ++number) {
+  for (int number = 0; number < tile.per_patch(edge); ++number) {
     std::vector<double> planes(kEntries * entry_bytes<Shape>() / sizeof(double), std::nan(""));
-    ThreadsInTurn<Thread> threads{{}, backwards};
+    const Site<Shape, kEntries> site{table, header, Planes<Shape, kEntries>(planes.data()), tile,
+                                     tile.corner(edge, number)};
+    std::vector<Loader> loaders;
+    loaders.reserve(kRimThreads<Shape>);
+    for (int lane = 0; lane < kRimThreads<Shape>; ++lane) loaders.emplace_back(site, lane);
+    const auto load_rim = [&](int phase) {
+      for (Loader& loader : loaders) loader.keep_pace(phase, edge, scheme.equations);
+    };
+    ThreadsInTurn<Thread> threads{{}, load_rim, backwards};
     for (int thread = 0; thread < tile.threads(); ++thread) {
-      threads.columns.emplace_back(scheme, table, tile, patch, number, thread, header,
-                                   planes.data());
+      threads.columns.emplace_back(scheme, site, thread);
     }
-    advance_tile<Thread>(threads, table.layout.patch);
+    advance_tile<Thread>(threads, edge);
+    EXPECT_TRUE(loaders.empty() || threads.phases == Loader::phase_count(edge));
     for (const Thread& column : threads.columns) rate = std::max(rate, column.rate());
   }
   return rate;
@@ -143,6 +158,17 @@ TEST(March, CompactTilesFitTheSmallestCard) {
     EXPECT_LE(tile.plane_size(), kCompact.entries);
     EXPECT_EQ(tile.per_patch(edge) * tile.nx * tile.ny, edge * edge);
     EXPECT_LE(tile.rim_size(), tile.threads());
+  }
+}
+
+TEST(March, OneWarpCanLoadTheRimOfAnyTileThatNeedsIt) {
+  using Crowded = ShapeOf<Mhd<double>, 3>;
+  constexpr TileLimits kRoomy = tile_limits<Crowded, false>();
+  for (const int edge : {16, 24, 32, 40}) {
+    for (int most = 64; most <= kRoomy.threads; most += kWarp) {
+      const Tile tile = choose_tile(3, edge, true, kRoomy, [&](int threads) { return threads <= most; });
+      EXPECT_LE(tile.rim_size(), (RimLoader<Crowded, kRoomy.entries>::kMostCells));
+    }
   }
 }
 

@@ -20,7 +20,7 @@ Equations gas_with(const std::string& riemann) {
 TEST(Riemann, HlldTakesNoShortcutForAWeakField) {
   const State<double, 8> left{1, 0, 1e-3, 0, 1, 0.004, 0, 0};
   const State<double, 8> right{1, 0, -1e-3, 0, 1, 0.004, 0, 0};
-  const auto flux = gas_with<Mhd<double>>("hlld").face_flux(left, right, 1.0, false);
+  const auto flux = gas_with<Mhd<double>>("hlld").face_flux(left, right, 1.0);
   EXPECT_NEAR(flux[2], 4e-6, 1e-18);
   EXPECT_NEAR(flux[6], 0, 1e-18);
 }
@@ -41,6 +41,11 @@ void expect_a_sound_flux(const std::string& riemann) {
     return Values::from(
         [&](int n) { return Equations::changes_sign(n, 0, Boundary::reflect) ? -w[n] : w[n]; });
   };
+  // Negated densities ask for HLL.
+  const auto flux = [&](Values l, Values r) {
+    if (riemann == "hll") l[0] = -l[0];
+    return gas.face_flux(l, r, 1.0);
+  };
   const auto expect_equal = [](const Values& one, const Values& other) {
     for (int n = 0; n < Equations::kVariables; ++n)
       ASSERT_NEAR(one[n], other[n], 1e-11 * (1 + abs(one[n]))) << n;
@@ -49,12 +54,12 @@ void expect_a_sound_flux(const std::string& riemann) {
     const double normal_field = any(random);
     Values l = draw(normal_field);
     Values r = draw(normal_field);
-    expect_equal(gas.face_flux(l, l, 1.0, false), gas.flux(l));
-    expect_equal(gas.face_flux(l, r, 1.0, false),
-                 -1.0 * mirrored(gas.face_flux(mirrored(r), mirrored(l), 1.0, false)));
+    expect_equal(flux(l, l), gas.flux(l));
+    expect_equal(flux(l, r),
+                 -1.0 * mirrored(flux(mirrored(r), mirrored(l))));
     l[1] += 30;
     r[1] += 30;
-    expect_equal(gas.face_flux(l, r, 1.0, false), gas.flux(l));
+    expect_equal(flux(l, r), gas.flux(l));
   }
 }
 
@@ -75,8 +80,8 @@ TEST(Riemann, HlldKeepsAStandingRotationSharp) {
   const auto isothermal = gas_with<IsothermalMhd<double>>("hlld");
   const auto brief = [&](const State<double, 8>& w) { return isothermal.without_energy(w); };
   for (int n = 0; n < 7; ++n) {
-    EXPECT_NEAR(ideal.face_flux(l, r, 1.0, false)[n], ideal.flux(l)[n], 1e-14);
-    EXPECT_NEAR(isothermal.face_flux(brief(l), brief(r), 1.0, false)[n],
+    EXPECT_NEAR(ideal.face_flux(l, r, 1.0)[n], ideal.flux(l)[n], 1e-14);
+    EXPECT_NEAR(isothermal.face_flux(brief(l), brief(r), 1.0)[n],
                 isothermal.flux(brief(l))[n], 1e-14);
   }
 }

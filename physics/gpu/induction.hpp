@@ -1,0 +1,145 @@
+// Constrained transport in one GPU thread's column, in 2D and 3D: from the fluxes through faces to
+// the electric field on edges, and from that to the new magnetic field on faces.
+#pragma once
+
+#include "physics/gpu/station.hpp"
+#include "physics/numerics/constrained_transport.hpp"
+
+namespace dispatch {
+
+template <class Shape, int PlaneEntries>
+class Induction {
+  using Real = typename Shape::Real;
+  using Values = typename Shape::Values;
+  using Four = State<Real, 4>;
+  static constexpr int kDimensions = Shape::kDimensions;
+
+ public:
+  HOST_DEVICE explicit Induction(const Station<Shape, PlaneEntries>& station) : at_(station) {}
+
+  HOST_DEVICE void fetch_old_face(int axis, int k) {
+    forget(old_faces_[axis]);
+    if (!at_.has_face(axis) || k < 0) return;
+    old_faces_[axis] = at_.start().at(Shape::face_variable(axis), at_.cell(k), axis);
+  }
+
+  /// `centre` is the cell's predicted state.
+  HOST_DEVICE void take_centre(const Values& centre) { cell_field_ = electric_field(centre, 2); }
+
+  HOST_DEVICE void publish_floor(const Values& flux, Real upwind, const Values& centre) const {
+    UNROLL
+    for (int along = 0; along < 2; ++along) {
+      if (!at_.is_active()) return;
+      const Real field_below = at_.planes.floor_fields(along)[at_.entry][3];
+      at_.put(at_.planes.floor_fields(along), Four{electric_field_of_flux(flux, 2, along), upwind,
+                                                   field_below, electric_field(centre, along)});
+    }
+  }
+
+  // In the plane of side fluxes, those of the field give way to what vertical edges need.
+
+  HOST_DEVICE void forget_side(int axis) { forget(side_fields_[axis]); }
+  HOST_DEVICE void take_side(int axis, Values& flux, Real upwind) {
+    side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), upwind};
+    flux[kFaceField] = electric_field_of_flux(flux, axis, 2);
+    flux[kFaceWeight] = upwind;
+  }
+  HOST_DEVICE void add_cell_field(Values& flux) const {
+    // In 2D the last place holds the flux of Bz, so the cell's field goes with the edges.
+    if (kDimensions == 3) flux[kCellField] = cell_field_;
+    if (kDimensions == 2) at_.put(at_.planes.floor_edges(), Four{cell_field_});
+  }
+
+  HOST_DEVICE void solve_vertical_edge() const {
+    if (!at_.has_corner()) return;
+    const auto face = [&](int axis, int entry) {
+      const Values flux = at_.planes.fluxes(axis)[entry];
+      return FaceField<Real>{flux[kFaceField], flux[kFaceWeight]};
+    };
+    const auto centre = [&](int axis, int entry) {
+      return kDimensions == 3 ? at_.planes.fluxes(axis)[entry][kCellField]
+                              : at_.planes.floor_edges()[entry][0];
+    };
+    const int c = at_.entry;
+    const int south = c - at_.step(1);
+    const Real field = edge_field<Real>(
+        {{face(0, south), face(0, c)},
+         {face(1, c - 1), face(1, c)},
+         {{{centre(0, south - 1), centre(0, south)}, {centre(1, c - 1), centre(0, c)}}}});
+    at_.planes.vertical_edges().put(c, {field});
+  }
+
+  /// Completes the faces along x and y of plane k - 1 with the floor edges of plane k.
+  HOST_DEVICE void update_side_faces(int k) {
+    Four edges{};
+    Four edges_below{};
+    if constexpr (kDimensions == 3) {
+      if (k >= 0) edges = {floor_edge(0), floor_edge(1)};
+      if (k > 0 && at_.is_active()) edges_below = at_.planes.floor_edges()[at_.entry];
+      side_fields_below_ = side_fields_;
+    }
+    const auto difference = [&](int along, int across) {
+      if (along != 2) return edges[along] - edges_below[along];
+      return at_.planes.vertical_edges()[at_.entry + at_.step(across)][0] -
+             at_.planes.vertical_edges()[at_.entry][0];
+    };
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      if (k > 0 && at_.has_face(axis)) edges[2 + axis] = update_face(axis, k - 1, difference);
+    }
+    at_.put(at_.planes.floor_edges(), edges);
+  }
+
+  /// Completes the floor of plane k. Returns `u` with the new field of the cell below.
+  HOST_DEVICE Values update_floor(int k, Values u) {
+    const auto edges = at_.planes.floor_edges();
+    const Four own = edges[at_.entry];
+    const std::array next{edges[at_.entry + 1], edges[at_.entry + at_.step(1)]};
+    if constexpr (kDimensions == 3) {
+      const Real field = update_face(
+          2, k, [&](int along, int across) { return next[across][along] - own[along]; });
+      u[Shape::face_variable(2)] = between_faces(floor_field_, field);
+      floor_field_ = field;
+    }
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      u[Shape::face_variable(axis)] = between_faces(own[2 + axis], next[axis][2 + axis]);
+    }
+    return u;
+  }
+
+ private:
+  // Ez on the face, its upwind weight, and Ez in the cell.
+  static constexpr int kFaceField = Shape::kVariables - 3;
+  static constexpr int kFaceWeight = Shape::kVariables - 2;
+  static constexpr int kCellField = Shape::kVariables - 1;
+
+  /// E on the lower edge of the floor that runs along x or y.
+  HOST_DEVICE Real floor_edge(int along) const {
+    const int axis = 1 - along;
+    if (!at_.has_face(axis)) return 0;
+    const Four lower = at_.planes.floor_fields(along)[at_.entry - at_.step(axis)];
+    const Four upper = at_.planes.floor_fields(along)[at_.entry];
+    const std::array<FaceField<Real>, 2> floors{{{lower[0], lower[1]}, {upper[0], upper[1]}}};
+    const std::array<FaceField<Real>, 2> sides{side_fields_below_[axis], side_fields_[axis]};
+    // The formula is symmetric in the two axes across the edge.
+    return edge_field<Real>({sides, floors, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
+  }
+
+  template <class Difference>
+  HOST_DEVICE Real update_face(int axis, int k, const Difference& difference) const {
+    const Real field = advance_face<kDimensions>(old_faces_[axis], axis, difference,
+                                                 at_.header.spacing.dt_over_dx);
+    if (at_.stores_face(axis)) at_.end().at(Shape::face_variable(axis), at_.cell(k), axis) = field;
+    return field;
+  }
+
+  Station<Shape, PlaneEntries> at_;
+  std::array<Real, 3> old_faces_{};
+  Real cell_field_ = 0;  ///< Ez.
+  /// On the lower faces along x and y: Ey and Ex.
+  std::array<FaceField<Real>, 2> side_fields_{}, side_fields_below_{};
+  Real floor_field_ = 0;  ///< The new Bz below the cell.
+};
+
+}  // namespace dispatch

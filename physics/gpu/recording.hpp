@@ -1,0 +1,66 @@
+// Keeps what other kernels need of one plane's fluxes. All of it is read back from shared memory
+// in one place, so that the rest of the march has no branches for it.
+#pragma once
+
+#include "physics/gpu/station.hpp"
+#include "physics/numerics/flux_recorder.hpp"
+
+#ifndef RECORD
+#define RECORD HOST_DEVICE
+#endif
+#ifndef TURN
+#define TURN 2
+#endif
+namespace dispatch {
+
+/// Keeps the address arithmetic of a rare branch from being hoisted into everyone's registers.
+template <class Shape, int PlaneEntries>
+HOST_DEVICE Int3 cell_afresh(const Station<Shape, PlaneEntries>& station, int k) {
+  Int3 at = station.cell(k);
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(at[0]), "+r"(at[1]));
+#endif
+  return at;
+}
+
+/// For scalars and gravity.
+template <class Shape, int PlaneEntries>
+HOST_DEVICE void keep_mass_fluxes(const Station<Shape, PlaneEntries>& station, int k,
+                                  typename Shape::Real through_floor) {
+  const Int3 at = cell_afresh(station, k);
+  auto block = station.start();
+  block.data = station.header.mass_fluxes.data;
+  block.stride = station.header.mass_fluxes.stride;
+  if (Shape::kDimensions == 3 && station.in_tile()) block.at(2, at, 2) = through_floor;
+  UNROLL
+  for (int axis = 0; axis < std::min(Shape::kDimensions, 2); ++axis) {
+    if (k == station.edge() || !station.stores_face(axis)) continue;
+    block.at(axis, at, axis) = station.planes.fluxes(axis)[station.entry][0];
+  }
+}
+
+/// For flux corrections: the fluxes and edge fields on the patch's surface.
+template <class Shape, int PlaneEntries>
+RECORD void keep_surface(const Station<Shape, PlaneEntries> station, int k,
+                              const typename Shape::Values through_floor) {
+  constexpr bool kHasEdges = Shape::kFaces > 1;
+  const FluxRecorder<Shape> recorder{station.table, station.header.slot,
+                                     station.header.register_faces};
+  const Int3 at = cell_afresh(station, k);
+  const bool has_sides = k < station.edge();
+  if (Shape::kDimensions == 3 && station.in_tile()) recorder.flux(2, at, through_floor);
+  UNROLL
+  for (int axis = 0; axis < std::min(Shape::kDimensions, 2); ++axis) {
+    if (!station.has_face(axis)) continue;
+    if (has_sides) recorder.flux(axis, at, station.planes.fluxes(axis)[station.entry]);
+    if constexpr (kHasEdges && Shape::kDimensions == 3) {
+      recorder.edge(1 - axis, at, station.planes.floor_edges()[station.entry][1 - axis]);
+    }
+  }
+  if constexpr (kHasEdges) {
+    if (!has_sides || !station.has_corner()) return;
+    recorder.edge(2, at, station.planes.vertical_edges()[station.entry][0]);
+  }
+}
+
+}  // namespace dispatch

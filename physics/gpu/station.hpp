@@ -1,0 +1,124 @@
+// Where one GPU thread stands in its tile, and what it can reach from there.
+#pragma once
+
+#include "physics/gpu/planes.hpp"
+#include "physics/gpu/tile.hpp"
+#include "physics/numerics/muscl_hancock.hpp"
+
+namespace dispatch {
+
+/// Ends the life of values that only some threads will set anew. The compiler would otherwise hold
+/// the old ones in registers through the whole march, for the threads that never look at them.
+template <class T>
+HOST_DEVICE void forget(T& values) {
+#ifdef __CUDA_ARCH__
+#pragma nv_diag_suppress used_before_set
+  T unset;
+  values = unset;
+#else
+  values = {};
+#endif
+}
+
+/// What all threads of a block need to know of their patch. In shared memory it takes no registers.
+template <class Shape>
+struct BlockHeader {
+  using Real = typename Shape::Real;
+
+  Views<Shape> views;
+  Block<Real> mass_fluxes, accelerations;
+  Spacing<Real> spacing;
+  Real *start, *end;
+  std::byte* slot;
+  unsigned register_faces;
+
+  /// The team must synchronise before reading.
+  HOST_DEVICE void fill(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
+    views.find(table, patch, scratch_slot, team);
+    if (team.lane != team.size - 1) return;
+    const PatchRecord& record = table.records[patch];
+    mass_fluxes = table.mass_fluxes<Real>(scratch_slot);
+    accelerations = table.accelerations<Real>(scratch_slot);
+    spacing = Spacing<Real>::of(table, record);
+    start = table.start<Real>(record).data;
+    end = table.end<Real>(record).data;
+    slot = record.slot;
+    register_faces = record.register_faces;
+  }
+};
+
+/// What the threads of a block have in common.
+template <class Shape, int PlaneEntries>
+struct Site {
+  const PatchTable& table;
+  const BlockHeader<Shape>& header;
+  Planes<Shape, PlaneEntries> planes;
+  Tile tile;
+  Tile::Place corner;  ///< Of the tile in the patch.
+};
+
+template <class Shape, int PlaneEntries>
+class Station {
+ public:
+  using Real = typename Shape::Real;
+
+  const PatchTable& table;
+  const BlockHeader<Shape>& header;
+  Planes<Shape, PlaneEntries> planes;
+  int entry = 0;  ///< The column's, in each plane.
+
+  HOST_DEVICE Station(const Site<Shape, PlaneEntries>& site, int thread)
+      : table(site.table), header(site.header), planes(site.planes), pitch_(site.tile.pitch()) {
+    const Tile& tile = site.tile;
+    const bool active = thread < tile.columns();
+    // Spare threads follow a column of the lower ring, but write nothing.
+    const Tile::Place place = active ? tile.column(thread) : Tile::Place{-1, 0};
+    i_ = site.corner.i + place.i;
+    j_ = site.corner.j + place.j;
+    entry = tile.plane_index(place);
+    if (!active) return;
+    roles_ = kActive | kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
+             kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
+  }
+
+  HOST_DEVICE int edge() const { return table.layout.patch; }
+  HOST_DEVICE Int3 cell(int k) const { return {i_, j_, k}; }
+  /// To the entry of the next column along x or y.
+  HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
+
+  HOST_DEVICE bool is_active() const { return has(kActive); }
+  HOST_DEVICE bool in_patch(int k) const { return k >= 0 && k < edge(); }
+  HOST_DEVICE bool in_tile() const { return has(3 * (kPastLowerRing | kBeforeUpperRing)); }
+  HOST_DEVICE bool past_lower_ring(int axis) const { return has(kPastLowerRing << axis); }
+  /// Whether the cell's lower corner in x and y is a corner of a cell of the tile.
+  HOST_DEVICE bool has_corner() const { return has(3 * kPastLowerRing); }
+  /// Whether the cell's lower face along an axis is a face of the tile.
+  HOST_DEVICE bool has_face(int axis) const {
+    return axis == 2 ? in_tile() : has(3 * kPastLowerRing | kBeforeUpperRing << (1 - axis));
+  }
+  /// A face between two tiles is stored by the upper one.
+  HOST_DEVICE bool stores_face(int axis) const {
+    return has_face(axis) &&
+           (axis == 2 || has(kBeforeUpperRing << axis) || cell(0)[axis] == edge());
+  }
+
+  HOST_DEVICE Block<Real> start() const { return table.state_in<Shape::kDimensions>(header.start); }
+  HOST_DEVICE Block<Real> end() const { return table.state_in<Shape::kDimensions>(header.end); }
+
+  template <class Plane, class Entry>
+  HOST_DEVICE void put(const Plane& plane, const Entry& values) const {
+    if (is_active()) plane.put(entry, values);
+  }
+
+ private:
+  // Bits of `roles_`. Those that depend on an axis are shifted left by it.
+  static constexpr unsigned kActive = 1, kPastLowerRing = 2, kBeforeUpperRing = 8;
+
+  HOST_DEVICE bool has(unsigned roles) const { return (~roles_ & roles) == 0; }
+
+  int pitch_;
+  int i_ = 0, j_ = 0;
+  unsigned roles_ = 0;
+};
+
+}  // namespace dispatch
