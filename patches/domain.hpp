@@ -9,7 +9,7 @@
 namespace dispatch {
 
 constexpr int kLargestPatch = 40;  ///< Cells along an edge.
-constexpr int kMaxLevels = 20;  ///< Above the root grid.
+constexpr int kMaxLevels = 20;     ///< Above the root grid.
 
 enum class Boundary { periodic, outflow, reflect, reflect_normal_field };
 

@@ -46,6 +46,14 @@ struct Box {
   }
   /// The faces normal to `axis`; the cells themselves if that is negative.
   HOST_DEVICE Box faces(int axis) const { return {first, moved(size, axis, 1)}; }
+  /// Takes off the layer inside a face: 2 * axis for the lower, one more for the upper.
+  HOST_DEVICE Box peel(int face) {
+    const int axis = face / 2;
+    const int length = axis == 0 ? size[0] : axis == 1 ? size[1] : size[2];
+    const Box layer{moved(first, axis, face % 2 * (length - 1)), moved(size, axis, 1 - length)};
+    *this = {moved(first, axis, 1 - face % 2), moved(size, axis, -1)};
+    return layer;
+  }
 };
 
 HOST_DEVICE Box cube(int dimensions, int edge) {

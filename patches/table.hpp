@@ -14,11 +14,15 @@ struct Tick {
   unsigned index = 0;
   double dt = 0;
   double time = 0;
-  std::int64_t serial = 0;  ///< Counts the settings of the clock.
+  std::int64_t serial = 0;            ///< Counts the settings of the clock.
+  mutable std::int64_t failures = 0;  ///< Infinite rates that the device has counted.
 };
 
 /// Of the substep in progress, or about to begin.
 enum class Moment { start, end };
+
+/// Which cells of a patch: all, or those that flux corrections can change.
+enum class Coverage { whole, corrected };
 
 struct PatchRecord {
   std::byte* slot = nullptr;  ///< Two states, any flux registers and debts, Additions, marks.

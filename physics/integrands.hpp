@@ -16,7 +16,8 @@ HOST_DEVICE State<double, Size> in_double(const State<Real, Size>& state) {
   return State<double, Size>::from([&](int n) { return state[n]; });
 }
 
-/// Adds to `sums` what the threads of a team have summed in cells of one volume. All of them call it.
+/// Adds to `sums` what the threads of a team have summed in cells of one volume. All of them call
+/// it.
 template <int Size>
 HOST_DEVICE void add_over_team(const Team& team, const State<double, Size>& own, double volume,
                                ExactSum* sums) {

@@ -58,7 +58,7 @@ class Solver {
   virtual void mark_failures(const Job& job, int round) const = 0;
   /// Makes the substep first order around the cells marked in this round. Needs halos.
   virtual void redo(const Job& job, int round) const = 0;
-  virtual void apply_floors(const Job& job, Moment moment) const = 0;
+  virtual void apply_floors(const Job& job, Moment moment, Coverage coverage) const = 0;
   /// Adds to `kIntegrands` sums, and raises the extremes.
   virtual void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const = 0;
   /// Tests the criteria, with a buffer as wide as signals travel in `horizon`. Needs halos.

@@ -3,7 +3,6 @@
 
 #include "patches/halo/fill_halos.hpp"
 #include "patches/halo/refine.hpp"
-#include "physics/kernels/launch.hpp"
 #include "physics/cpu/sweeps.hpp"
 #include "physics/gpu/marcher.hpp"
 #include "physics/kernels/diagnostics.hpp"
@@ -12,6 +11,7 @@
 #include "physics/kernels/floors.hpp"
 #include "physics/kernels/gravity.hpp"
 #include "physics/kernels/initialise.hpp"
+#include "physics/kernels/launch.hpp"
 #include "physics/kernels/loaded_surroundings.hpp"
 #include "physics/kernels/redo.hpp"
 #include "physics/scalars/scalars.hpp"
@@ -81,9 +81,9 @@ class SolverFor final : public Solver {
   void redo(const Job& job, int round) const override {
     if constexpr (kRescues) launch<RedoAroundMarks<Scheme>>(job, scheme_, round);
   }
-  void apply_floors(const Job& job, Moment moment) const override {
+  void apply_floors(const Job& job, Moment moment, Coverage coverage) const override {
     reconcile_energies(job, moment);
-    if constexpr (kRescues) launch<ApplyFloors<Scheme>>(job, scheme_, moment);
+    if constexpr (kRescues) launch<ApplyFloors<Scheme>>(job, scheme_, moment, coverage);
   }
   void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const override {
     launch<Integrate<Equations, Shape>>(job, sums, extremes);
@@ -113,7 +113,8 @@ class SolverFor final : public Solver {
   }
   void measure_inflows(const Job& job, Moment moment) const {
     const LoadedInflow* inflows = surroundings_.inflows();
-    if (inflows != nullptr) launch<MeasureInflows<Scheme, Equations>>(job, scheme_, inflows, moment);
+    if (inflows != nullptr)
+      launch<MeasureInflows<Scheme, Equations>>(job, scheme_, inflows, moment);
   }
 
   Scheme scheme_;

@@ -6,11 +6,12 @@ namespace dispatch {
 
 /// The launches that a step is made of. physics/solver.hpp says what each does.
 struct Kernels {
-  template <class Argument>
-  using LaunchWith = std::function<void(const Stream&, const Bunch&, Argument)>;
+  template <class... Arguments>
+  using LaunchWith = std::function<void(const Stream&, const Bunch&, Arguments...)>;
 
   Scheduler::Launch fill_halos, advance;
-  LaunchWith<Moment> measure, apply_floors;
+  LaunchWith<Moment> measure;
+  LaunchWith<Moment, Coverage> apply_floors;
   LaunchWith<int> mark_failures, redo;
   Scheduler::Launch add_sources;
 };

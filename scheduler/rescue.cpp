@@ -41,7 +41,7 @@ void Rescue::run(int longest_due_shift) {
     }
     scheduler_.gather(failing_, mesh.own_count(),
                       [&](int patch) { return failed_[mesh.leaf(patch)] != 0; });
-    kernels_.apply_floors(stream, failing_.whole(), Moment::end);
+    kernels_.apply_floors(stream, failing_.whole(), Moment::end, Coverage::whole);
     kernels_.measure(stream, failing_.whole(), Moment::end);
     fields_.request_rates();
     break;

@@ -1,6 +1,5 @@
 #include "scheduler/step_choice.hpp"
 
-#include <bit>
 #include <cmath>
 
 namespace dispatch {
@@ -11,16 +10,24 @@ constexpr double kRounding = 1e-9;
 
 /// How many times a tick can be doubled before it exceeds the stable step of `rate`.
 int doublings(double rate, double cfl, double tick_dt, int depth) {
-  return std::clamp(std::ilogb((1 + kRounding) * cfl / (rate * tick_dt)), 0, depth);
+  const double reach = rate * tick_dt;
+  int count = 0;
+  for (int shift = 1; shift <= depth; ++shift)
+    count += reach * (1 << shift) <= (1 + kRounding) * cfl;
+  return count;
 }
 
 }  // namespace
 
 double largest_rate(std::span<const double> rates) {
-  // Positive numbers are ordered as their bits are, and integers compare four times as fast.
-  std::int64_t largest = 0;
-  for (const double rate : rates) largest = std::max(largest, std::bit_cast<std::int64_t>(rate));
-  return std::bit_cast<double>(largest);
+  double largest = 0;
+  const double* values = rates.data();
+#pragma omp parallel for simd reduction(max                     \
+                                        : largest) if (parallel \
+                                                       : rates.size() > kRatesWorthThreads)
+  for (std::size_t n = 0; n < rates.size(); ++n)
+    largest = values[n] > largest ? values[n] : largest;
+  return largest;
 }
 
 int deepest_step(const Domain& domain) {
@@ -53,19 +60,19 @@ void advance_clock(Clock& clock, double length, double until) {
 std::vector<double> rates_within_reach(const Mesh& mesh, std::span<const double> rates,
                                        int rate_order) {
   // Rates as they would be on the root grid can be compared across levels.
+  const auto factor = [&](int leaf) {
+    return static_cast<double>(std::int64_t{1} << rate_order * mesh.tree().level(leaf));
+  };
   std::vector<double> root_rates = mesh.for_all_leaves(rates);
-  for (int leaf = 0; leaf < mesh.tree().size(); ++leaf) {
-    root_rates[leaf] = std::ldexp(root_rates[leaf], -rate_order * mesh.tree().level(leaf));
-  }
+  for (int leaf = 0; leaf < mesh.tree().size(); ++leaf) root_rates[leaf] /= factor(leaf);
 
   std::vector<double> reachable(mesh.own_count());
 #pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
-    double fastest = 0;
-    for (const int other : mesh.around(patch)) {
-      if (other != kOutside) fastest = std::max(fastest, root_rates[mesh.leaf(other)]);
-    }
-    reachable[patch] = std::ldexp(fastest, rate_order * mesh.key(patch).level);
+    double fastest = root_rates[mesh.leaf(patch)];
+    mesh.for_neighbours(
+        patch, [&](int other) { fastest = std::max(fastest, root_rates[mesh.leaf(other)]); });
+    reachable[patch] = fastest * factor(mesh.leaf(patch));
   }
   return reachable;
 }
@@ -75,12 +82,13 @@ double cheapest_tick(std::span<const double> rates, double cfl, int depth) {
   const double fastest = ranks::reduced(largest_rate(rates), ranks::Reduction::max);
   std::array<double, kCandidates> ticks{};
   std::array<std::int64_t, kCandidates> updates{};
+#pragma omp parallel for if (rates.size() > kPatchesWorthThreads)
   for (int n = 0; n < kCandidates; ++n) {
-    ticks[n] = cfl / fastest * (1 - 0.5 * n / kCandidates);
-    const double slow = std::ldexp(cfl / ticks[n], -depth);  // Most patches are, as a rule.
-    for (const double rate : rates) {
-      updates[n] += rate < slow ? 1 : 1 << (depth - doublings(rate, cfl, ticks[n], depth));
-    }
+    const double tick = cfl / fastest * (1 - 0.5 * n / kCandidates);
+    std::int64_t count = 0;
+    for (const double rate : rates) count += 1 << (depth - doublings(rate, cfl, tick, depth));
+    ticks[n] = tick;
+    updates[n] = count;
   }
   ranks::reduce<std::int64_t>(updates, ranks::Reduction::sum);
   int best = 0;

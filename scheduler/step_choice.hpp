@@ -17,6 +17,9 @@ struct StepPlan {
   double length() const { return tick_dt * ticks(); }
 };
 
+/// Below this many rates, one thread passes over them sooner than several can be woken.
+constexpr std::size_t kRatesWorthThreads = 8192;
+
 /// 0 if there are none. No rate is NaN.
 double largest_rate(std::span<const double> rates);
 

@@ -18,10 +18,12 @@ std::vector<std::int8_t> creditor_shifts(const Fields& fields) {
 #pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
     if (records[patch].register_faces == 0) continue;
-    for (const int other : mesh.around(patch)) {
-      if (other == kOutside || !records[other].outranks(records[patch])) continue;
-      shifts[patch] = std::min(shifts[patch], static_cast<std::int8_t>(records[other].shift));
-    }
+    std::int8_t least = kNoCreditor;
+    mesh.for_neighbours(patch, [&](int other) {
+      if (!records[other].outranks(records[patch])) return;
+      least = std::min(least, static_cast<std::int8_t>(records[other].shift));
+    });
+    shifts[patch] = least;
   }
   return shifts;
 }
@@ -59,9 +61,14 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
   for (int tick = 0; tick < outcome.ticks; ++tick) {
     TickPlan& due = plan_for(first + tick);
     advance(due);
+    // With no other rank to hear from, the device need not stand idle while the host reviews.
+    const bool alone = ranks::count() == 1;
+    if (alone)
+      collect_debts_unless_failed(fields_.stream(), fields_.table(), due.collecting.whole());
     int end = review_rates(tick, plan, limit, rates);
+    const bool failed = end < 0;
     // Beyond the limit of stability, a rescue would only hide the failure.
-    if (end < 0 && limit <= 1) {
+    if (failed && limit <= 1) {
       rescue_.run(longest_due_shift(first + tick));
       end = review_rates(tick, plan, limit, rates);
       outcome.may_have_floored = true;
@@ -71,8 +78,10 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
       return {tick + 1, true};
     }
     outcome.ticks = std::min(outcome.ticks, end);
-    exchange_.run(due.outcomes);
-    collect_debts(fields_.stream(), fields_.table(), due.collecting.whole());
+    if (failed || !alone) {
+      exchange_.run(due.outcomes);
+      collect_debts(fields_.stream(), fields_.table(), due.collecting.whole());
+    }
     fields_.set_tick({first + tick + 1, plan.tick_dt, time + (tick + 1) * plan.tick_dt});
     correct(tick + 1 == outcome.ticks && longest_due_shift(first + tick + 1) < longest_shift_);
   }
@@ -93,7 +102,8 @@ void Stepper::correct(bool cut_short) {
   if (cut_short) cut_substeps_short(stream, fields_.table(), all_.whole());
   const TickPlan& plan = plan_for(cut_short ? 0 : fields_.tick());
   settle_debts(stream, fields_.table(), plan.settling.whole());
-  kernels_.apply_floors(stream, plan.settling.whole(), Moment::start);
+  kernels_.apply_floors(stream, plan.settling.whole(), Moment::start,
+                        cut_short ? Coverage::whole : Coverage::corrected);
   kernels_.add_sources(stream, plan.interior.whole());
   kernels_.add_sources(stream, plan.border.whole());
   if (cut_short) fields_.restart_ticks();
@@ -101,13 +111,15 @@ void Stepper::correct(bool cut_short) {
 
 int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates) {
   const std::span<const double> fresh = fields_.await_rates();
-  int end = std::isinf(largest_rate(fresh)) ? -1 : plan.ticks();
-  if (plan.depth == 0) std::ranges::copy(fresh, rates.begin());
-  for (std::size_t patch = 0; plan.depth > 0 && patch < fresh.size(); ++patch) {
-    if (fresh[patch] == 0) continue;
+  const PatchRecord* records = fields_.records().data();
+  int end = plan.ticks();
+#pragma omp parallel for reduction(min : end) if (fresh.size() > kRatesWorthThreads)
+  for (std::size_t patch = 0; patch < fresh.size(); ++patch) {
+    if (fresh[patch] == 0 && plan.depth > 0) continue;
     rates[patch] = fresh[patch];
-    const int ticks = 1 << fields_.records()[patch].shift;
+    const int ticks = plan.depth == 0 ? 1 : 1 << records[patch].shift;
     if (fresh[patch] * plan.tick_dt * ticks > limit) end = std::min(end, tick + ticks);
+    if (std::isinf(fresh[patch])) end = -1;
   }
   return ranks::reduced(end, ranks::Reduction::min);
 }

@@ -32,10 +32,6 @@ template <class Shape, class Rules>
 struct FillHalos {
   using Real = typename Shape::Real;
   static constexpr int kDimensions = Shape::kDimensions;
-#ifndef FB
-#define FB 0
-#endif
-  static constexpr TeamPolicy kTeams{.resident = Shape::kFaces == 0 && sizeof(Real) == 4 ? FB : 0};
 
   PatchTable table;
   Bunch bunch;
@@ -57,7 +53,8 @@ struct FillHalos {
                wanted(leaves.by_octant[octant_towards(kDimensions, direction)]);
       });
     };
-    const unsigned outside = directions_of([](const Leaf& leaf) { return leaf.level == Leaves<Shape>::kNone; });
+    const unsigned outside =
+        directions_of([](const Leaf& leaf) { return leaf.level == Leaves<Shape>::kNone; });
     const unsigned coarser = directions_of([](const Leaf& leaf) { return leaf.level == -1; });
     const unsigned finer_or_later = directions_of([](const Leaf& leaf) {
       return leaf.level == 1 || (leaf.level == 0 && leaf.fraction_done != 0);
@@ -65,10 +62,12 @@ struct FillHalos {
 
     slabs.for_cells(coarser, 1, team, [&](const Slab& slab, const Int3& cell) {
       const Prolongation<Shape, Rules> children(
-          CoarseStencil<Shape, Rules>{table, key, leaves, outside != 0}, cell, table.root_inverse_dx);
+          CoarseStencil<Shape, Rules>{table, key, leaves, outside != 0}, cell,
+          table.root_inverse_dx);
       const Slab own = slab;
       NO_UNROLL
-      for (int n = 0; n < 1 << kDimensions; ++n) own.write(2 * cell + child_offset(n), children.child(n));
+      for (int n = 0; n < 1 << kDimensions; ++n)
+        own.write(2 * cell + child_offset(n), children.child(n));
     });
     // The last threads have had the least of that.
     const Team reversed{team.size - 1 - team.lane, team.size};
@@ -103,16 +102,19 @@ struct FillHalos {
     /// The team must synchronise before reading.
     HOST_DEVICE void find(const PatchTable& table, int scratch_slot, const Team& team) {
       const int reach = direction_reach(kDimensions);
-      for (int direction = kSelf + reach - (team.size - 1 - team.lane); direction >= kSelf - reach; direction -= team.size) {
+      for (int direction = kSelf + reach - (team.size - 1 - team.lane); direction >= kSelf - reach;
+           direction -= team.size) {
         const Box box = slab(kDimensions, table.layout.patch, direction, kHalo);
-        by_direction[direction] = {table.halo_slab<Real>(scratch_slot, direction), box.size[2], box.count()};
+        by_direction[direction] = {table.halo_slab<Real>(scratch_slot, direction), box.size[2],
+                                   box.count()};
       }
     }
 
     /// Shares out the cells of several slabs as one list, since most are smaller than a team. They
     /// are those of the patch's level (`coarsening` 0) or of the next coarser one (1).
     template <class Body>
-    HOST_DEVICE void for_cells(unsigned directions, int coarsening, const Team& team, const Body& body) const {
+    HOST_DEVICE void for_cells(unsigned directions, int coarsening, const Team& team,
+                               const Body& body) const {
       const Slab* slab = nullptr;
       int count = 0;
       for (int number = team.lane;; number += team.size) {

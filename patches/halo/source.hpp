@@ -66,7 +66,8 @@ class Source {
     // A due patch's other state is being written, so it must not be read even with weight 0.
     Real* const second = leaf_.fraction_done == 0 ? leaf_.start : leaf_.end;
     if (!finer_) {
-      return blend(Cell<Shape>::read(block(leaf_.start), first_), Cell<Shape>::read(block(second), first_));
+      return blend(Cell<Shape>::read(block(leaf_.start), first_),
+                   Cell<Shape>::read(block(second), first_));
     }
     Cell<Shape> cell = mean_in(leaf_.start);
     if (leaf_.fraction_done != 0) cell = blend(cell, mean_in(second));
@@ -97,7 +98,8 @@ class Source {
   }
   HOST_DEVICE Cell<Shape> blend(const Cell<Shape>& start, const Cell<Shape>& end) const {
     return Cell<Shape>::from([&](int n, int axis, int side) {
-      return side == 0 ? blend(start.values[n], end.values[n]) : blend(start.upper[axis], end.upper[axis]);
+      return side == 0 ? blend(start.values[n], end.values[n])
+                       : blend(start.upper[axis], end.upper[axis]);
     });
   }
 

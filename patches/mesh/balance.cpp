@@ -1,7 +1,16 @@
 #include "patches/mesh/balance.hpp"
 
+#include <atomic>
+
 namespace dispatch {
 namespace {
+
+void raise_atomically(std::int8_t& value, int least) {
+  const std::atomic_ref<std::int8_t> shared(value);
+  std::int8_t seen = shared.load();
+  while (seen < least && !shared.compare_exchange_weak(seen, static_cast<std::int8_t>(least))) {
+  }
+}
 
 std::vector<std::int8_t> wishes(const Mesh& mesh, std::span<const Flags> flags) {
   const Tree& tree = mesh.tree();
@@ -14,6 +23,7 @@ std::vector<std::int8_t> wishes(const Mesh& mesh, std::span<const Flags> flags) 
   for (const PatchKey& key : tree.leaves()) {
     targets.push_back(static_cast<std::int8_t>(std::max(key.level - 1, 0)));
   }
+#pragma omp parallel for schedule(static, 64) if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
     const unsigned asked = flags[patch].finer | flags[patch].as_fine;
     for (int octant = 0; asked != 0 && octant < octant_count(dimensions); ++octant) {
@@ -21,9 +31,8 @@ std::vector<std::int8_t> wishes(const Mesh& mesh, std::span<const Flags> flags) 
       if (other == kOutside || (asked >> directions[octant] & 1) == 0) continue;
       const int level =
           mesh.key(patch).level + static_cast<int>(flags[patch].finer >> directions[octant] & 1);
-      std::int8_t& target = targets[mesh.leaf(other)];
-      target =
-          std::max(target, static_cast<std::int8_t>(std::min(level, mesh.key(other).level + 1)));
+      const int leaf = mesh.leaf(other);
+      raise_atomically(targets[leaf], std::min(level, tree.level(leaf) + 1));
     }
   }
   ranks::reduce<std::int8_t>(targets, ranks::Reduction::max);

@@ -37,10 +37,12 @@ std::vector<double> Mesh::for_all_leaves(std::span<const double> own) const {
 }
 
 void Mesh::find_leaves_around(int first) {
+  distinct_octants_.resize(leaves_.size());
   around_.resize(leaves_.size() * octants_);
 #pragma omp parallel for if (count() - first > kPatchesWorthThreads)
   for (int patch = first; patch < count(); ++patch) {
-    tree_->find_around(leaves_[patch], std::span(around_).subspan(patch * octants_, octants_));
+    distinct_octants_[patch] =
+        tree_->find_around(leaves_[patch], std::span(around_).subspan(patch * octants_, octants_));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "patches/mesh/tree.hpp"
@@ -38,6 +39,14 @@ class Mesh {
   std::span<const int> around_own() const {
     return std::span(around_).first(own_count_ * octants_);
   }
+  /// Calls `body(other)` for each patch that touches an own one, with fewer repeats than `around`.
+  template <class Body>
+  void for_neighbours(int patch, const Body& body) const {
+    const int* others = around(patch).data();
+    for (std::uint64_t rest = distinct_octants_[patch]; rest != 0; rest &= rest - 1) {
+      body(others[std::countr_zero(rest)]);
+    }
+  }
   /// Whether an own patch touches a proxy, and so must wait for messages.
   bool on_border(int patch) const {
     return count() > own_count_ &&
@@ -58,6 +67,7 @@ class Mesh {
 
   std::shared_ptr<const Tree> tree_;
   std::vector<int> owners_, patch_of_leaf_, leaves_, around_;
+  std::vector<std::uint64_t> distinct_octants_;
   std::size_t octants_;
   int own_count_ = 0;
 };
@@ -72,9 +82,9 @@ bool Mesh::raise_until_met(std::vector<std::int8_t>& values, const Least& least)
 #pragma omp parallel for if (own_count_ > kPatchesWorthThreads)
     for (int patch = 0; patch < own_count_; ++patch) {
       int value = std::max<int>(0, values[leaves_[patch]]);
-      for (const int other : around(patch)) {
-        if (other != kOutside) value = std::max<int>(value, least(leaves_[patch], leaves_[other]));
-      }
+      for_neighbours(patch, [&](int other) {
+        value = std::max<int>(value, least(leaves_[patch], leaves_[other]));
+      });
       raised[leaves_[patch]] = static_cast<std::int8_t>(value);
     }
     ranks::reduce<std::int8_t>(raised, ranks::Reduction::max);

@@ -72,18 +72,16 @@ Tree::Tree(const Domain& domain, std::vector<PatchKey> leaves)
       node = nodes_[node] + child_towards(key, levels_up);
     }
     nodes_[node] = ~leaf;
+    levels_.push_back(static_cast<std::int8_t>(key.level));
   }
 }
 
-std::size_t Tree::root_node(const PatchKey& key) const {
-  std::int64_t node = 0;
-  for (int axis = 2; axis >= 0; --axis) {
-    node = node * roots_[axis] + (key.index[axis] >> key.level);
-  }
-  return node;
+inline std::size_t Tree::root_node(const PatchKey& key) const {
+  const auto root = [&](int axis) { return key.index[axis] >> key.level; };
+  return root(0) + roots_[0] * (root(1) + roots_[1] * root(2));
 }
 
-int Tree::find_node(const PatchKey& key) const {
+inline int Tree::find_node(const PatchKey& key) const {
   int entry = nodes_[root_node(key)];
   for (int levels_up = key.level; levels_up > 0 && entry > 0; --levels_up) {
     entry = nodes_[entry + child_towards(key, levels_up)];
@@ -91,29 +89,49 @@ int Tree::find_node(const PatchKey& key) const {
   return entry;
 }
 
-void Tree::find_around(int leaf, std::span<int> octants) const {
-  const int dimensions = domain_.dimensions;
-  const int reach = direction_reach(dimensions);
-  for (int direction = kSelf - reach; direction <= kSelf + reach; ++direction) {
-    const Int3 sides = sides_of(direction);
-    PatchKey key = leaves_[leaf];
-    bool outside = false;
-    for (int axis = 0; axis < dimensions; ++axis) {
-      const std::int64_t count = roots_[axis] << key.level;
-      std::int64_t& index = key.index[axis];
-      index += sides[axis];
-      if (index >= 0 && index < count) continue;
-      outside = outside || domain_.boundary[axis][0] != Boundary::periodic;
-      index -= sides[axis] * count;
+Long3 Tree::indices_along(const PatchKey& key, int axis) const {
+  const std::int64_t count = roots_[axis] << key.level;
+  const std::int64_t index = key.index[axis];
+  const bool wraps = axis < domain_.dimensions && domain_.boundary[axis][0] == Boundary::periodic;
+  return {index == 0 && wraps ? count - 1 : index - 1, index,
+          index + 1 < count ? index + 1
+          : wraps           ? 0
+                            : -1};
+}
+
+std::uint64_t Tree::find_around(int leaf, std::span<int> octants) const {
+  const PatchKey& key = leaves_[leaf];
+  const Long3 along_x = indices_along(key, 0), along_y = indices_along(key, 1);
+  std::array<int, kDirections> entries{};
+  int direction = 0;
+  for (const std::int64_t z : indices_along(key, 2)) {
+    for (const std::int64_t y : along_y) {
+      for (const std::int64_t x : along_x) {
+        entries[direction++] = std::min({x, y, z}) < 0 ? kUnset : find_node({key.level, {x, y, z}});
+      }
     }
-    const int entry = outside ? ~leaf : find_node(key);
-    // In half patches, the octants of a direction are a slab around a cube of edge 2.
-    for_each_cell(slab(dimensions, 2, direction, 1), Team{}, [&](const Int3& half) {
-      const int child = (half[0] & 1) + 2 * (half[1] & 1) + 4 * (half[2] & 1);
-      const int found = ~(entry < 0 ? entry : nodes_[entry + child]);
-      octants[octant_of(dimensions, 2, half)] = outside ? kOutside : found;
-    });
   }
+  std::uint64_t distinct = 0;
+  for (std::size_t octant = 0; octant < octants.size(); ++octant) {
+    const OctantPlace& place = octant_places_[octant];
+    const int entry = entries[place.direction];
+    octants[octant] =
+        entry == kUnset ? kOutside : ~(entry < 0 ? entry : nodes_[entry + place.child]);
+    distinct |= std::uint64_t{entry > 0 || (entry < 0 && place.leads)} << octant;
+  }
+  return distinct;
+}
+
+std::vector<Tree::OctantPlace> Tree::place_octants(int dimensions) {
+  std::vector<OctantPlace> places(octant_count(dimensions));
+  for (int octant = 0; octant < octant_count(dimensions); ++octant) {
+    OctantPlace& place = places[octant];
+    place.direction = direction_of_octant(dimensions, octant);
+    // Along each axis, octants 0 and 2 are upper halves of patches.
+    for (int axis = 0; axis < dimensions; ++axis) place.child |= (~octant >> 2 * axis & 1) << axis;
+    place.leads = place.direction != kSelf && octant == octant_towards(dimensions, place.direction);
+  }
+  return places;
 }
 
 Tree Tree::adapted(std::span<const std::int8_t> target_levels) const {

@@ -138,8 +138,11 @@ void Device::require(double bytes, const std::string& purpose) const {
 
 void* Device::allocate(std::size_t bytes, Memory memory) {
   if (bytes == 0) return nullptr;
-  if (memory == Memory::device) require(static_cast<double>(bytes), "the run");
+  // A card takes longer to say what is free than to allocate, and refuses what it cannot give.
+  const bool ask_first = !is_gpu_ || bytes > limit_ - std::min(limit_, used_);
+  if (memory == Memory::device && ask_first) require(static_cast<double>(bytes), "the run");
   void* data = is_gpu_ ? allocate_for_card(bytes, memory) : allocate_on_host(bytes);
+  if (memory == Memory::device && data == nullptr) require(static_cast<double>(bytes), "the run");
   if (data == nullptr) {
     throw Error(Status::out_of_memory,
                 fmt::format("the run needs {} more bytes, which could not be had in one piece "

@@ -9,7 +9,8 @@ namespace dispatch {
 
 /// Asks for a row of a block, and of each variable, that will be needed a plane later.
 template <class Shape>
-HOST_DEVICE void prefetch_row(const Block<typename Shape::Real>& block, const Int3& first, int length) {
+HOST_DEVICE void prefetch_row(const Block<typename Shape::Real>& block, const Int3& first,
+                              int length) {
   constexpr int kToSecondLevel = 2;
   UNROLL
   for (int n = 0; n < Shape::kVariables; ++n) {
@@ -74,13 +75,13 @@ class Gatherer {
     for_packs<Width>(box, [&](const Int3& at) {
       State<Part, 3> slopes{};
       primitives.put(grid.entry(at), State<Part, Shape::kVariables>::from([&](int n) {
-        const int axis = Shape::face_axis(n);
-        const Part lower = load_as<Part>(&view.at(n, at, axis));
-        if (axis == kCellCentred) return lower;
-        const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
-        slopes[axis] = normal_half_slope(lower, upper);
-        return between_faces(lower, upper);
-      }));
+                       const int axis = Shape::face_axis(n);
+                       const Part lower = load_as<Part>(&view.at(n, at, axis));
+                       if (axis == kCellCentred) return lower;
+                       const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
+                       slopes[axis] = normal_half_slope(lower, upper);
+                       return between_faces(lower, upper);
+                     }));
       if constexpr (Shape::kFaces > 0) normal_slopes.put(grid.entry(at), slopes);
     });
   }

@@ -6,9 +6,6 @@
 #include "physics/cpu/induction.hpp"
 #include "physics/cpu/sweeps.hpp"
 
-#ifndef PF
-#define PF 5
-#endif
 namespace dispatch {
 
 template <class Scheme>
@@ -97,7 +94,8 @@ class Sweep {
     const Spacing<Real> spacing = spacing_;
     const Grid grid = grid_;
     Workspace<Shape>& work = work_;
-    const std::array primitives{&work.primitives[k - 1], &work.primitives[k], &work.primitives[k + 1]};
+    const std::array primitives{&work.primitives[k - 1], &work.primitives[k],
+                                &work.primitives[k + 1]};
     auto& ceiling_states = work.ceiling_states[k];
     const bool sides = needs_sides(k);
     // Accelerations are laid out as the workspace is.
@@ -121,7 +119,7 @@ class Sweep {
         work.electric_fields[k].put(
             c, State<V, 3>::from([&](int along) { return electric_field(profile.centre, along); }));
       }
-    }, [&](int j) { if (PF == 4) gatherer_.prefetch(j, k + 2); });
+    });
   }
 
   void count_fallbacks(const MaskOf<V>& flattened, int first_entry, int k) const {
@@ -153,13 +151,21 @@ class Sweep {
             c, State<V, 1>{upwind_weight(flux[0], left[0], right[0], V(spacing.dt_over_dx[Axis]))});
       }
     };
-    grid.for_entries(faces, solve, [&](int j) {
-      if (PF == 1 || PF == 2) { if (Axis == 0) gatherer_.prefetch(j, k + 2); }
-      if (PF == 3 || PF == 5) { if (Axis < 2 && (j & 1) == Axis) gatherer_.prefetch(j, k + 2); 
-         if (Axis == 2 && j >= 0 && j < 4) gatherer_.prefetch(j < 2 ? j - 2 : j - 2 + grid.edge(), k + 2); }
-      if ((PF == 2 || PF == 5) && Axis == 2 && grid.in_patch(j) && grid.in_patch(k)) prefetch_row<Shape>(end_, {0, j, k}, grid.edge());
-    });
+    grid.for_entries(faces, solve, [&](int j) { prefetch<Axis>(j, k); });
     if (Axis == 2 || grid.in_patch(k)) record_fluxes<Axis>(k);
+  }
+
+  /// The loops over faces wait for divisions, not for memory, so their rows share out what the next
+  /// plane will read and write.
+  template <int Axis>
+  HOST_DEVICE void prefetch(int j, int k) const {
+    if constexpr (Axis < 2) {
+      if ((j & 1) == Axis) gatherer_.prefetch(j, k + 2);
+    } else {
+      if (!grid_.in_patch(j)) return;
+      if (j < 2 * kHalo) gatherer_.prefetch(j - kHalo + (j < kHalo ? 0 : grid_.edge()), k + 2);
+      if (grid_.in_patch(k)) prefetch_row<Shape>(end_, {0, j, k}, grid_.edge());
+    }
   }
 
   template <int Axis>

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "patches/layout.hpp"
 #include "patches/domain.hpp"
+#include "patches/layout.hpp"
 #include "physics/numerics/pack.hpp"
 
 // Every loop of a sweep is one function with the formulas inlined into it.
@@ -99,7 +99,8 @@ class alignas(kCacheLine) Layer {
   template <class V>
   HOST_DEVICE void put(std::ptrdiff_t entry, const State<V, Size>& state) {
     UNROLL
-    for (int n = 0; n < Size; ++n) store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries, state[n]);
+    for (int n = 0; n < Size; ++n)
+      store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries, state[n]);
   }
 
  private:

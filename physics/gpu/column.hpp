@@ -11,19 +11,16 @@
 
 namespace dispatch {
 
-/// Without `Records` there must be no flux registers or mass fluxes, and without `Falls` no
-/// gravity.
-template <class Scheme, int PlaneEntries, bool Records, bool Falls>
+/// Without `Falls` there must be no gravity.
+template <class Scheme, int PlaneEntries, bool Falls>
 class Column {
  public:
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
   static constexpr int kDimensions = Shape::kDimensions;
-  static constexpr int kSides = kDimensions > 1 ? 2 : 1;
+  static constexpr int kSides = kSidesOf<Shape>;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
-  /// Two planes in one turn of the loop save moves between registers, but hold more of them.
-  static constexpr int kPlanesPerTurn = kHasEdges ? 1 : TURN;
 
   /// The last threads, which have the least to do, also load the rim.
   HOST_DEVICE Column(const Scheme& scheme, const Site<Shape, PlaneEntries>& site, int thread)
@@ -57,7 +54,8 @@ class Column {
     normal_slopes_ = normal_slopes_above_;
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      normal_slopes_above_[axis] = normal_half_slope(fetched_.face(axis, 0), fetched_.face(axis, 1));
+      normal_slopes_above_[axis] =
+          normal_half_slope(fetched_.face(axis, 0), fetched_.face(axis, 1));
     }
   }
   HOST_DEVICE void keep_as_below() { below_ = above_; }
@@ -84,7 +82,7 @@ class Column {
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
       at_.put(at_.planes.upper_states(axis), profile_.upper(axis));
-      if constexpr (kCrowded<Shape>) {
+      if constexpr (kParksStates<Shape>) {
         at_.put(at_.planes.lower_states(axis), profile_.lower(axis));
       } else {
         lower_states_[axis] = profile_.lower(axis);
@@ -118,7 +116,7 @@ class Column {
     if (kHasEdges ? at_.past_lower_ring(axis) : at_.has_face(axis)) {
       const Values below = at_.planes.upper_states(axis)[at_.entry - at_.step(axis)];
       const Values above =
-          kCrowded<Shape> ? at_.planes.lower_states(axis)[at_.entry] : lower_states_[axis];
+          kParksStates<Shape> ? at_.planes.lower_states(axis)[at_.entry] : lower_states_[axis];
       flux = scheme_.flux(axis, below, above, spacing());
       if constexpr (kHasEdges) induction_.take_side(axis, flux, weight(axis, flux, below, above));
     }
@@ -153,11 +151,9 @@ class Column {
 
   /// Needs all faces and edges of plane k.
   HOST_DEVICE void record(int k) const {
-    if constexpr (Records) {
-      if (k < 0) return;
-      if (at_.table.first_mass_flux != 0) keep_mass_fluxes(at_, k, floor_flux_[0]);
-      if (at_.header.register_faces != 0) keep_surface(at_, k, floor_flux_);
-    }
+    if (k < 0) return;
+    if (at_.table.first_mass_flux != 0) keep_mass_fluxes(at_, k, floor_flux_[0]);
+    if (at_.header.register_faces != 0) keep_surface(at_, k, floor_flux_);
   }
 
  private:

@@ -27,7 +27,7 @@ template <class Column, class Threads>
 HOST_DEVICE void march_planes(Threads& threads, int edge) {
   begin_march<Column>(threads);
 #ifdef __CUDA_ARCH__
-#pragma unroll Column::kPlanesPerTurn
+#pragma unroll 2  // Saves moves between registers.
 #endif
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
@@ -41,8 +41,8 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
     if (k == edge) break;
     threads.each([&](Column& column) {
       column.publish_plane();
-      if (k >= 0) column.solve_side(0);
       column.fetch_cell(k + 2);
+      if (k >= 0) column.solve_side(0);
       if (k >= 0) column.solve_side(1);
     });
   }

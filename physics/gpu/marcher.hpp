@@ -15,8 +15,7 @@ namespace dispatch {
 
 /// What a copy of the kernel is compiled for.
 enum class Variant {
-  uniform,    ///< The default limiter and Riemann solver, and no gravity.
-  recording,  ///< The same with flux registers or scalars.
+  standard,  ///< The default limiter and Riemann solver, and no gravity.
   general,
   compact,  ///< Any choices, on a card with little shared memory.
 };
@@ -41,7 +40,8 @@ __device__ inline void raise_rate(double* largest, double rate) {
 }
 
 template <class Shape, int PlaneEntries, class Equations>
-__device__ __forceinline__ void load_rim(const Site<Shape, PlaneEntries>& site, const Equations& equations) {
+__device__ __forceinline__ void load_rim(const Site<Shape, PlaneEntries>& site,
+                                         const Equations& equations) {
   RimLoader<Shape, PlaneEntries> loader(site, threadIdx.x % kWarp);
   const int edge = site.table.layout.patch;
   for (int phase = 0; phase < loader.phase_count(edge); ++phase) {
@@ -51,12 +51,14 @@ __device__ __forceinline__ void load_rim(const Site<Shape, PlaneEntries>& site, 
 }
 
 template <class Scheme, Variant Kind>
-__global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads + kRimThreads<typename Scheme::Shape>), (kLimits<Scheme, Kind>.blocks))
+__global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads +
+                                   kRimThreads<typename Scheme::Shape>),
+                                  (kLimits<Scheme, Kind>.blocks))
     advance_patches(const __grid_constant__ Scheme scheme, const __grid_constant__ PatchTable table,
                     const Bunch bunch, const Tile tile) {
   using Shape = typename Scheme::Shape;
   constexpr int kEntries = kLimits<Scheme, Kind>.entries;
-  using Thread = Column<Scheme, kEntries, Kind != Variant::uniform, Kind >= Variant::general>;
+  using Thread = Column<Scheme, kEntries, Kind != Variant::standard>;
   extern __shared__ __align__(16) std::byte planes[];
   __shared__ BlockHeader<Shape> header;
 
@@ -66,9 +68,11 @@ __global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads + kRimThreads<t
   const int patch = bunch.patches[item];
   const int thread = threadIdx.x;
   header.fill(table, patch, bunch.first_scratch + item, Team{thread, tile.threads()});
-  const Site<Shape, kEntries> site{table, header, Planes<Shape, kEntries>(reinterpret_cast<typename Shape::Real*>(planes)), tile,
-                                   tile.corner(edge, blockIdx.x - item * tiles)};
-  BlockOfThreads<Thread> threads{{Kind < Variant::general ? scheme.with_default_choices() : scheme, site, thread}};
+  const Site<Shape, kEntries> site{
+      table, header, Planes<Shape, kEntries>(reinterpret_cast<typename Shape::Real*>(planes)), tile,
+      tile.corner(edge, blockIdx.x - item * tiles)};
+  BlockOfThreads<Thread> threads{
+      {Kind == Variant::standard ? scheme.with_default_choices() : scheme, site, thread}};
   __syncthreads();
   if constexpr (kCrowded<Shape>) {
     if (thread >= tile.threads()) return load_rim(site, scheme.equations);
@@ -93,10 +97,7 @@ class Marcher {
     }
     if constexpr (Shape::kDimensions == 3) {
       if (scheme.has_default_choices() && !setup.surroundings.gravity) {
-        // Beside constrained transport, being able to record costs too little for a copy without.
-        constexpr Variant kLeanest = Shape::kFaces > 0 ? Variant::recording : Variant::uniform;
-        const bool records = setup.multirate || setup.settings.stored_scalars() > 0;
-        records ? use<Variant::recording>(setup.domain.patch) : use<kLeanest>(setup.domain.patch);
+        use<Variant::standard>(setup.domain.patch);
         return;
       }
     }
@@ -125,7 +126,8 @@ class Marcher {
           "reserving shared memory");
     const auto resident = [&](int threads) {
       int blocks = 0;
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_, threads + kRimThreads<Shape>, bytes_),
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_,
+                                                          threads + kRimThreads<Shape>, bytes_),
             "sizing a kernel");
       return blocks;
     };

@@ -49,17 +49,27 @@ class Plane {
   Real* data_;
 };
 
-/// Whether a column outgrows a thread's registers, so that it keeps its lower face states here too,
-/// and leaves the rim to other threads.
+/// The axes that lie in a plane.
+template <class Shape>
+constexpr int kSidesOf = Shape::kDimensions > 1 ? 2 : 1;
+
+/// Whether a column needs all of a thread's registers, and so leaves the rim to other threads.
 template <class Shape>
 constexpr bool kCrowded = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
+
+/// Whether a column keeps its own lower face states here too, to make room for early loads.
+template <class Shape>
+constexpr bool kParksStates = kCrowded<Shape> || (Shape::kDimensions == 3 && Shape::kFaces == 0);
+
+template <class Shape>
+constexpr int kStatePlanes = kParksStates<Shape> ? 7 : 1 + 2 * kSidesOf<Shape>;
 
 /// The bytes that all planes take for each entry.
 template <class Shape>
 constexpr int entry_bytes() {
-  const int states = kCrowded<Shape> ? 7 : Shape::kDimensions > 1 ? 5 : 3;
   const int for_edges = Shape::kFaces == 3 ? 13 : Shape::kFaces == 2 ? 5 : 0;
-  return (states * Shape::kVariables + for_edges) * static_cast<int>(sizeof(typename Shape::Real));
+  return (kStatePlanes<Shape> * Shape::kVariables + for_edges) *
+         static_cast<int>(sizeof(typename Shape::Real));
 }
 
 /// No phase of a kernel both writes a plane and reads another column's entry in it. The size of a
@@ -68,8 +78,8 @@ template <class Shape, int Entries>
 class Planes {
   using Real = typename Shape::Real;
   static constexpr int kVariables = Shape::kVariables;
-  static constexpr int kSides = Shape::kDimensions > 1 ? 2 : 1;
-  static constexpr int kForStates = (1 + 2 * kSides) * kVariables;
+  static constexpr int kSides = kSidesOf<Shape>;
+  static constexpr int kForStates = kStatePlanes<Shape> * kVariables;
   static_assert(Entries % 4 == 0, "planes must stay aligned for 16-byte accesses");
 
   template <int Size>
@@ -89,16 +99,14 @@ class Planes {
   HOST_DEVICE auto fluxes(int axis) const {
     return at<kVariables>((1 + kSides + axis) * kVariables);
   }
+  /// Only if kParksStates.
+  HOST_DEVICE auto lower_states(int axis) const { return at<kVariables>((5 + axis) * kVariables); }
   /// Along z, on the cell's lower corner in x and y.
   HOST_DEVICE auto vertical_edges() const { return at<1>(kForStates); }
   /// Ex and Ey on the lower edges of the floor, and the new Bx and By on the lower faces below it.
   HOST_DEVICE auto floor_edges() const { return at<4>(kForStates + 1); }
   /// For the edge along x or y: E and the upwind weight on the floor, and E below and above it.
   HOST_DEVICE auto floor_fields(int along) const { return at<4>(kForStates + 5 + 4 * along); }
-  /// Only if kCrowded.
-  HOST_DEVICE auto lower_states(int axis) const {
-    return at<kVariables>(kForStates + 13 + axis * kVariables);
-  }
 };
 
 }  // namespace dispatch

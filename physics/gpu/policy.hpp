@@ -20,7 +20,8 @@ template <class Shape, bool Compact>
 constexpr TileLimits tile_limits() {
   if (Shape::kDimensions == 1) return {64, 8, 44};
   constexpr int kHeaderBytes = 1024;
-  constexpr int kRoomy = kCrowded<Shape> ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
+  constexpr bool kLarge = kParksStates<Shape> && sizeof(typename Shape::Real) == 8;
+  constexpr int kRoomy = kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
   constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
   const int entries = Compact ? std::min(kRoomy, kFitting) : kRoomy;
   if (kCrowded<Shape>) return {224, 1, entries};  // With the rim's warp, 255 registers each.

@@ -5,12 +5,6 @@
 #include "physics/gpu/station.hpp"
 #include "physics/numerics/flux_recorder.hpp"
 
-#ifndef RECORD
-#define RECORD HOST_DEVICE
-#endif
-#ifndef TURN
-#define TURN 2
-#endif
 namespace dispatch {
 
 /// Keeps the address arithmetic of a rare branch from being hoisted into everyone's registers.
@@ -28,12 +22,11 @@ template <class Shape, int PlaneEntries>
 HOST_DEVICE void keep_mass_fluxes(const Station<Shape, PlaneEntries>& station, int k,
                                   typename Shape::Real through_floor) {
   const Int3 at = cell_afresh(station, k);
-  auto block = station.start();
-  block.data = station.header.mass_fluxes.data;
+  auto block = station.table.template state_in<Shape::kDimensions>(station.header.mass_fluxes.data);
   block.stride = station.header.mass_fluxes.stride;
   if (Shape::kDimensions == 3 && station.in_tile()) block.at(2, at, 2) = through_floor;
   UNROLL
-  for (int axis = 0; axis < std::min(Shape::kDimensions, 2); ++axis) {
+  for (int axis = 0; axis < kSidesOf<Shape>; ++axis) {
     if (k == station.edge() || !station.stores_face(axis)) continue;
     block.at(axis, at, axis) = station.planes.fluxes(axis)[station.entry][0];
   }
@@ -41,8 +34,8 @@ HOST_DEVICE void keep_mass_fluxes(const Station<Shape, PlaneEntries>& station, i
 
 /// For flux corrections: the fluxes and edge fields on the patch's surface.
 template <class Shape, int PlaneEntries>
-RECORD void keep_surface(const Station<Shape, PlaneEntries> station, int k,
-                              const typename Shape::Values through_floor) {
+HOST_DEVICE void keep_surface(const Station<Shape, PlaneEntries>& station, int k,
+                              const typename Shape::Values& through_floor) {
   constexpr bool kHasEdges = Shape::kFaces > 1;
   const FluxRecorder<Shape> recorder{station.table, station.header.slot,
                                      station.header.register_faces};
@@ -50,7 +43,7 @@ RECORD void keep_surface(const Station<Shape, PlaneEntries> station, int k,
   const bool has_sides = k < station.edge();
   if (Shape::kDimensions == 3 && station.in_tile()) recorder.flux(2, at, through_floor);
   UNROLL
-  for (int axis = 0; axis < std::min(Shape::kDimensions, 2); ++axis) {
+  for (int axis = 0; axis < kSidesOf<Shape>; ++axis) {
     if (!station.has_face(axis)) continue;
     if (has_sides) recorder.flux(axis, at, station.planes.fluxes(axis)[station.entry]);
     if constexpr (kHasEdges && Shape::kDimensions == 3) {

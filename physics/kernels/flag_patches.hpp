@@ -58,7 +58,8 @@ struct FlagPatches {
 
  private:
   /// All that a patch of 16 needs, and three planes of the largest.
-  static constexpr int kStoredValues = kDimensions == 3 ? 18 * 18 * 18 : (kLargestPatch + 2) * (kLargestPatch + 2);
+  static constexpr int kStoredValues =
+      kDimensions == 3 ? 18 * 18 * 18 : (kLargestPatch + 2) * (kLargestPatch + 2);
 
   /// A criterion's formula in a box of cells.
   struct Values {

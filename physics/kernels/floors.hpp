@@ -14,6 +14,7 @@ struct ApplyFloors {
   Bunch bunch;
   Scheme scheme;
   Moment moment;
+  Coverage coverage;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
@@ -23,7 +24,7 @@ struct ApplyFloors {
     const auto& equations = scheme.equations;
     Integrands added{};
     unsigned floored = 0;
-    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+    for_cells(record, team, [&](const Int3& at) {
       const auto u = Cell<Shape>::read(state, at).centred();
       if (equations.admissible(equations.primitive(u))) return;
       const auto raised = equations.floored(u, Cell<Shape>::read(before, at).centred());
@@ -44,6 +45,18 @@ struct ApplyFloors {
     const double mass = volume * team.sum(added[kMassIntegrand]);
     const double energy = volume * team.sum(added[kEnergyIntegrand]);
     if (team.lane == 0) table.record_addition(record, moment, mass, energy);
+  }
+
+ private:
+  /// Visits each cell that is covered, once.
+  template <class Body>
+  HOST_DEVICE void for_cells(const PatchRecord& record, const Team& team, const Body& body) const {
+    Box rest = table.layout.cells();
+    NO_UNROLL
+    for (unsigned faces = coverage == Coverage::whole ? 1 : record.register_faces; faces != 0;
+         faces &= faces - 1) {
+      for_each_cell(coverage == Coverage::whole ? rest : rest.peel(lowest_bit(faces)), team, body);
+    }
   }
 };
 

@@ -96,8 +96,8 @@ struct FillInflows {
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     for_inflow_cells<Shape, Equations>(
-        table.domain, table.records[bunch.patches[item]].key, inflows, table.tick->time, kHalo, team,
-        [&](const auto& cell, int direction, const Int3& at) {
+        table.domain, table.records[bunch.patches[item]].key, inflows, table.tick->time, kHalo,
+        team, [&](const auto& cell, int direction, const Int3& at) {
           write(cell, table.halo_slab<Real>(bunch.first_scratch + item, direction),
                 slab(Shape::kDimensions, table.layout.patch, direction, kHalo), at);
         });
@@ -121,7 +121,8 @@ struct FillInflows {
     }
     if constexpr (HasEntropy<Equations>) {
       if (user_scalars == table.layout.scalars) return;
-      block.at(table.layout.variables - 1, at) = equations.entropy(equations.primitive(cell.centred()));
+      block.at(table.layout.variables - 1, at) =
+          equations.entropy(equations.primitive(cell.centred()));
     }
   }
 };

@@ -196,10 +196,10 @@ struct MusclHancock {
   template <class V>
   HOST_DEVICE Values<V> flux(int axis, const Values<V>& left, const Values<V>& right,
                              const Spacing<Real>& spacing) const {
-    return from_face_frame<Equations>(equations.face_flux(to_face_frame<Equations>(left, axis),
-                                                          to_face_frame<Equations>(right, axis),
-                                                          V(spacing.inverse_dx[axis])),
-                                      axis);
+    return from_face_frame<Equations>(
+        equations.face_flux(to_face_frame<Equations>(left, axis),
+                            to_face_frame<Equations>(right, axis), V(spacing.inverse_dx[axis])),
+        axis);
   }
 
   /// `outflow(axis)` is the flux through the upper face less that through the lower. Variables that

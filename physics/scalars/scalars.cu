@@ -44,10 +44,12 @@ void advect_scalars(const Job& job, double steepness) {
     const Tile tile = scalar_tile(job.table.layout);
     const int tiles = job.bunch.count * tile.per_patch(job.table.layout.patch);
     const auto advect = [&]<bool Records>() {
-      launch(job.stream, tiles, AdvectScalars<Real, One::kDimensions, Records>{job.table, job.bunch, tile,
-                                                 static_cast<Real>(steepness)});
+      launch(job.stream, tiles,
+             AdvectScalars<Real, One::kDimensions, Records>{job.table, job.bunch, tile,
+                                                            static_cast<Real>(steepness)});
     };
-    job.table.has_registers ? advect.template operator()<true>() : advect.template operator()<false>();
+    job.table.has_registers ? advect.template operator()<true>()
+                            : advect.template operator()<false>();
   });
 }
 

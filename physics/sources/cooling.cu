@@ -101,9 +101,8 @@ class Cooling final : public SourceTerm {
   }
 
   void apply(const Job& job) const override {
-    with_real(job.table.layout.precision, [&](auto zero) {
-      launch<Cool<decltype(zero)>>(job, law_, added_);
-    });
+    with_real(job.table.layout.precision,
+              [&](auto zero) { launch<Cool<decltype(zero)>>(job, law_, added_); });
   }
 
  private:

@@ -39,7 +39,8 @@ HOST_DEVICE State<Real, 4> density_and_momentum(const Block<Real>& state, const 
 
 /// The gas must store an energy.
 template <class Real>
-HOST_DEVICE Conserved<Real> conserved(const Layout& layout, const Block<Real>& state, const Int3& at) {
+HOST_DEVICE Conserved<Real> conserved(const Layout& layout, const Block<Real>& state,
+                                      const Int3& at) {
   return with_energy(moving(density_and_momentum(state, at)), layout, state, at);
 }
 

@@ -22,7 +22,8 @@ std::size_t sum_count(const Problem& problem) {
 /// How many cells' values of a user's integrand are held at once.
 std::size_t value_count(const Problem& problem, std::int64_t patches) {
   if (problem.output.history_sums.empty()) return 0;
-  return std::min<std::size_t>(patches * problem.domain.cells_per_patch(), kStagingBytes / sizeof(double));
+  return std::min<std::size_t>(patches * problem.domain.cells_per_patch(),
+                               kStagingBytes / sizeof(double));
 }
 
 }  // namespace
@@ -40,8 +41,10 @@ Readout::Readout(const Problem& problem, Engine& engine)
     integrands_.push_back(load_(sum.integrand));
 }
 
-std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout, std::int64_t patches, bool on_gpu) {
-  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) + value_count(problem, patches) * sizeof(double) + staging_bytes(layout, patches, on_gpu);
+std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout,
+                                  std::int64_t patches, bool on_gpu) {
+  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) +
+         value_count(problem, patches) * sizeof(double) + staging_bytes(layout, patches, on_gpu);
 }
 
 void Readout::fit_mesh() {
@@ -77,8 +80,10 @@ Totals Readout::totals() {
                 .div_b = relative_divergence(),
                 .sums = {}};
   auto next = sums.begin() + kIntegrands;
-  for (const std::string& name : problem_.solver.scalars) totals.sums.push_back({name + "_mass", *next++});
-  for (const HistorySum& sum : problem_.output.history_sums) totals.sums.push_back({sum.name, *next++});
+  for (const std::string& name : problem_.solver.scalars)
+    totals.sums.push_back({name + "_mass", *next++});
+  for (const HistorySum& sum : problem_.output.history_sums)
+    totals.sums.push_back({sum.name, *next++});
   return totals;
 }
 
@@ -90,7 +95,8 @@ void Readout::add_further_sums(const Job& all) {
   const auto room = static_cast<int>(values_.size() / problem_.domain.cells_per_patch());
   for (const LoadedFormula& integrand : integrands_) {
     for (int first = 0; first < all.bunch.count; first += room) {
-      const Job job = engine_.job({all.bunch.patches + first, std::min(room, all.bunch.count - first)});
+      const Job job =
+          engine_.job({all.bunch.patches + first, std::min(room, all.bunch.count - first)});
       engine_.solver->evaluate(job, integrand, values_.data());
       integrate_values(job, values_.data(), sum);
     }

@@ -13,7 +13,8 @@ class Readout {
   Readout(const Problem& problem, Engine& engine);
 
   /// What it takes on the device, for a rank with this many patches.
-  static std::size_t bytes_needed(const Problem& problem, const Layout& layout, std::int64_t patches, bool on_gpu);
+  static std::size_t bytes_needed(const Problem& problem, const Layout& layout,
+                                  std::int64_t patches, bool on_gpu);
 
   /// Collective. Gets the memory for the current mesh.
   void fit_mesh();

@@ -106,7 +106,8 @@ void Simulation::regrid_if_due() {
   const bool changed = regridder_->adapt();
   clock_.regrid_step = clock_.step;
   if (!changed) return;
-  engine_->solver->apply_floors(engine_->job_for_all(), Moment::start);  // Rounding may need it.
+  // Rounding may need it.
+  engine_->solver->apply_floors(engine_->job_for_all(), Moment::start, Coverage::whole);
   collect_floors();
   engine_->measure_rates();
   readout_->fit_mesh();

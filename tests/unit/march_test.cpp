@@ -39,7 +39,7 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, c
                      bool backwards) {
   using Shape = typename Scheme::Shape;
   constexpr int kEntries = tile_limits<Shape, false>().entries;
-  using Thread = Column<Scheme, kEntries, true, true>;
+  using Thread = Column<Scheme, kEntries, true>;
   using Loader = RimLoader<Shape, kEntries>;
   const int edge = table.layout.patch;
   BlockHeader<Shape> header{};
@@ -166,7 +166,8 @@ TEST(March, OneWarpCanLoadTheRimOfAnyTileThatNeedsIt) {
   constexpr TileLimits kRoomy = tile_limits<Crowded, false>();
   for (const int edge : {16, 24, 32, 40}) {
     for (int most = 64; most <= kRoomy.threads; most += kWarp) {
-      const Tile tile = choose_tile(3, edge, true, kRoomy, [&](int threads) { return threads <= most; });
+      const Tile tile =
+          choose_tile(3, edge, true, kRoomy, [&](int threads) { return threads <= most; });
       EXPECT_LE(tile.rim_size(), (RimLoader<Crowded, kRoomy.entries>::kMostCells));
     }
   }

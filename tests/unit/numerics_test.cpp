@@ -55,8 +55,7 @@ void expect_a_sound_flux(const std::string& riemann) {
     Values l = draw(normal_field);
     Values r = draw(normal_field);
     expect_equal(flux(l, l), gas.flux(l));
-    expect_equal(flux(l, r),
-                 -1.0 * mirrored(flux(mirrored(r), mirrored(l))));
+    expect_equal(flux(l, r), -1.0 * mirrored(flux(mirrored(r), mirrored(l))));
     l[1] += 30;
     r[1] += 30;
     expect_equal(flux(l, r), gas.flux(l));
@@ -81,8 +80,8 @@ TEST(Riemann, HlldKeepsAStandingRotationSharp) {
   const auto brief = [&](const State<double, 8>& w) { return isothermal.without_energy(w); };
   for (int n = 0; n < 7; ++n) {
     EXPECT_NEAR(ideal.face_flux(l, r, 1.0)[n], ideal.flux(l)[n], 1e-14);
-    EXPECT_NEAR(isothermal.face_flux(brief(l), brief(r), 1.0)[n],
-                isothermal.flux(brief(l))[n], 1e-14);
+    EXPECT_NEAR(isothermal.face_flux(brief(l), brief(r), 1.0)[n], isothermal.flux(brief(l))[n],
+                1e-14);
   }
 }
 
