@@ -12,7 +12,7 @@ if(DISPATCH_CUDA)
 endif()
 
 if(DISPATCH_HAS_CUDA)
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # Machine code for this machine's card, and sm_75 PTX that the driver compiles for any other.
     execute_process(COMMAND nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader
                     OUTPUT_VARIABLE card ERROR_QUIET)
@@ -22,12 +22,15 @@ if(DISPATCH_HAS_CUDA)
       list(APPEND architectures ${card}-real)
     endif()
     set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
+    if(architectures STREQUAL 75-virtual)
+      # Hopper's machine code costs little if it is made from that same PTX.
+      set(DISPATCH_HOPPER_FLAG --generate-code=arch=compute_75,code=sm_90 CACHE INTERNAL "")
+    endif()
   endif()
   if(CMAKE_CUDA_ARCHITECTURES STREQUAL 75-virtual)
-    # Hopper's machine code costs little if it is made from that same PTX.
-    set(hopper_from_ptx --generate-code=arch=compute_75,code=sm_90)
+    set(hopper_from_ptx ${DISPATCH_HOPPER_FLAG})
   endif()
-enable_language(CUDA)
+  enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   # CMake before 3.25.2 does not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION "-std=c++20")

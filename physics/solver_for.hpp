@@ -13,7 +13,7 @@
 #include "physics/kernels/initialise.hpp"
 #include "physics/kernels/launch.hpp"
 #include "physics/kernels/loaded_surroundings.hpp"
-#include "physics/kernels/redo.hpp"
+#include "physics/redo/redo.hpp"
 #include "physics/scalars/scalars.hpp"
 
 namespace dispatch {

@@ -54,6 +54,8 @@ Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kerne
 
 Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<double> rates) {
   refresh();
+  const Stream& stream = fields_.stream();
+  const bool alone = ranks::count() == 1;
   const unsigned first = fields_.tick();
   Outcome outcome{plan.ticks(), false, fields_.storage().multirate};
   const double time = fields_.time();
@@ -62,13 +64,11 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
     TickPlan& due = plan_for(first + tick);
     advance(due);
     // With no other rank to hear from, the device need not stand idle while the host reviews.
-    const bool alone = ranks::count() == 1;
-    if (alone)
-      collect_debts_unless_failed(fields_.stream(), fields_.table(), due.collecting.whole());
+    if (alone) collect_debts_unless_failed(stream, fields_.table(), due.collecting.whole());
     int end = review_rates(tick, plan, limit, rates);
-    const bool failed = end < 0;
     // Beyond the limit of stability, a rescue would only hide the failure.
-    if (failed && limit <= 1) {
+    const bool needs_rescue = end < 0 && limit <= 1;
+    if (needs_rescue) {
       rescue_.run(longest_due_shift(first + tick));
       end = review_rates(tick, plan, limit, rates);
       outcome.may_have_floored = true;
@@ -78,9 +78,9 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
       return {tick + 1, true};
     }
     outcome.ticks = std::min(outcome.ticks, end);
-    if (failed || !alone) {
+    if (needs_rescue || !alone) {
       exchange_.run(due.outcomes);
-      collect_debts(fields_.stream(), fields_.table(), due.collecting.whole());
+      collect_debts(stream, fields_.table(), due.collecting.whole());
     }
     fields_.set_tick({first + tick + 1, plan.tick_dt, time + (tick + 1) * plan.tick_dt});
     correct(tick + 1 == outcome.ticks && longest_due_shift(first + tick + 1) < longest_shift_);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "patches/halo/prolongation.hpp"
+
 namespace dispatch {
 namespace {
-
-double minmod(double a, double b) { return std::clamp(a, std::min(b, 0.0), std::max(b, 0.0)); }
 
 /// Cuts cells in two along one axis. The face between the halves leaves both the same divergence.
 Brick halved(const Brick& coarse, const Double3& spacing, const CellRange& wanted, int axis) {
@@ -22,11 +22,11 @@ Brick halved(const Brick& coarse, const Double3& spacing, const CellRange& wante
     const double* above = coarse[shifted(parent, axis, 1)];
     double* child = fine[cell];
     for (int n = 0; n < fine.width(); ++n) {
-      offsets[n] = minmod(centre[n] - below[n], above[n] - centre[n]) / 4;
+      offsets[n] = child_change(below[n], centre[n], above[n]);
       child[n] = half == 0 ? centre[n] - offsets[n] : centre[n] + offsets[n];
     }
     if (!layout.staggered) return;
-    double middle = (centre[fine.face(axis, 0)] + centre[fine.face(axis, 1)]) / 2;
+    double middle = between_faces(centre[fine.face(axis, 0)], centre[fine.face(axis, 1)]);
     for (int across = 0; across < layout.dimensions; ++across) {
       if (across == axis) continue;
       middle += (offsets[fine.face(across, 1)] - offsets[fine.face(across, 0)]) * spacing[axis] /

@@ -11,7 +11,7 @@ namespace {
 
 int read_patch(const Node& node, const FormulaScope& constants) {
   const double size = read_number(node, constants);
-  if (size != 16 && size != 24 && size != 32 && size != 40) {
+  if (size != 16 && size != 24 && size != 32 && size != kLargestPatch) {
     refuse(node, "a patch is 16, 24, 32 or 40 cells wide.");
   }
   return static_cast<int>(size);

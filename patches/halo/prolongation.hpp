@@ -5,6 +5,16 @@
 
 namespace dispatch {
 
+/// From a cell's value to its upper half's: a quarter of the minmod slope. A steeper limiter could
+/// overshoot in the corners of a cube.
+template <class Real>
+HOST_DEVICE Real child_change(Real below, Real centre, Real above) {
+  const Real a = centre - below;
+  const Real b = above - centre;
+  const Real smaller = (a > 0) == (a < b) ? a : b;
+  return (a > 0 && b > 0) || (a < 0 && b < 0) ? Real(0.25) * smaller : Real(0);
+}
+
 /// `Rules::kEnergy` names a variable (or is negative) that holds `Rules::ordered_energy(values)`
 /// and a positive remainder. The remainder is what gets interpolated: interpolating the total and
 /// the magnetic field apart gives negative pressure at low beta.
@@ -31,7 +41,8 @@ class Prolongation {
       const Values below = split_energy(around[2 * axis].centred());
       const Values above = split_energy(around[2 * axis + 1].centred());
       const Values centre = split_energy(parent_);
-      offsets_[axis] = Values::from([&](int n) { return offset(below[n], centre[n], above[n]); });
+      offsets_[axis] =
+          Values::from([&](int n) { return child_change(below[n], centre[n], above[n]); });
     }
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
@@ -88,14 +99,6 @@ class Prolongation {
  private:
   HOST_DEVICE static Real sign(int half) { return half == 0 ? Real(-1) : Real(1); }
 
-  /// A quarter of the minmod slope. A steeper limiter could overshoot in the corners of a cube.
-  HOST_DEVICE static Real offset(Real below, Real centre, Real above) {
-    const Real a = centre - below;
-    const Real b = above - centre;
-    const Real smaller = (a > 0) == (a < b) ? a : b;
-    return (a > 0 && b > 0) || (a < 0 && b < 0) ? Real(0.25) * smaller : Real(0);
-  }
-
   HOST_DEVICE static Values split_energy(Values values) {
     if constexpr (Rules::kEnergy >= 0) values[Rules::kEnergy] -= Rules::ordered_energy(values);
     return values;
@@ -125,8 +128,8 @@ class Prolongation {
       UNROLL
       for (int across = 0; across < kDimensions; ++across) {
         if (across == axis) continue;
-        value += sign(at[across]) * offset(around[2 * across].face(axis, side), centre,
-                                           around[2 * across + 1].face(axis, side));
+        value += sign(at[across]) * child_change(around[2 * across].face(axis, side), centre,
+                                                 around[2 * across + 1].face(axis, side));
       }
       faces_[axis][place(axis, at)] = value;
     });

@@ -1,7 +1,7 @@
 // The order of a substep on one tile. `threads.each(phase)` gives every column to `phase` and then
 // waits for all of them: a barrier on the GPU, and a loop where tests run this on the CPU.
 //
-// In 3D a plane has two phases. The ring and the planes -1 and `edge` only supply face states.
+// In 3D each plane takes two phases. The ring and the planes -1 and `edge` only supply face states.
 // Each load comes as early as the registers allow.
 #pragma once
 

@@ -7,7 +7,8 @@
 
 #include "patches/table.hpp"
 #include "physics/integrands.hpp"
-#include "physics/numerics/real.hpp"
+#include "physics/numerics/face_frame.hpp"
+#include "physics/numerics/slopes.hpp"
 
 namespace dispatch {
 
@@ -34,26 +35,6 @@ HOST_DEVICE State<V, Size> select(const Mask& mask, const State<V, Size>& then,
   return State<V, Size>::from([&](int n) { return select(mask, then[n], otherwise[n]); });
 }
 
-/// Cycles the components of every vector so that the one along `axis` comes first.
-template <class Equations, class Values>
-HOST_DEVICE Values to_face_frame(const Values& state, int axis) {
-  return Values::from([&](int n) {
-    UNROLL
-    for (int component = 0; component < 3; ++component) {
-      const int first = n - component;
-      if (first >= 0 && (Equations::kVectors >> first & 1) != 0) {
-        return state[first + (component + axis) % 3];
-      }
-    }
-    return state[n];
-  });
-}
-
-template <class Equations, class Values>
-HOST_DEVICE Values from_face_frame(const Values& state, int axis) {
-  return to_face_frame<Equations>(state, (3 - axis) % 3);
-}
-
 /// (x + y) + z, which is the same to the bit when x and y are exchanged.
 template <int Dimensions, class Term>
 HOST_DEVICE auto sum_over_axes(const Term& term) {
@@ -77,31 +58,6 @@ struct Spacing {
     }
     return spacing;
   }
-};
-
-/// Half of the limited slope. `steepness` 1 gives the monotonised central limiter, 1/2 minmod.
-template <class V>
-HOST_DEVICE V half_slope(const V& below, const V& centre, const V& above, const V& steepness) {
-  const V left = centre - below;
-  const V right = above - centre;
-  const V smaller = max(V(0), lesser_size_with_both_signs(left, right));  // 0 at an extremum.
-  return clamp_size(V(0.25) * (above - below), steepness * smaller);
-}
-
-/// The same for a field along its own axis, which needs no limiter: both faces are known.
-template <class V>
-HOST_DEVICE V normal_half_slope(const V& lower_face, const V& upper_face) {
-  return product(V(0.5), upper_face - lower_face);
-}
-
-/// A cell's linear profile half a substep ahead.
-template <class V, int Variables, int Dimensions>
-struct Profile {
-  State<V, Variables> centre;
-  std::array<State<V, Variables>, Dimensions> half_slopes;
-
-  HOST_DEVICE State<V, Variables> lower(int axis) const { return centre - half_slopes[axis]; }
-  HOST_DEVICE State<V, Variables> upper(int axis) const { return centre + half_slopes[axis]; }
 };
 
 /// The acceleration along an axis in a cell (side 0) and in its two neighbours along that axis.

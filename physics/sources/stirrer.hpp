@@ -1,7 +1,4 @@
 // Gives a gas an impulse in the shape of a sum of Fourier modes.
-//
-// The sum is taken one axis at a time: over k_x once for all patches that share their x range, over
-// k_y once for a column of cells, and only over k_z in each cell.
 #pragma once
 
 #include "patches/platform/buffer.hpp"

@@ -44,15 +44,10 @@ template <class MakeError>
 [[noreturn]] void throw_for_first_bad_cell(const Problem& problem, Engine& engine, Readout& readout,
                                            const MakeError& error) {
   readout.fit_mesh();
-  const Mesh& mesh = engine.fields.mesh();
-  const int leaf = fastest_leaf(engine);
-  ranks::together([&] {
-    if (mesh.owners()[leaf] != ranks::self()) return;
-    const int patch = mesh.patch_of(leaf);
-    throw error(first_bad_value(*problem.solver.model, engine.solver->layout(), patch, readout),
-                mesh.key(patch));
+  throw_for_leaf(engine, fastest_leaf(engine), [&](int patch) {
+    return error(first_bad_value(*problem.solver.model, engine.solver->layout(), patch, readout),
+                 engine.fields.mesh().key(patch));
   });
-  throw std::logic_error("no rank owns the patch that failed");
 }
 
 /// The variable whose own formula is unsound in a cell, or failing that the one that went bad.
@@ -88,6 +83,14 @@ int fastest_leaf(const Engine& engine) {
                        ? mesh.tree().size()
                        : mesh.leaf(static_cast<int>(found - engine.rates.begin()));
   return ranks::reduced(leaf, ranks::Reduction::min);
+}
+
+void throw_for_leaf(const Engine& engine, int leaf, const std::function<Error(int)>& error) {
+  const Mesh& mesh = engine.fields.mesh();
+  ranks::together([&] {
+    if (mesh.owners()[leaf] == ranks::self()) throw error(mesh.patch_of(leaf));
+  });
+  throw std::logic_error("no rank owns the patch that failed");
 }
 
 void check_initial_values(const Problem& problem, Engine& engine, Readout& readout) {

@@ -20,4 +20,8 @@ std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3&
 /// The first leaf, of any rank, whose rate is the largest.
 int fastest_leaf(const Engine& engine);
 
+/// Throws on all ranks the `error(patch)` that the leaf's owner makes.
+[[noreturn]] void throw_for_leaf(const Engine& engine, int leaf,
+                                 const std::function<Error(int)>& error);
+
 }  // namespace dispatch

@@ -87,17 +87,14 @@ void check_step(const Problem& problem, const Clock& clock, double dt, Engine& e
   const PatchKey& key = mesh.tree().leaves()[leaf];
   if (std::ldexp(dt, engine.solver->rate_order() * key.level) >= least) return;
   try {
-    ranks::together([&] {
-      if (mesh.owners()[leaf] != ranks::self()) return;
-      throw Error(Status::numerical_failure,
-                  describe_cause(problem, key, rate,
-                                 fastest_process(problem, mesh.patch_of(leaf), readout)));
+    throw_for_leaf(engine, leaf, [&](int patch) {
+      return Error(Status::numerical_failure,
+                   describe_cause(problem, key, rate, fastest_process(problem, patch, readout)));
     });
   } catch (const SharedError& cause) {
     throw StepCollapse(
         fmt::format("after step {}, at t = {:.9g}, dt has collapsed to {:.3g}, under "
-                    "time.least_step = {} of its "
-                    "mean so far. It is set by {}.",
+                    "time.least_step = {} of its mean so far. It is set by {}.",
                     clock.step, clock.time, dt, problem.least_step_share, cause.what()));
   }
 }

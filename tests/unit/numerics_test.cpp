@@ -25,6 +25,12 @@ TEST(Riemann, HlldTakesNoShortcutForAWeakField) {
   EXPECT_NEAR(flux[6], 0, 1e-18);
 }
 
+TEST(Riemann, ChoosingHllCallsForItInSmoothGasToo) {
+  const State<double, 5> w{1, 0, 0, 0, 1}, flat{};
+  EXPECT_TRUE(gas_with<Hydro<double>>("hll").calls_for_hll(w, flat, 3));
+  EXPECT_FALSE(gas_with<Hydro<double>>("hllc").calls_for_hll(w, flat, 3));
+}
+
 template <class Equations>
 void expect_a_sound_flux(const std::string& riemann) {
   using Values = State<double, Equations::kVariables>;

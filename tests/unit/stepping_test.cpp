@@ -175,6 +175,24 @@ TEST(Stepping, AStepTenTimesTooLongNamesTheCellAndIsNotFloored) {
   }
 }
 
+TEST(Stepping, AJumpIsSeenInEveryPlaneOfALargePatch) {
+  for (const int edge : {24, 40}) {
+    for (int k = 0; k < edge; ++k) {
+      const Problem problem = problem_of(
+          "{time: {end: 1}, refinement: {levels: 1, criteria: [{jump: density, refine_above: 0.5, "
+          "coarsen_below: 0.4}]}}",
+          {fmt::format("mesh={{cells: [{0}, {0}, {0}], patch: {0}, boundary: outflow}}", edge),
+           // Only plane k sees a jump above 0.5.
+           fmt::format("initial={{pressure: 1, density: 'if(z < {}/{}, 1, 2.1)'}}", k + 1, edge)});
+      Device device(DeviceChoice::automatic);
+      Engine engine(problem, device, false);
+      lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
+      engine.initialise();
+      EXPECT_EQ(Regridder(problem, engine).deepen_initial_mesh(), k + 1 < edge) << edge << " " << k;
+    }
+  }
+}
+
 TEST(Stepping, AllocatesNothingOnTheDevice) {
   const Problem problem = problem_of(kLowBetaBlast);
   Device device(DeviceChoice::automatic);

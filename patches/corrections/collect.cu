@@ -1,0 +1,161 @@
+// Keeps the debts up to date, also when substeps are cut short.
+#include <cmath>
+
+#include "patches/corrections/common.hpp"
+
+namespace dispatch {
+namespace {
+
+using namespace corrections;
+
+struct FindFailure {
+  static constexpr int kRatesPerItem = 512;
+
+  PatchTable table;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int end = std::min(table.own_patches, (item + 1) * kRatesPerItem);
+    for (int n = item * kRatesPerItem + team.lane; n < end; n += team.size) {
+      if (std::isinf(table.rates[n])) count_up(&table.tick->failures, 1);
+    }
+  }
+};
+
+enum class Occasion { after_advance, unless_failed, cutting_short };
+
+template <class Real>
+struct CollectDebts {
+  PatchTable table;
+  Bunch bunch;
+  Occasion occasion;
+
+  /// An item is one face of a patch.
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Layout& layout = table.layout;
+    const int patch = bunch.patches[item / (2 * layout.dimensions)];
+    const int face = item % (2 * layout.dimensions);
+    const PatchRecord& record = table.records[patch];
+    if ((record.register_faces >> face & 1) == 0) return;
+    if (occasion == Occasion::unless_failed && table.tick->failures > 0) return;
+    const Block<Real> debts = table.debts<Real>(record.slot, face);
+    for_each_cell(layout.register_box(face), team, [&](const Int3& at) {
+      const Sharer owner = Sharer::find(table, patch, at, moved(at, face / 2, face % 2 - 1));
+      if (!outranks(owner, record)) return;
+      const Account account = open(record, owner, face);
+      if (account.owners_duration == 0 && account.own_duration == 0) return;
+      for_centred_variables(
+          layout, [&](int n) { return debts.at(n, at) + account.owed(n, at, kCellCentred); },
+          [&](int n, Real debt) { debts.at(n, at) = debt; });
+    });
+    for (int across = 0; layout.staggered && across < layout.dimensions; ++across) {
+      if (across == face / 2) continue;
+      const int n = layout.face_variable(across);
+      for_each_cell(layout.register_box(face).faces(across), team, [&](const Int3& at) {
+        const Sharer owner = owner_of_edge(patch, at, face / 2, across);
+        if (owner.record != nullptr)
+          debts.at(n, at, across) += open(record, owner, face).owed(n, at, across);
+      });
+    }
+  }
+
+ private:
+  HOST_DEVICE static bool outranks(const Sharer& sharer, const PatchRecord& other) {
+    return sharer.record != nullptr && sharer.record->outranks(other);
+  }
+
+  /// The highest in rank of the four cells around an edge, if it outranks `patch`.
+  HOST_DEVICE Sharer owner_of_edge(int patch, const Int3& at, int axis, int across) const {
+    Sharer owner;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Int3 cell = moved(moved(at, axis, -(corner & 1)), across, -(corner >> 1));
+      const Sharer sharer = Sharer::find(table, patch, at, cell);
+      if (outranks(sharer, owner.record != nullptr ? *owner.record : table.records[patch])) {
+        owner = sharer;
+      }
+    }
+    return owner;
+  }
+
+  /// For how long the fluxes in a patch's registers are now to be counted.
+  HOST_DEVICE Real duration(const PatchRecord& record) const {
+    const unsigned tick = table.tick->index;
+    const bool cutting_short = occasion == Occasion::cutting_short;
+    if (record.is_due(tick) == cutting_short) return 0;
+    const double share = cutting_short ? record.fraction_done(tick) - 1 : 1;
+    return static_cast<Real>(share * table.dt(record));
+  }
+
+  /// The fluxes of a patch and of an owner on one face, and for how long each counts.
+  struct Account {
+    const Sharer& owner;
+    Block<Real> owners, own;
+    Real owners_duration, own_duration;
+    unsigned axes_in_face;
+
+    HOST_DEVICE Real owed(int variable, const Int3& at, int across) const {
+      const Real owned = owner.value(owners, variable, across, axes_in_face & axes_but(3, across));
+      const Real paid = own_duration == 0 ? 0 : own.at(variable, at, across);
+      return owners_duration * owned - own_duration * paid;
+    }
+  };
+
+  HOST_DEVICE Account open(const PatchRecord& self, const Sharer& owner, int face) const {
+    const int axis = face / 2;
+    const int owner_side = axis == 0 ? owner.index[0] : axis == 1 ? owner.index[1] : owner.index[2];
+    return {owner,
+            table.fluxes<Real>(owner.record->slot, axis, owner_side > 0),
+            table.fluxes<Real>(self.slot, face),
+            duration(*owner.record),
+            duration(self),
+            axes_but(table.layout.dimensions, axis)};
+  }
+};
+
+template <class Real>
+struct KeepElapsedChange {
+  PatchTable table;
+  Bunch bunch;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const auto fraction = static_cast<Real>(record.fraction_done(table.tick->index));
+    if (fraction == 0) return;
+    Real* start = table.start<Real>(record).data;
+    const Real* end = table.end<Real>(record).data;
+    for (int n = team.lane; n < table.state_values; n += team.size) {
+      start[n] += fraction * (end[n] - start[n]);
+    }
+    const Additions& added = table.additions(record);
+    const std::int64_t began = table.tick->serial - record.ticks_into_step(table.tick->index);
+    if (team.lane != 0 || added.serial != began) return;
+    table.record_addition(record, Moment::start, (fraction - 1.0) * added.mass,
+                          (fraction - 1.0) * added.energy);
+  }
+};
+
+void collect(const Stream& stream, const PatchTable& table, const Bunch& bunch, Occasion occasion) {
+  with_real(table.layout.precision, [&]<class Real>(Real) {
+    launch(stream, 2 * table.layout.dimensions * bunch.count,
+           CollectDebts<Real>{table, bunch, occasion});
+  });
+}
+
+}  // namespace
+
+void collect_debts(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
+  collect(stream, table, bunch, Occasion::after_advance);
+}
+
+void collect_debts_unless_failed(const Stream& stream, const PatchTable& table,
+                                 const Bunch& bunch) {
+  if (bunch.count == 0) return;
+  launch(stream, 1 + table.own_patches / FindFailure::kRatesPerItem, FindFailure{table});
+  collect(stream, table, bunch, Occasion::unless_failed);
+}
+
+void cut_substeps_short(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
+  collect(stream, table, bunch, Occasion::cutting_short);
+  launch_on<KeepElapsedChange>(stream, table, bunch);
+}
+
+}  // namespace dispatch

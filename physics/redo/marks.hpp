@@ -1,0 +1,83 @@
+// Which cells a substep has left inadmissible, and so which faces and edges must be redone.
+#pragma once
+
+#include "patches/table.hpp"
+
+namespace dispatch {
+
+/// Marks each failed cell with the round in which it first failed. Round 0 clears the marks.
+template <class Scheme>
+struct MarkFailures {
+  using Shape = typename Scheme::Shape;
+
+  PatchTable table;
+  Bunch bunch;
+  Scheme scheme;
+  int round;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const auto state = table.end<typename Shape::Real>(table.records[patch]);
+    const auto& equations = scheme.equations;
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      std::uint8_t& mark = table.mark(table.records[patch], at);
+      if (round == 0) {
+        mark = 0;
+      } else if (mark == 0 && !equations.admissible(
+                                  equations.primitive(Cell<Shape>::read(state, at).centred()))) {
+        mark = static_cast<std::uint8_t>(round);
+        if (patch < table.own_patches) count_up(&table.tally->fallbacks, 1);
+      }
+    });
+  }
+};
+
+/// The marks in and around a patch. Only neighbours that began a substep with it, on its level,
+/// count: the others are reconciled by flux corrections.
+struct Marks {
+  const PatchTable& table;
+  int patch, round;
+
+  OUT_OF_LINE int at(const Int3& cell) const {
+    const int other = table.patch_at(patch, cell);
+    if (!table.reads_in_place(patch, other)) return 0;
+    const int edge = table.layout.patch;
+    return table.mark(table.records[other], cell + -edge * sides_of(direction_of(cell, edge)));
+  }
+
+  /// Whether this round is the first to mark one of the cells around a face (one axis) or an edge.
+  HOST_DEVICE bool newly_touch(const Int3& place, int axis, int other_axis = -1) const {
+    bool touched = false;
+    for (int corner = 0; corner < (other_axis < 0 ? 2 : 4); ++corner) {
+      const int mark = at(moved(moved(place, axis, -(corner & 1)), other_axis, -(corner >> 1)));
+      if (mark != 0 && mark < round) return false;
+      touched = touched || mark == round;
+    }
+    return touched;
+  }
+
+  /// A box of the patch's cells that holds all those that touch a newly marked one.
+  HOST_DEVICE Box affected(const Team& team) const {
+    const int dimensions = table.layout.dimensions;
+    const int edge = table.layout.patch;
+    const Box cells = table.layout.cells();
+    Int3 least{edge, edge, edge};
+    Int3 most{-edge, -edge, -edge};
+    for_each_cell(grown(cells, dimensions, 1), team, [&](const Int3& cell) {
+      if (at(cell) != round) return;
+      for (int axis = 0; axis < 3; ++axis) {
+        least[axis] = std::min(least[axis], cell[axis] - 1);
+        most[axis] = std::max(most[axis], cell[axis] + 1);
+      }
+    });
+    Box box;
+    for (int axis = 0; axis < 3; ++axis) {
+      box.first[axis] = std::max(0, -static_cast<int>(team.max(-least[axis])));
+      const int last = std::min(cells.size[axis] - 1, static_cast<int>(team.max(most[axis])));
+      box.size[axis] = std::max(0, last + 1 - box.first[axis]);
+    }
+    return box;
+  }
+};
+
+}  // namespace dispatch
