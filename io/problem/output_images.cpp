@@ -11,10 +11,6 @@ namespace {
 
 constexpr int kMostPixels = 4096, kMostDefaultPixels = 1024;
 
-bool read_switch(const Node* node) {
-  return node != nullptr && read_choice(*node, {"false", "true"}) == 1;
-}
-
 void refuse_if_given(const Section& entry, std::string_view key, std::string_view where) {
   if (const Node* node = entry.find(key)) {
     refuse(*node, fmt::format("it has no effect {}. Remove it.", where));
@@ -45,8 +41,8 @@ class ImageReader : EntryReader {
     choose_pixels(entry, image);
     const bool integrated = projection != nullptr && !image.weight && axis < domain_.dimensions;
     image.scale = scale(entry, dimension_of(value) * dimension::kLength.to_the(integrated ? 1 : 0));
-    image.outlines = read_switch(entry.find("outlines"));
-    image.array = read_switch(entry.find("array"));
+    if (const Node* outlines = entry.find("outlines")) image.outlines = read_switch(*outlines);
+    if (const Node* array = entry.find("array")) image.array = read_switch(*array);
     std::string name = default_name(entry, value);
     if (axis < domain_.dimensions) name += "_" + kAxisNames[axis];
     return {value.key, name, {}, image};

@@ -75,7 +75,7 @@ void read_solver(const Section& solver, const FormulaScope& constants, Problem& 
   }
 
   if (has_variable(*settings.model, "pressure")) {
-    settings.dual_energy = read_choice(solver.get("dual_energy", "false"), {"false", "true"}) == 1;
+    settings.dual_energy = read_switch(solver.get("dual_energy", "false"));
   }
 
   const Node& cfl = solver.get("cfl", problem.cfl);
@@ -129,7 +129,7 @@ SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& c
   settings.bunch = count("bunch", settings.bunch, 4096);
   settings.streams = count("streams", settings.streams, 128);
   const Node& graphs = scheduler.get("graphs", settings.graphs ? "true" : "false");
-  settings.graphs = read_choice(graphs, {"false", "true"}) == 1;
+  settings.graphs = read_switch(graphs);
   return settings;
 }
 

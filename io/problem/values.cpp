@@ -87,6 +87,8 @@ std::size_t read_choice(const Node& node, const std::vector<std::string>& choice
   return found - choices.begin();
 }
 
+bool read_switch(const Node& node) { return read_choice(node, {"false", "true"}) == 1; }
+
 std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning) {
   if (node.kind != Node::Kind::list || std::ssize(node.children) != count) {
     refuse(node, fmt::format("it must be a list of {} in square brackets, {}.", count, meaning));

@@ -45,6 +45,7 @@ std::filesystem::path read_path(const Node& node, const std::filesystem::path& p
 
 /// The index of the word among `choices`.
 std::size_t read_choice(const Node& node, const std::vector<std::string>& choices);
+bool read_switch(const Node& node);
 
 /// The `count` entries of a list. `meaning` says what they are: "one for each axis".
 std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning);
