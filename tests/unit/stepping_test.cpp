@@ -180,7 +180,7 @@ TEST(Stepping, AJumpIsSeenInEveryPlaneOfALargePatch) {
     for (int k = 0; k < edge; ++k) {
       const Problem problem = problem_of(
           "{time: {end: 1}, refinement: {levels: 1, criteria: [{jump: density, refine_above: 0.5, "
-          "coarsen_below: 0.4}]}}",
+          "coarsen_below: 0.1}]}}",
           {fmt::format("mesh={{cells: [{0}, {0}, {0}], patch: {0}, boundary: outflow}}", edge),
            // Only plane k sees a jump above 0.5.
            fmt::format("initial={{pressure: 1, density: 'if(z < {}/{}, 1, 2.1)'}}", k + 1, edge)});
