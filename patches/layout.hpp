@@ -30,6 +30,24 @@ struct alignas(16) Block {
   }
 };
 
+/// A value on each face of a patch: one array for each normal, x fastest. Busy kernels address it,
+/// so all its arithmetic is in 32 bits.
+template <class Real, int Dimensions>
+struct OnFaces {
+  Real* data;
+  int edge;
+
+  HOST_DEVICE Real& at(int axis, const Int3& index) const {
+    const int rows = Dimensions > 1 ? edge : 1;
+    const int count = (edge + 1) * rows * (Dimensions > 2 ? edge : 1);
+    const int row = index[1] + (rows + (axis == 1)) * index[2];
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(data));
+#endif
+    return data[static_cast<unsigned>(axis * count + index[0] + (edge + (axis == 0)) * row)];
+  }
+};
+
 /// Reads its way up a column of a block, with less arithmetic than `Block::at`.
 template <class Real>
 class Riser {

@@ -186,15 +186,11 @@ struct PatchTable {
     block.data += first_variable * block.stride;
     return block;
   }
-  /// Variable n is on the faces normal to axis n. Without any, the block's data are null.
-  template <class Real>
-  HOST_DEVICE Block<Real> mass_fluxes(int scratch_slot) const {
-    const Box cells = layout.cells();
+  /// Without any, the data are null.
+  template <class Real, int Dimensions>
+  HOST_DEVICE OnFaces<Real, Dimensions> mass_fluxes(int scratch_slot) const {
     return {first_mass_flux == 0 ? nullptr : scratch_at<Real>(scratch_slot, first_mass_flux),
-            cells.size[0],
-            cells.size[1],
-            {},
-            cells.faces(0).count()};
+            layout.patch};
   }
   /// Likewise, in the patch's cells and its halo.
   template <class Real>

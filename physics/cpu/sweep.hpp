@@ -31,7 +31,7 @@ class Sweep {
         recorder_{table, table.records[patch].slot, table.records[patch].register_faces},
         start_(table.start<Real>(table.records[patch])),
         end_(table.end<Real>(table.records[patch])),
-        mass_fluxes_(table.mass_fluxes<Real>(scratch_slot)),
+        mass_fluxes_(table.mass_fluxes<Real, kDimensions>(scratch_slot)),
         accelerations_(table.accelerations<Real>(scratch_slot)) {}
 
   void run() {
@@ -173,7 +173,7 @@ class Sweep {
     const auto& fluxes = work_.fluxes[Axis][k];
     if (mass_fluxes_.data != nullptr) {
       for_packs<kWidth>(grid_.plane(k).faces(Axis), [&](const Int3& at) {
-        store_to(&mass_fluxes_.at(Axis, at, Axis), fluxes.template get<V>(grid_.entry(at), 0));
+        store_to(&mass_fluxes_.at(Axis, at), fluxes.template get<V>(grid_.entry(at), 0));
       });
     }
     for (int side = 0; side < 2 && recorder_.faces != 0; ++side) {
@@ -226,7 +226,9 @@ class Sweep {
   Gatherer<Shape> gatherer_;
   Spacing<Real> spacing_;
   FluxRecorder<Shape> recorder_;
-  Block<Real> start_, end_, mass_fluxes_, accelerations_;
+  Block<Real> start_, end_;
+  OnFaces<Real, kDimensions> mass_fluxes_;
+  Block<Real> accelerations_;
   Real rate_ = 0;
 };
 

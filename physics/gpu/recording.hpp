@@ -22,13 +22,12 @@ template <class Shape, int PlaneEntries>
 HOST_DEVICE void keep_mass_fluxes(const Station<Shape, PlaneEntries>& station, int k,
                                   typename Shape::Real through_floor) {
   const Int3 at = cell_afresh(station, k);
-  auto block = station.table.template state_in<Shape::kDimensions>(station.header.mass_fluxes.data);
-  block.stride = station.header.mass_fluxes.stride;
-  if (Shape::kDimensions == 3 && station.in_tile()) block.at(2, at, 2) = through_floor;
+  const OnFaces<typename Shape::Real, Shape::kDimensions> fluxes{station.header.mass_fluxes,
+                                                                 station.edge()};
   UNROLL
-  for (int axis = 0; axis < kSidesOf<Shape>; ++axis) {
-    if (k == station.edge() || !station.stores_face(axis)) continue;
-    block.at(axis, at, axis) = station.planes.fluxes(axis)[station.entry][0];
+  for (int axis = 0; axis < Shape::kDimensions; ++axis) {
+    const auto flux = axis == 2 ? through_floor : station.planes.fluxes(axis)[station.entry][0];
+    if (station.stores_face(axis) && (axis == 2 || k < station.edge())) fluxes.at(axis, at) = flux;
   }
 }
 

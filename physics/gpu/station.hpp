@@ -26,9 +26,9 @@ struct BlockHeader {
   using Real = typename Shape::Real;
 
   Views<Shape> views;
-  Block<Real> mass_fluxes, accelerations;
+  Block<Real> accelerations;
   Spacing<Real> spacing;
-  Real *start, *end;
+  Real *start, *end, *mass_fluxes;
   std::byte* slot;
   unsigned register_faces;
 
@@ -37,7 +37,7 @@ struct BlockHeader {
     views.find(table, patch, scratch_slot, team);
     if (team.lane != team.size - 1) return;
     const PatchRecord& record = table.records[patch];
-    mass_fluxes = table.mass_fluxes<Real>(scratch_slot);
+    mass_fluxes = table.mass_fluxes<Real, Shape::kDimensions>(scratch_slot).data;
     accelerations = table.accelerations<Real>(scratch_slot);
     spacing = Spacing<Real>::of(table, record);
     start = table.start<Real>(record).data;
@@ -79,6 +79,12 @@ class Station {
     if (!active) return;
     roles_ = kActive | kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
              kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      // A face between two tiles is stored by the upper one.
+      const bool owns = has(kBeforeUpperRing << axis) || cell(0)[axis] == edge();
+      if (has_face(axis) && owns) roles_ |= kStoresFace << axis;
+    }
   }
 
   HOST_DEVICE int edge() const { return table.layout.patch; }
@@ -96,10 +102,8 @@ class Station {
   HOST_DEVICE bool has_face(int axis) const {
     return axis == 2 ? in_tile() : has(3 * kPastLowerRing | kBeforeUpperRing << (1 - axis));
   }
-  /// A face between two tiles is stored by the upper one.
   HOST_DEVICE bool stores_face(int axis) const {
-    return has_face(axis) &&
-           (axis == 2 || has(kBeforeUpperRing << axis) || cell(0)[axis] == edge());
+    return axis == 2 ? in_tile() : has(kStoresFace << axis);
   }
 
   HOST_DEVICE Block<Real> start() const { return table.state_in<Shape::kDimensions>(header.start); }
@@ -112,7 +116,7 @@ class Station {
 
  private:
   // Bits of `roles_`. Those that depend on an axis are shifted left by it.
-  static constexpr unsigned kActive = 1, kPastLowerRing = 2, kBeforeUpperRing = 8;
+  static constexpr unsigned kActive = 1, kPastLowerRing = 2, kBeforeUpperRing = 8, kStoresFace = 32;
 
   HOST_DEVICE bool has(unsigned roles) const { return (~roles_ & roles) == 0; }
 

@@ -53,7 +53,7 @@ struct AddGravity {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
     const Block<Real> accelerations = table.accelerations<Real>(bunch.first_scratch + item);
-    const Block<Real> mass_fluxes = table.mass_fluxes<Real>(bunch.first_scratch + item);
+    const auto mass_fluxes = table.mass_fluxes<Real, Dimensions>(bunch.first_scratch + item);
     const Block<Real> start = table.start<Real>(record);
     const Block<Real> end = table.end<Real>(record);
     const auto half_dt = static_cast<Real>(0.5 * table.dt(record));
@@ -62,8 +62,7 @@ struct AddGravity {
       const Real work = sum_over_axes<Dimensions>([&](int axis) {
         const Real half_kick = half_dt * accelerations.at(axis, at);
         end.at(1 + axis, at) += half_kick * densities;
-        return half_kick *
-               (mass_fluxes.at(axis, at, axis) + mass_fluxes.at(axis, moved(at, axis, 1), axis));
+        return half_kick * (mass_fluxes.at(axis, at) + mass_fluxes.at(axis, moved(at, axis, 1)));
       });
       if (energy >= 0) end.at(energy, at) += work;
     });

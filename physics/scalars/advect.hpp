@@ -14,6 +14,18 @@ inline Tile scalar_tile(const Layout& layout) {
   return layout.patch == 24 ? Tile{layout.dimensions, 24, 8} : Tile{layout.dimensions, 20, 10};
 }
 
+/// The compiler would otherwise work out the address of shared memory anew at each use.
+template <class T>
+HOST_DEVICE T& with_address_in_hand(T& shared) {
+#ifdef __CUDA_ARCH__
+  unsigned address = __cvta_generic_to_shared(&shared);
+  asm volatile("" : "+r"(address));
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+#else
+  return shared;
+#endif
+}
+
 /// A thread's share of a tile's columns: one on the GPU, and all of them on the CPU.
 template <class Column>
 class OwnColumns {
@@ -50,16 +62,19 @@ struct AdvectScalars {
 
   PatchTable table;
   Bunch bunch;
-  Tile tile;
+  int nx, ny;  ///< Of a tile.
   Real steepness;
 
   /// An item is one tile of a patch.
   HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Tile tile{Dimensions, nx, ny};
     const int tiles = tile.per_patch(table.layout.patch);
-    const int patch = bunch.patches[item / tiles];
-    TEAM_SHARED ScalarPlanes<Real, Dimensions> planes;
-    planes.find(table, patch, bunch.first_scratch + item / tiles, team);
-    OwnColumns<Column> columns(tile, tile.corner(table.layout.patch, item % tiles), team);
+    const int place = small_quotient(item, tiles);
+    const int patch = bunch.patches[place];
+    TEAM_SHARED ScalarPlanes<Real, Dimensions> shared;
+    auto& planes = with_address_in_hand(shared);
+    planes.find(table, patch, bunch.first_scratch + place, team);
+    OwnColumns<Column> columns(tile, tile.corner(table.layout.patch, item - tiles * place), team);
     NO_UNROLL
     for (int n = table.layout.first_scalar(); n < table.layout.variables; ++n) {
       if (team.lane == 0) planes.end = &table.end<Real>(table.records[patch]).at(n, {});

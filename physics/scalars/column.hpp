@@ -19,7 +19,7 @@ struct ScalarPlanes {
   using Plane = std::array<Real, kPitch*(Dimensions > 1 ? 20 : 1)>;
 
   Views<Shape> views;
-  std::array<Real*, Dimensions> mass_fluxes;
+  Real* mass_fluxes;
   Real* end;  ///< Of the scalar in hand.
   std::byte* slot;
   unsigned register_faces;
@@ -31,9 +31,7 @@ struct ScalarPlanes {
   HOST_DEVICE void find(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
     views.find(table, patch, scratch_slot, team);
     if (team.lane != team.size - 1) return;
-    for (int axis = 0; axis < Dimensions; ++axis) {
-      mass_fluxes[axis] = &table.mass_fluxes<Real>(scratch_slot).at(axis, {});
-    }
+    mass_fluxes = table.mass_fluxes<Real, Dimensions>(scratch_slot).data;
     slot = table.records[patch].slot;
     register_faces = table.records[patch].register_faces;
     spacing = Spacing<Real>::of(table, table.records[patch]);
@@ -79,16 +77,14 @@ class ScalarColumn {
   }
 
   HOST_DEVICE void fetch_mass_fluxes(const Task& task, int k) {
-    const auto through = [&](int axis, int side) {
-      const bool wanted = beside_tile_ == 0 && (axis == 2 || k < task.edge());
-      return wanted
-                 ? own(task, task.planes.mass_fluxes[axis]).at(0, moved(cell(k), axis, side), axis)
-                 : 0;
-    };
-    if constexpr (Dimensions == 3) floor_mass_flux_ = through(2, 0);
+    if (beside_tile_ > 0) return;
+    const OnFaces<Real, Dimensions> fluxes{task.planes.mass_fluxes, task.edge()};
+    if constexpr (Dimensions == 3) floor_mass_flux_ = fluxes.at(2, cell(k));
+    // Above the last plane these are not used, and lie within the arrays.
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
-      side_mass_fluxes_[axis] = {through(axis, 0), through(axis, 1)};
+      const Real* lower = &fluxes.at(axis, cell(k));
+      side_mass_fluxes_[axis] = {lower[0], lower[axis == 0 ? 1 : task.edge()]};
     }
   }
 

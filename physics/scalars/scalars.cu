@@ -45,7 +45,7 @@ void advect_scalars(const Job& job, double steepness) {
     const int tiles = job.bunch.count * tile.per_patch(job.table.layout.patch);
     const auto advect = [&]<bool Records>() {
       launch(job.stream, tiles,
-             AdvectScalars<Real, One::kDimensions, Records>{job.table, job.bunch, tile,
+             AdvectScalars<Real, One::kDimensions, Records>{job.table, job.bunch, tile.nx, tile.ny,
                                                             static_cast<Real>(steepness)});
     };
     job.table.has_registers ? advect.template operator()<true>()
