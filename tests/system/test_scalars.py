@@ -39,7 +39,9 @@ def test_a_scalar_is_carried_at_second_order(run, cells):
     assert order(*errors) > 1.7
 
 
-@pytest.mark.parametrize(("cells", "patch"), [([80, 80], 40), ([48, 48, 48], 24), ([80, 80, 80], 40)])
+@pytest.mark.parametrize(
+    ("cells", "patch"), [([80, 80], 40), ([48, 48, 48], 24), ([80, 80, 80], 40)]
+)
 def test_scalars_change_nothing_else_and_no_bit_with_patch_size(run, cells, patch):
     problem = flows.stirred("hydro", cells, 3)
     problem["mesh"]["boundary"] = {"x": ["reflect", "outflow"]}

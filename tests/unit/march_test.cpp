@@ -67,7 +67,8 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, c
 }
 
 /// Rough enough to take every branch, on a mesh with a wall and a change of level.
-Problem rough_problem(const std::string& equations, int dimensions, int patch) {
+Problem rough_problem(const std::string& equations, int dimensions, int patch,
+                      const std::vector<std::string>& overrides) {
   const std::string gas = R"y(density: "1 + 0.9*noise(1)", pressure: "0.3 + 0.29*noise(2)",
       velocity: ["3*noise(3)", "3*noise(4)", "3*noise(5)"])y";
   const std::string field = R"y(, magnetic: [0.4, 0.2, 0.1],
@@ -86,15 +87,27 @@ refinement: {{levels: 1, regions: [{{lower: [{}], upper: [{}], level: 1}}]}})",
                                    equations == "heat" ? "temperature: noise(1)"
                                                        : gas + (equations == "mhd" ? field : ""),
                                    fmt::join(corner(0), ", "), fmt::join(corner(0.1), ", ")),
-                       "rough.yaml");
+                       "rough.yaml", overrides);
+}
+
+/// The end state and the flux registers; or else the mass fluxes, where they are kept.
+template <int Dimensions>
+std::span<std::byte> results_of(const PatchTable& table, int patch) {
+  if (double* kept = table.mass_fluxes<double, Dimensions>(0).data) {
+    return std::as_writable_bytes(
+        std::span(kept, Dimensions * table.layout.cells().faces(0).count()));
+  }
+  const std::size_t state_bytes = table.layout.bytes(table.state_values);
+  return {table.records[patch].slot + state_bytes, table.first_mark - state_bytes};
 }
 
 template <class Equations, int Dimensions>
-void expect_the_bits_of_the_sweep(const std::string& equations) {
+void expect_the_bits_of_the_sweep(const std::string& equations,
+                                  const std::vector<std::string>& overrides = {}) {
   using Scheme = MusclHancock<Equations, Dimensions>;
   using Shape = typename Scheme::Shape;
   for (const int edge : {16, 24, 40}) {
-    const Problem problem = rough_problem(equations, Dimensions, edge);
+    const Problem problem = rough_problem(equations, Dimensions, edge, overrides);
     Device device(DeviceChoice::cpu);
     Engine engine(problem, device, false);
     lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
@@ -106,9 +119,7 @@ void expect_the_bits_of_the_sweep(const std::string& equations) {
 
     const int patch = engine.fields.mesh().own_count() - 1;  // The coarse one.
     const Job job = engine.job({&patch, 1});
-    const std::size_t state_bytes = table.layout.bytes(table.state_values);
-    const std::span results(table.records[patch].slot + state_bytes,
-                            table.first_mark - state_bytes);
+    const std::span results = results_of<Dimensions>(table, patch);
     const auto outcome = [&](const auto& advance) {
       std::ranges::fill(results, std::byte{});
       engine.fields.clear_tally();
@@ -147,6 +158,15 @@ TEST(March, GivesTheBitsOfTheSweepForMhd) {
 
 TEST(March, GivesTheBitsOfTheSweepForHeat) {
   expect_the_bits_of_the_sweep<Heat<double>, 3>("heat");
+}
+
+TEST(March, KeepsTheMassFluxesOfTheSweepForScalars) {
+  const std::vector<std::string> dyed{"physics.scalars=[dye]", "initial.dye=x"};
+  expect_the_bits_of_the_sweep<Hydro<double>, 1>("hydro", dyed);
+  expect_the_bits_of_the_sweep<Hydro<double>, 2>("hydro", dyed);
+  expect_the_bits_of_the_sweep<Hydro<double>, 3>("hydro", dyed);
+  expect_the_bits_of_the_sweep<Mhd<double>, 2>("mhd", dyed);
+  expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd", dyed);
 }
 
 TEST(March, CompactTilesFitTheSmallestCard) {
