@@ -36,8 +36,14 @@ struct FluxDifferences {
            scalar_flux(face(axis, at, false).flux[0], predicted(below).upper(axis)[0],
                        predicted(at).lower(axis)[0]);
   }
+  /// Not the difference of two calls: in CUDA 13.0, ptxas loses the first result and returns 0.
   OUT_OF_LINE Real on_edge(int along, const Int3& at) const {
-    return field_on_edge(along, at, true) - field_on_edge(along, at, false);
+    Real difference = 0;
+    NO_UNROLL
+    for (int order = 2; order >= 1; --order) {
+      difference = field_on_edge(along, at, order == 1) - difference;
+    }
+    return difference;
   }
 
  private:
@@ -70,7 +76,7 @@ struct FluxDifferences {
     return {flux, upwind_weight(flux[0], left[0], right[0], spacing.dt_over_dx[axis])};
   }
 
-  OUT_OF_LINE Real field_on_edge(int along, const Int3& at, bool first_order) const {
+  HOST_DEVICE Real field_on_edge(int along, const Int3& at, bool first_order) const {
     if constexpr (Shape::kFaces > 1) {
       const int a = (along + 1) % 3;
       const int b = (along + 2) % 3;
