@@ -111,7 +111,8 @@ void check_initial_values(const Problem& problem, Engine& engine, Readout& reado
             fmt::format(
                 "{} is stored as {} in {}. Either the state overflows or is lost to rounding "
                 "there (rescale it, or set solver.precision: double), or a field or vector "
-                "potential is not finite on that cell's faces and edges.",
+                "potential is not finite on that cell's faces and edges, or does not repeat across "
+                "a periodic boundary.",
                 problem.initial_sources[-1 - bad.variable], bad.value, place));
       });
 }

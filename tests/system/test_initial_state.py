@@ -74,8 +74,12 @@ def test_a_field_with_divergence_is_refused(run, dimensions, initial, precision)
 
 @pytest.mark.parametrize(
     "initial",
-    [{"magnetic": ["x", "-y", 0]}, {"vector_potential": [0, 0, "x*x*y"]}],
-    ids=["field", "potential"],
+    [
+        {"magnetic": ["x", "-y", 0]},
+        {"vector_potential": [0, 0, "x*x*y"]},
+        {"vector_potential": [0, 0, "100*x*x*y"]},
+    ],
+    ids=["field", "potential", "outweighing the pressure"],
 )
 def test_a_field_that_jumps_across_a_periodic_boundary_is_refused(run, initial):
     assert "periodic" in run(magnetised(**initial), status=2).stderr
