@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import flows
-from measures import drift, mean_size, slow_on_cpu
+from measures import ON_GPU, drift, fields, mean_size, slow_on_cpu
 from results import differing_results
 
 
@@ -44,6 +44,45 @@ def test_fallbacks_change_only_what_the_floors_record(run, settings):
 def test_fallbacks_change_no_bit_with_ranks(run):
     problem = magnetised_blast([32, 32]) | flows.following("pressure", 1)
     assert differing_results(run(problem).directory, run(problem, ranks=3).directory) == []
+
+
+@pytest.mark.parametrize("precision", ["single", "double"] if ON_GPU else ["single"])
+@pytest.mark.parametrize("equations", ["hydro", "mhd"])
+@pytest.mark.parametrize("cells", [[256], [64, 64], [32, 16, 16]], ids=["1d", "2d", "3d"])
+def test_the_redo_is_the_same_on_any_device_and_in_any_precision(run, cells, equations, precision):
+    """Conservation cannot show a face or an edge that is left out. Here it would change a third."""
+    initial = {"density": "exp(4*noise(1))", "pressure": 0.1, "dye": "noise(5)"}
+    initial["velocity"] = [f"10*noise({n})" for n in (2, 3, 4)]
+    if equations == "mhd":
+        initial |= {"magnetic": [1, 0.5, 0.3], "vector_potential": [0, 0, "0.02*sin(14*pi*x)"]}
+    problem = flows.problem_of(equations, cells, initial, 1)
+    settings = {"physics.scalars": ["dye"], "time.max_steps": 1}
+    reference = run(problem, settings, flags=["--device", "cpu"])
+    tested = run(problem, settings | {"solver.precision": precision})
+    assert reference.history["fallback_cells"][-1] > 0.1 * np.prod(cells)
+    assert reference.history["floor_energy"][-1] == 0
+    wanted, found = (fields(each.last).reshape(-1, np.prod(cells)) for each in (reference, tested))
+    scale = np.abs(wanted) + np.median(np.abs(wanted), axis=1, keepdims=True)
+    # Rounding may tip a few cells over a threshold.
+    assert (np.abs(found - wanted) > 1e-3 * scale).any(axis=0).mean() < 0.02
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_redone_edges_move_the_field_as_redone_faces_do_in_1d(run, dimensions):
+    def rough(n):
+        return f"sin({n}e4*x^2)"
+
+    initial = {"density": f"exp(4*{rough(1)})", "pressure": 0.1}
+    initial["velocity"] = [f"10*{rough(n)}" for n in (2, 3, 4)]
+    initial["magnetic"] = [1, rough(5), rough(6)]
+    line = flows.problem_of("mhd", [64], initial, 3e-4)
+    line["solver"]["riemann"] = "hll"
+    slab = {"cells": [64, 16, 16][:dimensions], "upper": [1, 100, 100][:dimensions]}
+    along, across = run(line), run(line | {"mesh": slab})
+    assert along.history["fallback_cells"][-1] > 0
+    for name in along.last.variables:
+        difference = across.last.uniform(name) - along.last.uniform(name)
+        assert np.abs(difference).max() < 1e-10, name
 
 
 @pytest.mark.parametrize("cells", [[64, 64], slow_on_cpu([128, 128, 128])], ids=["2d", "3d"])

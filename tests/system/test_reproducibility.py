@@ -5,7 +5,7 @@ import pytest
 
 import flows
 from harness import Runner
-from measures import fields
+from measures import ON_GPU, fields
 from results import differing_results
 from small_problems import blast
 
@@ -108,3 +108,33 @@ def test_gpu_and_cpu_agree_on_a_smooth_flow(run, gpu, cells, equations, levels):
     assert np.array_equal(on_gpu.indices, on_cpu.indices)
     for name in on_cpu.variables:
         assert np.abs(on_gpu[name] - on_cpu[name]).max() < 1e-10, name
+
+
+@pytest.mark.parametrize("precision", PRECISIONS if ON_GPU else ["single"])
+@pytest.mark.parametrize("isothermal", [False, True], ids=["adiabatic", "isothermal"])
+@pytest.mark.parametrize("equations", ["hydro", "mhd"])
+@pytest.mark.parametrize("cells", [[64], [48, 32], [32, 16, 16]], ids=["1d", "2d", "3d"])
+def test_every_copy_of_the_optional_kernels_agrees_with_the_cpu_in_double(
+    run, cells, equations, isothermal, precision
+):
+    """Each set of equations, precision and number of axes is compiled on its own."""
+    problem = flows.stirred(equations, cells, 2)
+    problem |= flows.refined_box([0.05] * len(cells), [0.1] * len(cells))
+    gravity = ["sin(2*pi*x + t)", -1, 0.5][: len(cells)] + [0] * (3 - len(cells))
+    problem["physics"] |= {"scalars": ["dye"], "gravity": gravity}
+    problem["initial"]["dye"] = "sin(2*pi*x)"
+    inflow = {"density": "1 + t", "velocity": [0.5, "t", 0], "dye": 1}
+    if isothermal:
+        problem = flows.isothermal(problem)
+    else:
+        inflow["pressure"] = 1
+        problem["physics"]["cooling"] = {"rate": "sqrt(temperature)", "floor": 0.01}
+        problem["solver"]["dual_energy"] = True
+    blown = {"mesh.boundary": {"x": [inflow, "outflow"]}}
+    driven = {"physics.driving": {"band": [1, 2], "correlation_time": 0.1, "power": 1}}
+    for settings in [blown, driven] if len(cells) > 1 else [blown]:
+        wanted = run(problem, settings, flags=["--device", "cpu"]).last
+        found = run(problem, settings | {"solver.precision": precision}).last
+        for name in wanted.variables:
+            error = np.abs(found[name] - wanted[name]).max()
+            assert error < (1e-4 if precision == "single" else 1e-10), (name, settings)
