@@ -90,9 +90,10 @@ inline int Tree::find_node(const PatchKey& key) const {
 }
 
 Long3 Tree::indices_along(const PatchKey& key, int axis) const {
+  if (axis >= domain_.dimensions) return {-1, 0, -1};
   const std::int64_t count = roots_[axis] << key.level;
   const std::int64_t index = key.index[axis];
-  const bool wraps = axis < domain_.dimensions && domain_.boundary[axis][0] == Boundary::periodic;
+  const bool wraps = domain_.boundary[axis][0] == Boundary::periodic;
   return {index == 0 && wraps ? count - 1 : index - 1, index,
           index + 1 < count ? index + 1
           : wraps           ? 0
