@@ -32,28 +32,40 @@ struct MarkFailures {
   }
 };
 
+/// Whether any of the cells around a face or an edge was marked in this round, or before it.
+struct Touch {
+  bool fresh = false;
+  bool earlier = false;
+
+  HOST_DEVICE bool is_first() const { return fresh && !earlier; }
+};
+
 /// The marks in and around a patch. Only neighbours that began a substep with it, on its level,
 /// count: the others are reconciled by flux corrections.
 struct Marks {
   const PatchTable& table;
   int patch, round;
 
-  OUT_OF_LINE int at(const Int3& cell) const {
+  HOST_DEVICE int at(const Int3& cell) const {
+    const int edge = table.layout.patch;
+    const int direction = direction_of(cell, edge);
+    if (direction == kSelf) return table.mark(table.records[patch], cell);
     const int other = table.patch_at(patch, cell);
     if (!table.reads_in_place(patch, other)) return 0;
-    const int edge = table.layout.patch;
-    return table.mark(table.records[other], cell + -edge * sides_of(direction_of(cell, edge)));
+    return table.mark(table.records[other], cell + -edge * sides_of(direction));
   }
 
-  /// Whether this round is the first to mark one of the cells around a face (one axis) or an edge.
-  HOST_DEVICE bool newly_touch(const Int3& place, int axis, int other_axis = -1) const {
-    bool touched = false;
-    for (int corner = 0; corner < (other_axis < 0 ? 2 : 4); ++corner) {
+  /// The face normal to one axis, or the edge normal to two.
+  HOST_DEVICE Touch touching(const Int3& place, int axis, int other_axis = -1) const {
+    const int corners = other_axis < 0 ? 2 : 4;
+    Touch touch;
+    NO_UNROLL
+    for (int corner = 0; corner < corners; ++corner) {
       const int mark = at(moved(moved(place, axis, -(corner & 1)), other_axis, -(corner >> 1)));
-      if (mark != 0 && mark < round) return false;
-      touched = touched || mark == round;
+      touch.fresh = touch.fresh || mark == round;
+      touch.earlier = touch.earlier || (mark != 0 && mark < round);
     }
-    return touched;
+    return touch;
   }
 
   /// A box of the patch's cells that holds all those that touch a newly marked one.

@@ -3,9 +3,7 @@
 // it finds the solver's flux again and a first-order one, and applies the difference to both sides.
 #pragma once
 
-#include "physics/numerics/flux_recorder.hpp"
-#include "physics/redo/flux_differences.hpp"
-#include "physics/redo/marks.hpp"
+#include "physics/redo/cell_redo.hpp"
 
 namespace dispatch {
 
@@ -13,8 +11,6 @@ template <class Scheme>
 struct RedoAroundMarks {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
-  using Values = typename Shape::Values;
-  static constexpr int kDimensions = Shape::kDimensions;
 
   PatchTable table;
   Bunch bunch;
@@ -31,67 +27,38 @@ struct RedoAroundMarks {
     team.synchronise();
 
     const PatchRecord& record = table.records[patch];
-    const FluxDifferences<Scheme> differences{scheme, views,
-                                              table.accelerations<Real>(bunch.first_scratch + item),
-                                              Spacing<Real>::of(table, record), table.layout.patch};
-    const Work work{marks, differences, table.end<Real>(record),
-                    FluxRecorder<Shape, true>{table, record.slot, record.register_faces}};
-    for_each_cell(box, team, [&](const Int3& at) { work.redo_cell(at); });
-    if constexpr (Shape::kFaces > 1) {
-      NO_UNROLL
-      for (int axis = 0; axis < 3; ++axis) {
-        if (axis < kDimensions) {
-          for_each_cell(box.faces(axis), team, [&](const Int3& at) { work.redo_face(axis, at); });
-        }
-        if (record.register_faces == 0 || (kDimensions == 2 && axis < 2)) continue;
-        for_each_cell(box.faces((axis + 1) % 3).faces((axis + 2) % 3), team, [&](const Int3& at) {
-          work.recorder.edge(axis, at, work.on_edge(axis, at));
-        });
-      }
+    const FluxesByOrder<Scheme> fluxes{scheme, views,
+                                       table.accelerations<Real>(bunch.first_scratch + item),
+                                       Spacing<Real>::of(table, record), table.layout.patch};
+    const FluxRecorder<Shape, true> recorder{table, record.slot, record.register_faces};
+    const Block<Real> state = table.end<Real>(record);
+    if constexpr (CellRedo<Scheme>::kHasEdges) {
+      TEAM_SHARED TileEdges<Scheme> edges;
+      for_each_tile(box, TileEdges<Scheme>::kWidth, [&](const Box& tile) {
+        edges.find(tile, marks, fluxes, recorder, team);
+        team.synchronise();
+        for_each_cell(tile, team, CellRedo<Scheme>{marks, fluxes, recorder, state, &edges});
+        team.synchronise();
+      });
+    } else {
+      for_each_cell(box, team, CellRedo<Scheme>{marks, fluxes, recorder, state});
     }
   }
 
  private:
-  struct Work {
-    Marks marks;
-    FluxDifferences<Scheme> differences;
-    Block<Real> state;
-    FluxRecorder<Shape, true> recorder;
-
-    HOST_DEVICE Real on_edge(int along, const Int3& at) const {
-      const bool redone = marks.newly_touch(at, (along + 1) % 3, (along + 2) % 3);
-      return redone ? differences.on_edge(along, at) : 0;
-    }
-
-    HOST_DEVICE void redo_cell(const Int3& at) const {
-      NO_UNROLL
-      for (int face = 0; face < 2 * kDimensions; ++face) {
-        const int axis = face / 2;
-        const Int3 place = moved(at, axis, face % 2);
-        if (!marks.newly_touch(place, axis)) continue;
-        const Values flux = differences.on_face(axis, place);
-        recorder.flux(axis, place, flux);
-        const Real inward = Real(1 - 2 * (face % 2)) * differences.spacing.dt_over_dx[axis];
-        UNROLL
-        for (int n = 0; n < Shape::kVariables; ++n) {
-          if (Shape::face_axis(n) == kCellCentred) state.at(n, at) += inward * flux[n];
-        }
-        for (int n = Shape::kVariables; n < marks.table.layout.variables; ++n) {
-          const Real carried = differences.of_scalar(n, axis, place);
-          recorder.scalar(axis, place, n, carried);
-          state.at(n, at) += inward * carried;
-        }
+  /// Every thread visits every tile.
+  template <class Body>
+  HOST_DEVICE static void for_each_tile(const Box& box, int width, const Body& body) {
+    Box tiles;
+    for (int axis = 0; axis < 3; ++axis) tiles.size[axis] = (box.size[axis] + width - 1) / width;
+    for_each_cell(tiles, Team{}, [&](const Int3& which) {
+      Box tile{box.first + width * which};
+      for (int axis = 0; axis < 3; ++axis) {
+        tile.size[axis] = std::min(width, box.size[axis] - width * which[axis]);
       }
-    }
-
-    HOST_DEVICE void redo_face(int axis, const Int3& at) const {
-      const auto difference = [&](int along, int across) {
-        return on_edge(along, moved(at, across, 1)) - on_edge(along, at);
-      };
-      Real& field = state.at(Shape::face_variable(axis), at, axis);
-      field = advance_face<kDimensions>(field, axis, difference, differences.spacing.dt_over_dx);
-    }
-  };
+      body(tile);
+    });
+  }
 };
 
 }  // namespace dispatch

@@ -21,10 +21,10 @@ def magnetised_blast(cells):
     return problem
 
 
-def unrecorded(history):
+def unrecorded(history, momenta=("momentum_x", "momentum_y")):
     """The largest change of mass or energy that the floors do not account for."""
     net = {name: history[name] - history[f"floor_{name}"] for name in ("mass", "energy")}
-    return drift(history | net, [*net, "momentum_x", "momentum_y"])
+    return drift(history | net, [*net, *momenta])
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,33 @@ def test_fallbacks_change_only_what_the_floors_record(run, settings):
 def test_fallbacks_change_no_bit_with_ranks(run):
     problem = magnetised_blast([32, 32]) | flows.following("pressure", 1)
     assert differing_results(run(problem).directory, run(problem, ranks=3).directory) == []
+
+
+def test_fallbacks_change_no_bit_with_the_patch_size(run):
+    problem = magnetised_blast([48, 48, 48])
+    small, large = (run(problem, {"mesh.patch": size, "time.max_steps": 12}) for size in (16, 24))
+    assert small.history["fallback_cells"][-1] > 1000
+    for name in small.last.variables:
+        assert np.array_equal(small.last.uniform(name), large.last.uniform(name)), name
+
+
+@pytest.mark.parametrize(
+    "boundary", [{"x": "reflect_normal_field"}, {"y": "reflect"}], ids=["across", "along"]
+)
+def test_the_redo_lets_no_energy_through_a_wall(run, boundary):
+    """The walls pass through the blast, across its field or along it."""
+    settings = {"mesh.lower": [0.45, 0.45], "mesh.upper": [1, 1], "mesh.boundary": boundary}
+    history = run(magnetised_blast([64, 64]), settings).history
+    assert history["fallback_cells"][-1] > 1000
+    assert unrecorded(history, momenta=()) < 1e-12
+
+
+@pytest.mark.parametrize("cells", [[128, 128], [32, 32, 32]], ids=["2d", "3d"])
+def test_the_redo_leaves_the_floors_little_to_do_at_low_beta(run, cells):
+    """Redone edges without their Poynting flux would leave them 1e-3 of the energy."""
+    history = run(magnetised_blast(cells), {"output.snapshots": "none"}).history
+    assert history["fallback_cells"][-1] > 1000
+    assert history["floor_energy"][-1] < 1e-5 * history["energy"][0]
 
 
 @pytest.mark.parametrize("precision", ["single", "double"] if ON_GPU else ["single"])
@@ -95,7 +122,7 @@ def test_the_low_beta_blast_ends_in_single_precision(run, cells, dual_energy):
     history = run(magnetised_blast(cells), settings).history
     print(f"floors added {history['floor_energy'][-1] / history['energy'][0]:.2g} of the energy")
     assert unrecorded(history) < 1e-5
-    assert abs(history["floor_energy"][-1]) < 0.02 * history["energy"][0]
+    assert abs(history["floor_energy"][-1]) < (0.02 if dual_energy else 1e-4) * history["energy"][0]
 
 
 @pytest.mark.parametrize("equations", ["hydro", "mhd"])

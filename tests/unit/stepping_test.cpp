@@ -160,6 +160,25 @@ TEST(Stepping, TheRedoSavesCellsThatTheSolverLoses) {
   EXPECT_GT(saved_without_floors, 0);
 }
 
+TEST(Stepping, TheRedoConservesAndKeepsFacesEqualAcrossLevels) {
+  const Problem problem = problem_of(
+      kStirred,
+      {"mesh.cells=[32, 32, 32]", "initial.density=exp(4*noise(1))", "initial.pressure=0.1",
+       "initial.velocity=[10*noise(2), 10*noise(3), 10*noise(4)]",
+       "refinement={levels: 1, regions: [{lower: [0.1, 0.1, 0.1], upper: [0.2, 0.2, 0.2]}]}"});
+  Device device(DeviceChoice::automatic);
+  Simulation simulation(problem, device);
+  simulation.start();
+  const Totals before = simulation.totals();
+  simulation.step(1);
+  const Totals after = simulation.totals();
+  EXPECT_EQ(simulation.engine().fields.mesh().own_count(), 15);
+  EXPECT_GT(after.fallback_cells, 1000);
+  EXPECT_NEAR((after.energy - after.floor_energy) / before.energy, 1, 1e-13);
+  EXPECT_LT(after.div_b, 1e-12);
+  EXPECT_LT(face_mismatch(simulation.engine().fields), 1e-13);
+}
+
 TEST(Stepping, AStepTenTimesTooLongNamesTheCellAndIsNotFloored) {
   Problem problem = problem_of(kStirred);
   problem.cfl = 8;
