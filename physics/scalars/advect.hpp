@@ -99,8 +99,9 @@ struct AdvectScalars {
       column.take_fetched();
       column.fetch(task, 1);
     });
+    const int planes = task.edge();
     NO_UNROLL
-    for (int k = -1; k < task.edge(); ++k) {
+    for (int k = -1; k < planes; ++k) {
       columns.each([&](Column& column) { column.predict(task, k); });
       columns.each([&](Column& column) {
         column.publish(task);
