@@ -1,6 +1,8 @@
 // Index arithmetic around one patch: boxes of cells, directions and octants.
 #pragma once
 
+#include <algorithm>
+
 #include "patches/platform/team.hpp"
 
 namespace dispatch {
@@ -63,6 +65,27 @@ HOST_DEVICE Box cube(int dimensions, int edge) {
 HOST_DEVICE Box grown(const Box& box, int dimensions, int margin) {
   const Int3 used{1, dimensions > 1 ? 1 : 0, dimensions > 2 ? 1 : 0};
   return {box.first + -margin * used, box.size + 2 * margin * used};
+}
+
+HOST_DEVICE Box intersection(const Box& a, const Box& b) {
+  Box common;
+  UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    common.first[axis] = std::max(a.first[axis], b.first[axis]);
+    const int end = std::min(a.first[axis] + a.size[axis], b.first[axis] + b.size[axis]);
+    common.size[axis] = std::max(end - common.first[axis], 0);
+  }
+  return common;
+}
+
+/// The places of the tiles that cover a box. The last along each axis may overhang it.
+HOST_DEVICE Box tiles_over(const Box& box, const Int3& tile_size) {
+  const auto along = [&](int axis) { return (box.size[axis] - 1) / tile_size[axis] + 1; };
+  return {{}, {along(0), along(1), along(2)}};
+}
+HOST_DEVICE Box tile_of(const Box& box, const Int3& tile_size, const Int3& place) {
+  const Int3 offset{place[0] * tile_size[0], place[1] * tile_size[1], place[2] * tile_size[2]};
+  return {box.first + offset, tile_size};
 }
 
 /// Shares out the cells of a box among a team.

@@ -67,7 +67,7 @@ struct CellRedo {
     const Int3 place = moved(at, axis, side);
     const Real inward = Real(1 - 2 * side) * fluxes.spacing.dt_over_dx[axis];
     const ByOrder<Values> gas = drops_order ? fluxes.on_face(axis, place) : ByOrder<Values>{};
-    Values change = gas.first - gas.second;
+    Values change = gas.change();
     if constexpr (kHasEdges && HasEntropy<Equations>) {
       change[Equations::kEnergy] += missing_poynting_flux(axis, place, drops_order, gas.first);
     }
@@ -78,15 +78,16 @@ struct CellRedo {
     }
     if (!drops_order) return;
     for (int n = Shape::kVariables; n < marks.table.layout.variables; ++n) {
-      const ByOrder<Real> scalar = fluxes.of_scalar(n, axis, place, gas);
-      recorder.scalar(axis, place, n, scalar.first - scalar.second);
-      state.at(n, at) += inward * (scalar.first - scalar.second);
+      const Real carried = fluxes.of_scalar(n, axis, place, gas).change();
+      recorder.scalar(axis, place, n, carried);
+      state.at(n, at) += inward * carried;
     }
   }
 
   /// The energy of the field that a face's edges move through it, beyond what its flux allows for.
   /// Without this a cell pays for the field from its heat, and at low beta the neighbours of a
-  /// redone cell fail in turn. A face that keeps the solver's flux answers only for the change.
+  /// redone cell fail in turn. A face that keeps the solver's flux answers only for the change,
+  /// and its `first_order_flux` is 0.
   HOST_DEVICE Real missing_poynting_flux(int axis, const Int3& place, bool drops_order,
                                          const Values& first_order_flux) const {
     const Values gas = fluxes.mean_across(axis, place);
@@ -101,8 +102,7 @@ struct CellRedo {
       const int variable = Shape::face_variable(carried);
       const Real by_edges =
           product(Real(0.5) * Real(induction_sign(axis, carried)), field(0) + field(1));
-      const Real by_face = drops_order ? first_order_flux[variable] : 0;
-      energy = multiply_add(gas[variable], by_edges - by_face, energy);
+      energy = multiply_add(gas[variable], by_edges - first_order_flux[variable], energy);
     }
     return energy;
   }

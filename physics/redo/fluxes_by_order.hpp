@@ -8,6 +8,8 @@ namespace dispatch {
 template <class T>
 struct ByOrder {
   T first, second;
+
+  HOST_DEVICE T change() const { return first - second; }
 };
 
 /// The solver's fluxes and first-order ones, anywhere in one patch, from the start of the substep.

@@ -34,7 +34,10 @@ struct RedoAroundMarks {
     const Block<Real> state = table.end<Real>(record);
     if constexpr (CellRedo<Scheme>::kHasEdges) {
       TEAM_SHARED TileEdges<Scheme> edges;
-      for_each_tile(box, TileEdges<Scheme>::kWidth, [&](const Box& tile) {
+      const Int3 tile_size = cube(3, TileEdges<Scheme>::kWidth).size;
+      // A team of one, so that every thread visits every tile.
+      for_each_cell(tiles_over(box, tile_size), Team{}, [&](const Int3& place) {
+        const Box tile = intersection(box, tile_of(box, tile_size, place));
         edges.find(tile, marks, fluxes, recorder, team);
         team.synchronise();
         for_each_cell(tile, team, CellRedo<Scheme>{marks, fluxes, recorder, state, &edges});
@@ -43,21 +46,6 @@ struct RedoAroundMarks {
     } else {
       for_each_cell(box, team, CellRedo<Scheme>{marks, fluxes, recorder, state});
     }
-  }
-
- private:
-  /// Every thread visits every tile.
-  template <class Body>
-  HOST_DEVICE static void for_each_tile(const Box& box, int width, const Body& body) {
-    Box tiles;
-    for (int axis = 0; axis < 3; ++axis) tiles.size[axis] = (box.size[axis] + width - 1) / width;
-    for_each_cell(tiles, Team{}, [&](const Int3& which) {
-      Box tile{box.first + width * which};
-      for (int axis = 0; axis < 3; ++axis) {
-        tile.size[axis] = std::min(width, box.size[axis] - width * which[axis]);
-      }
-      body(tile);
-    });
   }
 };
 

@@ -35,7 +35,7 @@ class TileEdges {
         const Touch touch = marks.touching(at, a, b);
         if (!touch.fresh) return;
         const ByOrder<Real> field = fluxes.on_edge(along, at);
-        edge = {field.second, touch.is_first() ? field.first - field.second : 0};
+        edge = {field.second, touch.is_first() ? field.change() : 0};
         const auto owned = [&](int axis) {
           return at[axis] < tile.first[axis] + tile.size[axis] || at[axis] == fluxes.edge;
         };

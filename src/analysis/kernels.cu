@@ -41,27 +41,13 @@ struct Overlap {
   }
 };
 
-HOST_DEVICE Box intersection(const Box& a, const Box& b) {
-  Box common;
-  UNROLL
-  for (int axis = 0; axis < 3; ++axis) {
-    common.first[axis] = std::max(a.first[axis], b.first[axis]);
-    const int end = std::min(a.first[axis] + a.size[axis], b.first[axis] + b.size[axis]);
-    common.size[axis] = std::max(end - common.first[axis], 0);
-  }
-  return common;
-}
-
 /// A team owns a tile of voxels and goes through the patches in order, so no sum is shared.
 struct DepositTiles : Deposit {
   Int3 tile_size;
   Box tiles;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
-    const Int3 place = tiles.cell(item);
-    const Box tile{reach.first + Int3{place[0] * tile_size[0], place[1] * tile_size[1],
-                                      place[2] * tile_size[2]},
-                   tile_size};
+    const Box tile = tile_of(reach, tile_size, tiles.cell(item));
     for (int patch = 0; patch < patches; ++patch) {
       const Box common = intersection(tile, footprints[patch].voxels);
       if (common.count() == 0) continue;
@@ -175,10 +161,8 @@ std::optional<Footprint> footprint_in(const Grid& grid, const Domain& domain, co
 }
 
 void deposit(const Stream& stream, const Deposit& work) {
-  DepositTiles kernel{work, tile_within(work.reach), {}};
-  for (int axis = 0; axis < 3; ++axis) {
-    kernel.tiles.size[axis] = (work.reach.size[axis] - 1) / kernel.tile_size[axis] + 1;
-  }
+  const Int3 tile_size = tile_within(work.reach);
+  const DepositTiles kernel{work, tile_size, tiles_over(work.reach, tile_size)};
   launch(stream, kernel.tiles.count(), kernel);
 }
 
