@@ -31,28 +31,33 @@ template <class Column>
 class OwnColumns {
  public:
   HOST_DEVICE OwnColumns(const Tile& tile, Tile::Place corner, const Team& team)
-      : team_(team), count_(tile.columns() + tile.rim_size()) {
-    for (int n = 0; has(n); ++n) columns_[n].take_place(tile, corner, team.lane + n);
+      : team_(team), in_use_(tile.columns() + tile.rim_size()) {
+    for (int n = 0; n < count(); ++n) columns_[n].take_place(tile, corner, team.lane + n);
     team.synchronise();
   }
 
   /// Gives every column to `phase`, and waits for all of them.
   template <class Phase>
   HOST_DEVICE void each(const Phase& phase) {
-    for (int n = 0; has(n); ++n) phase(columns_[n]);
-    team_.synchronise();
+    each_without_waiting(phase);
+    wait();
   }
+  template <class Phase>
+  HOST_DEVICE void each_without_waiting(const Phase& phase) {
+    for (int n = 0; n < count(); ++n) phase(columns_[n]);
+  }
+  HOST_DEVICE void wait() const { team_.synchronise(); }
 
  private:
 #ifdef __CUDA_ARCH__
-  static constexpr int kMost = 1;
+  static constexpr int kMost = 1;  ///< Spare threads have one too, so that no phase needs a branch.
 #else
   static constexpr int kMost = kScalarColumns;
 #endif
-  HOST_DEVICE bool has(int n) const { return n < kMost && team_.lane + n < count_; }
+  HOST_DEVICE int count() const { return kMost == 1 ? 1 : in_use_; }
 
   Team team_;
-  int count_;
+  int in_use_;
   std::array<Column, kMost> columns_;
 };
 
@@ -87,7 +92,8 @@ struct AdvectScalars {
   using Column = ScalarColumn<Real, Dimensions, Records>;
   using Task = typename Column::Task;
 
-  /// Every load is a whole plane ahead of its use.
+  /// Each turn of the loop uses what it loads, two barriers later. ptxas would wait at once for a
+  /// load that is left to the next turn.
   HOST_DEVICE static void march_planes(OwnColumns<Column>& columns, const Task& task) {
     columns.each([&](Column& column) {
       column.fetch(task, -2);
@@ -97,25 +103,23 @@ struct AdvectScalars {
       column.publish(task);
       column.fetch(task, 0);
       column.take_fetched();
-      column.fetch(task, 1);
     });
     const int planes = task.edge();
     NO_UNROLL
-    for (int k = -1; k < planes; ++k) {
-      columns.each([&](Column& column) { column.predict(task, k); });
+    for (int k = -1; k <= planes; ++k) {
       columns.each([&](Column& column) {
+        column.fetch(task, k + 2);
+        if (k >= 0) column.fetch_mass_fluxes(task, k);
+      });
+      columns.each([&](Column& column) { column.predict(task, k); });
+      columns.each_without_waiting([&](Column& column) {
         column.publish(task);
         if (k >= 0) column.solve_floor(task, k);
-        if (k >= 0) column.solve_sides(task, k);
+        if (k >= 0 && k < planes) column.solve_sides(task, k);
         column.take_fetched();
-        column.fetch(task, k + 3);
-        column.fetch_mass_fluxes(task, k + 1);
       });
     }
-    columns.each([&](Column& column) {
-      column.predict(task, task.edge());
-      column.solve_floor(task, task.edge());
-    });
+    columns.wait();
   }
 
   HOST_DEVICE static void cover_plane(OwnColumns<Column>& columns, const Task& task) {

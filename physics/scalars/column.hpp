@@ -54,11 +54,12 @@ class ScalarColumn {
     HOST_DEVICE int edge() const { return table.layout.patch; }
   };
 
-  /// The tile's columns come first, then the ring's, then the rim's.
+  /// The tile's columns come first, then the ring's, then the rim's, then spare ones.
   HOST_DEVICE void take_place(const Tile& tile, Tile::Place corner, int number) {
     const int in_rim = number - tile.columns();
-    beside_tile_ = number < tile.nx * tile.ny ? 0 : in_rim < 0 ? 1 : 2;
-    const Tile::Place place = in_rim < 0 ? tile.column(number) : tile.rim(in_rim);
+    const bool spare = in_rim >= tile.rim_size();
+    beside_tile_ = number < tile.nx * tile.ny ? 0 : in_rim < 0 ? 1 : spare ? 3 : 2;
+    const Tile::Place place = in_rim < 0 ? tile.column(number) : tile.rim(spare ? 0 : in_rim);
     i_ = corner.i + place.i;
     j_ = corner.j + place.j;
     entry_ = place.i + kHalo + (Dimensions > 1 ? Planes::kPitch * (place.j + kHalo) : 0);
@@ -94,7 +95,7 @@ class ScalarColumn {
     above_ = {scalar_, quotient(scalar_, density_), reciprocal(density_) * momentum_};
   }
   HOST_DEVICE void publish(const Task& task) const {
-    task.planes.fractions[entry_] = above_.fraction;
+    if (beside_tile_ <= 2) task.planes.fractions[entry_] = above_.fraction;
   }
 
   HOST_DEVICE void predict(const Task& task, int k) {
@@ -171,7 +172,7 @@ class ScalarColumn {
   }
 
   int i_ = 0, j_ = 0, entry_ = 0;
-  int beside_tile_ = 0;  ///< 1 in the ring, and 2 in the rim.
+  int beside_tile_ = 0;  ///< 1 in the ring, 2 in the rim, and 3 if spare.
   Riser<Real> next_;
   Real density_ = 1, scalar_ = 0;  ///< As fetched.
   Vector momentum_{};
