@@ -57,6 +57,12 @@ std::array<std::size_t, 2> choose_columns(const Section& cooling, const TextTabl
 void embed_table(const Section& cooling, Node& node, const FormulaScope& constants,
                  const std::filesystem::path& problem_file) {
   const TextTable table = read_text_table(read_path(node, problem_file), node);
+  // Columns may be headed by numbers, such as metallicities.
+  if (table.doubtful_header && !names_temperature(table.header[0])) {
+    fail(*table.doubtful_header,
+         fmt::format("`{}` is not a number. If this line is no row, start it with #.",
+                     excerpt(table.header[0])));
+  }
   if (table.rows.size() < 2) {
     refuse(node, fmt::format("a table needs 2 or more rows of numbers, and that has {}.",
                              table.rows.size()));

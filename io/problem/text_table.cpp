@@ -7,6 +7,7 @@
 #include <charconv>
 #include <fstream>
 #include <optional>
+#include <span>
 #include <sstream>
 #include <system_error>
 
@@ -53,10 +54,17 @@ bool has_empty_field(std::string line) {
          line.find(";;") != std::string::npos;
 }
 
+/// These would pass for comments.
+void refuse_spreadsheet_errors(const std::string& line, const std::string& place) {
+  for (const char* error : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (line.starts_with(error)) fail(place, fmt::format("`{}` is a spreadsheet's error.", error));
+  }
+}
+
 /// So that a first row with a slip in it does not pass for a header.
 bool begins_like_a_number(const std::string& field) {
   const std::size_t first = field.find_first_not_of("+-.");
-  return (first <= 2 && field[first] >= '0' && field[first] <= '9') || field == "nan";
+  return first <= 2 && field[first] >= '0' && field[first] <= '9';
 }
 
 /// Fortran writes 1.0D+04.
@@ -68,6 +76,18 @@ std::optional<double> as_number(std::string field) {
   const auto parsed = std::from_chars(field.data() + (field[0] == '+' ? 1 : 0), end, value);
   if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
   return value;
+}
+
+/// Whether all that follows the first column is `count` numbers.
+bool ends_in_numbers(const std::string& line, std::size_t count) {
+  const std::vector<std::string> fields = split_fields(line);
+  const std::size_t separator =
+      line.find_first_of(line.find(';') == std::string::npos ? ",\t" : ";");
+  const std::size_t words =
+      separator == std::string::npos ? 1 : split_fields(line.substr(0, separator + 1)).size();
+  return count > 0 && fields.size() == words + count &&
+         std::ranges::all_of(std::span(fields).last(count),
+                             [](const std::string& field) { return as_number(field).has_value(); });
 }
 
 void add_row(TextTable& table, const std::vector<std::string>& fields, const std::string& place) {
@@ -92,9 +112,12 @@ void add_row(TextTable& table, const std::vector<std::string>& fields, const std
 TextTable read_text_table(const std::filesystem::path& path, const Node& named_by) {
   std::istringstream lines(read_all(path, named_by));
   TextTable table;
+  std::string header_data;  // Without its comment.
+  std::string header_place;
   int number = 0;
   for (std::string line; std::getline(lines, line);) {
     const std::string place = fmt::format("{}:{}", path.string(), ++number);
+    refuse_spreadsheet_errors(line, place);
     const std::string data = line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")));
     const std::vector<std::string> fields = split_fields(data);
     if (!fields.empty() && (!table.rows.empty() || begins_like_a_number(fields[0]))) {
@@ -102,7 +125,12 @@ TextTable read_text_table(const std::filesystem::path& path, const Node& named_b
       add_row(table, fields, place);
     } else if (table.rows.empty() && !split_fields(line).empty()) {
       table.header = split_fields(line);
+      header_data = data;
+      header_place = place;
     }
+  }
+  if (!table.rows.empty() && ends_in_numbers(header_data, table.rows[0].values.size() - 1)) {
+    table.doubtful_header = header_place;
   }
   return table;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct TextTable {
 
   std::vector<std::string> header;  ///< The words of the last line above the rows, if any.
   std::vector<Row> rows;            ///< All of one length.
+  /// The header's place, if it is no comment and differs from a row only in its first column.
+  std::optional<std::string> doubtful_header;
 };
 
 /// `named_by` is the key that gave the path. Throws bad_input.

@@ -119,6 +119,9 @@ def test_a_table_reads_the_same_however_it_was_saved(run):
         (saved(";", ending=";\r").replace(".", ","), {}),
         (saved("  ").replace("e", "D"), {}),
         (saved(" 7 "), {"columns": [1, 3]}),
+        (saved(" 7 ", above="T/Z 0.1 1\n"), {"columns": [1, 3]}),
+        (saved(" ", above="The model of 2009\n"), {}),
+        (saved(" ", above="Z 1\n#1e3 1e-24\n"), {}),
         ("4 -23\n5 -22.5\n8 -21\n", {"logarithms": "both"}),
     ]
     exact = run(one_zone(ROOT_LAW, 1)).history["heat"][-1]
@@ -145,6 +148,11 @@ def test_the_run_keeps_its_table(run):
         ("# T L\n1e4 1e-23\n", "2 or more rows of numbers, and that has 1"),
         ("1e4 1e-23\n1e5\n", "curve.txt:2: this row has 1 values"),
         ("1e4x 1e-23\n1e5 1e-22\n1e6 1e-22\n", "curve.txt:1: `1e4x` is not a number"),
+        ("T,L\nn/a,1e-23\n1e5,1e-22\n1e6,1e-22\n", "curve.txt:2: `n/a` is not a number"),
+        ("NaN 1e-23\n\n1e5 1e-22\n1e6 1e-22\n", "curve.txt:1: `NaN` is not a number"),
+        ("about 1e4;1,5e-23\n1e5;1e-22\n1e6;1e-22\n", "curve.txt:1: `about` is not a number"),
+        ("#REF!,1e-23\n1e5,1e-22\n1e6,1e-22\n", "curve.txt:1: `#REF!` is a spreadsheet's error"),
+        ("1e4,1e-23\n#N/A,1e-22\n1e6,1e-22\n", "curve.txt:2: `#N/A` is a spreadsheet's error"),
         ("1e4,,1e-23\n1e5,,1e-22\n", "curve.txt:1: a value is missing"),
         ("1e4 1e-23\n1e5 nan\n", "curve.txt:2: column 2 is nan"),
         ("1e4 1 1e-23\n1e5 1 1e-22\n", "physics.cooling.columns"),
