@@ -33,14 +33,14 @@ void read_sums(Node& sums, const FormulaScope& state, Problem& problem) {
 
 void read_history(const Section& output, const FormulaScope& constants, Problem& problem) {
   OutputSettings& settings = problem.output;
-  const Node* history = output.find("history");
-  if (history != nullptr && history->kind != Node::Kind::map) {
-    refuse(*history, "it must be like {steps: 10}.");
+  const Node* given = output.find("history");
+  if (given != nullptr && given->kind != Node::Kind::map) {
+    refuse(*given, "it must be like {steps: 10}.");
   }
-  const Node& steps =
-      output.section("history").get("steps", std::to_string(settings.history_steps));
-  settings.history_steps = read_count(steps, constants, 1);
-  if (Node* sums = output.section("history").find("sums")) {
+  const Section history = output.section("history");
+  settings.history_steps =
+      read_count(history.get("steps", std::to_string(settings.history_steps)), constants, 1);
+  if (Node* sums = history.find("sums")) {
     read_sums(*sums, state_scope(constants, problem), problem);
   }
 }
