@@ -64,7 +64,7 @@ void refuse_spreadsheet_errors(const std::string& line, const std::string& place
 /// So that a first row with a slip in it does not pass for a header.
 bool begins_like_a_number(const std::string& field) {
   const std::size_t first = field.find_first_not_of("+-.");
-  return first <= 2 && field[first] >= '0' && field[first] <= '9';
+  return (first <= 2 && field[first] >= '0' && field[first] <= '9') || field == "nan";
 }
 
 /// Fortran writes 1.0D+04.

@@ -155,6 +155,7 @@ def test_the_run_keeps_its_table(run):
         ("1e4,1e-23\n#N/A,1e-22\n1e6,1e-22\n", "curve.txt:2: `#N/A` is a spreadsheet's error"),
         ("1e4,,1e-23\n1e5,,1e-22\n", "curve.txt:1: a value is missing"),
         ("1e4 1e-23\n1e5 nan\n", "curve.txt:2: column 2 is nan"),
+        ("nan 1e-23\n# Warm.\n1e5 1e-22\n1e6 1e-22\n", "curve.txt:1: column 1 is nan"),
         ("1e4 1 1e-23\n1e5 1 1e-22\n", "physics.cooling.columns"),
         ("4 1e-23\n8 1e-22\n", "physics.cooling.logarithms"),
         ("".join(f"{n + 100} 1\n" for n in range(10001)), "curve.txt:10001: a table may have"),
