@@ -1,9 +1,13 @@
 #include "io/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <iterator>
+#include <map>
+#include <sstream>
 
 namespace dispatch {
 namespace {
@@ -13,6 +17,17 @@ std::string csv_field(const std::string& text) {
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
+}
+
+/// With their quotes.
+std::vector<std::string> csv_fields(const std::string& line) {
+  std::vector<std::string> fields;
+  std::istringstream pieces(line.substr(0, line.find('\r')));
+  for (std::string piece; std::getline(pieces, piece, ',');) {
+    const bool within_quotes = !fields.empty() && std::ranges::count(fields.back(), '"') % 2 == 1;
+    within_quotes ? fields.back().append(',' + piece) : fields.emplace_back(piece);
+  }
+  return fields;
 }
 
 }  // namespace
@@ -45,22 +60,42 @@ std::vector<std::string> built_in_columns() {
   return names;
 }
 
-HistoryFile::HistoryFile(const std::filesystem::path& path)
-    : file_(path, std::filesystem::exists(path) ? File::Mode::write : File::Mode::create),
-      size_(file_.size()) {}
+HistoryFile::HistoryFile(const std::filesystem::path& path) : path_(path) {
+  file_.emplace(path, std::filesystem::exists(path) ? File::Mode::write : File::Mode::create);
+  size_ = file_->size();
+  std::ifstream text(path);
+  std::string header;
+  std::getline(text, header);
+  columns_ = csv_fields(header);
+}
 
 void HistoryFile::append(const std::vector<HistoryColumn>& row) {
-  std::string text;
-  if (size_ == 0) {
-    for (const HistoryColumn& column : row) text += csv_field(column.name) + ',';
-    text.back() = '\n';
-  }
+  std::map<std::string, double> values;
   for (const HistoryColumn& column : row) {
-    fmt::format_to(std::back_inserter(text), "{:.17g},", column.value);
+    const std::string name = csv_field(column.name);
+    if (std::ranges::count(columns_, name) == 0) add_column(name);
+    values[name] = column.value;
+  }
+  std::string text = size_ == 0 ? fmt::format("{}\n", fmt::join(columns_, ",")) : "";
+  for (const std::string& name : columns_) {
+    fmt::format_to(std::back_inserter(text), "{:.17g},", values[name]);
   }
   text.back() = '\n';
-  file_.write(size_, std::as_bytes(std::span(text)));
+  file_->write(size_, std::as_bytes(std::span(text)));
   size_ += text.size();
+}
+
+void HistoryFile::add_column(const std::string& name) {
+  columns_.push_back(name);
+  if (size_ == 0) return;
+  std::istringstream lines(read_text(path_));
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    text += fmt::format("{},{}\n", line.substr(0, line.find('\r')), text.empty() ? name : "0");
+  }
+  replace_text(path_, text);
+  file_.emplace(path_, File::Mode::write);
+  size_ = text.size();
 }
 
 SplitHistory split_history(std::string_view text, std::int64_t last_step) {
@@ -68,16 +103,19 @@ SplitHistory split_history(std::string_view text, std::int64_t last_step) {
   text = text.substr(0, text.rfind('\n') + 1);
   const std::size_t first_row = text.find('\n') + 1;
   std::size_t cut = first_row;
+  std::int64_t last_kept = -1;
   while (cut < text.size()) {
     std::int64_t step = 0;
     const auto parsed = std::from_chars(text.data() + cut, text.data() + text.size(), step);
     if (parsed.ec != std::errc{} || step > last_step) break;
+    last_kept = step;
     cut = text.find('\n', cut) + 1;
   }
   const auto with_header = [&](std::string_view rows) {
     return rows.empty() ? std::string() : std::string(text.substr(0, first_row)).append(rows);
   };
-  return {with_header(text.substr(first_row, cut - first_row)), with_header(text.substr(cut))};
+  return {with_header(text.substr(first_row, cut - first_row)), with_header(text.substr(cut)),
+          last_kept};
 }
 
 }  // namespace dispatch

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@
 namespace dispatch {
 
 inline const std::string kCoolingColumn = "cooling_energy", kDrivingColumn = "driving_energy";
+/// It gives way to a user's sum of that name.
+inline const std::string kGravityErrorColumn = "gravity_energy_error";
 
 /// The names that scalars and the user's sums must leave free.
 std::vector<std::string> built_in_columns();
@@ -25,19 +28,25 @@ class HistoryFile {
   /// Continues the file if there is one.
   explicit HistoryFile(const std::filesystem::path& path);
 
-  /// Begins an empty file with the names of the columns.
+  /// Begins an empty file with the names of the columns. If a restart has brought further ones,
+  /// they are 0 in the earlier rows; one that it has taken away is 0 from then on.
   void append(const std::vector<HistoryColumn>& row);
   bool empty() const { return size_ == 0; }
-  void sync() const { file_.sync(); }
+  void sync() const { file_->sync(); }
 
  private:
-  File file_;
-  std::uint64_t size_;
+  void add_column(const std::string& name);
+
+  std::filesystem::path path_;
+  std::optional<File> file_;
+  std::uint64_t size_ = 0;
+  std::vector<std::string> columns_;  ///< As the header has them.
 };
 
 /// The text of a history, cut in two. Each part has the header, or is empty if it has no row.
 struct SplitHistory {
   std::string kept, later;
+  std::int64_t last_kept_step = -1;
 };
 
 /// Keeps the whole rows up to `last_step`.

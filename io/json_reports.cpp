@@ -33,6 +33,7 @@ std::string summary_json(const Summary& summary) {
   json["status"] = status_word(summary.status);
   json["exit_status"] = static_cast<int>(summary.status);
   json["message"] = summary.message;
+  json["warnings"] = summary.warnings;
   json["name"] = summary.name;
   json["version"] = DISPATCH_VERSION;
   json["time"] = clock.time;
@@ -76,6 +77,11 @@ std::string series_json(std::span<const SeriesEntry> entries) {
     json["files"].push_back({{"name", file}, {"time", time}});
   }
   return text_of(json);
+}
+
+std::string series_continuation(const SeriesEntry& entry) {
+  const std::string alone = series_json({&entry, 1});
+  return ',' + alone.substr(alone.find('[') + 1);
 }
 
 }  // namespace dispatch

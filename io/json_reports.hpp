@@ -30,6 +30,7 @@ using OutputCosts = std::map<std::string, OutputCost>;
 struct Summary {
   Status status = Status::finished;
   std::string message;  ///< Why the run ended early.
+  std::vector<std::string> warnings;
   std::string name;
   Clock clock;
   double setup_seconds = 0;
@@ -57,5 +58,8 @@ struct SeriesEntry {
 };
 
 std::string series_json(std::span<const SeriesEntry> entries);
+/// How that text ends, and what takes the place of its end to add an entry.
+constexpr std::string_view kSeriesEnd = "\n  ]\n}\n";
+std::string series_continuation(const SeriesEntry& entry);
 
 }  // namespace dispatch

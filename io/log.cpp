@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -14,6 +15,7 @@ namespace dispatch::log {
 namespace {
 
 bool status_is_showing = false;
+std::vector<std::string> given_warnings, given_doubts;
 
 /// Ignores failure: a log that cannot be written is no reason to lose a run.
 void put(std::FILE* stream, std::string_view text) {
@@ -23,6 +25,21 @@ void put(std::FILE* stream, std::string_view text) {
 
 void erase_status() {
   if (std::exchange(status_is_showing, false)) put(stdout, "\r\033[K");
+}
+
+void put_warning(const std::string& line) {
+  if (ranks::self() != 0) return;
+  erase_status();
+  put(stderr, line + '\n');
+}
+
+/// False if it has been given before.
+bool warn_once(std::string_view text) {
+  std::string line = fmt::format("warning: {}", text);
+  std::ranges::replace(line, '\n', ' ');
+  if (std::ranges::count(given_warnings, line) > 0) return false;
+  put_warning(given_warnings.emplace_back(line));
+  return true;
 }
 
 std::size_t terminal_width() {
@@ -51,11 +68,14 @@ void status(std::string_view text) {
   status_is_showing = true;
 }
 
-void warning(std::string_view text) {
-  if (ranks::self() != 0) return;
-  erase_status();
-  put(stderr, fmt::format("warning: {}\n", text));
+void warning(std::string_view text) { warn_once(text); }
+
+void doubt(std::string_view text) {
+  if (warn_once(text)) given_doubts.push_back(given_warnings.back());
 }
+
+const std::vector<std::string>& warnings() { return given_warnings; }
+void repeat_doubts() { std::ranges::for_each(given_doubts, put_warning); }
 
 void error(std::string_view text) {
   erase_status();

@@ -20,6 +20,7 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   Problem problem;
   problem.solver.scalars = read_scalars(root);
   check_keys_are_known(root.node(), problem.solver.scalars);
+  problem.solver.fractions = read_fractions(root, problem.solver.scalars);
   problem.name = read_name(root, file);
   problem.solver.model = &read_equations(root.section("physics"));
   check_keys_have_effect(root.node(), *problem.solver.model, problem.solver.scalars);
@@ -41,6 +42,9 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   read_time(root.section("time"), constants, problem);
   read_output(root.section("output"), constants, problem);
   check_overridden_constants(root);
+  doubt_idle_constants(root, problem);
+  check_inflow_fields(problem);
+  choose_precision(root.section("solver"), problem);
 
   problem.resolved_yaml = to_yaml(root.node());
   return problem;

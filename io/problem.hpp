@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 #include "physics/sources/settings.hpp"
 #include "physics/surroundings.hpp"
 #include "scheduler/settings.hpp"
+#include "scheduler/step_choice.hpp"
 
 namespace dispatch {
 
@@ -28,6 +30,18 @@ struct Refinement {
   int levels = 0;  ///< Above the root grid.
   std::vector<Criterion> criteria;
   std::vector<RefinedRegion> regions;
+  std::vector<std::string> criterion_sources;  ///< "file:line: key = <text>", to begin a message.
+};
+
+/// A formula, and "file:line: key = <text>" to begin a message about it.
+struct CitedFormula {
+  Formula formula;
+  std::string source;
+};
+
+/// Something that the reader doubts. The run gives no further warning of the same kind.
+struct Warning {
+  std::string kind, text;
 };
 
 struct InitialFile {
@@ -51,13 +65,31 @@ struct Problem {
   SchedulerSettings scheduler;
   double end_time = 0;
   std::optional<std::int64_t> max_steps;
-  double least_step_share = 1e-4;  ///< Of the mean dt. Below it, the step has collapsed.
+  double max_dt = std::numeric_limits<double>::infinity();
+  double least_step_share = 1e-4;  ///< Of what dt has been. Below it, the step has collapsed.
   Stepping stepping = Stepping::global;
   Refinement refinement;
   OutputSettings output;
 
   /// "file:line: initial.density = <text>" for each variable and scalar, to begin a message.
   std::vector<std::string> initial_sources;
+  /// Where each of `initial.regions` sets a variable that no later one sets again.
+  std::vector<CitedFormula> initial_regions;
+  /// Those that act during the run: of gravity and cooling, and of the inflow on each side.
+  std::vector<CitedFormula> source_formulas;
+  std::array<std::vector<CitedFormula>, 6> inflow_formulas;  ///< `where`, then the variables.
+
+  bool precision_is_given = false;
+  std::vector<std::string> notes;  ///< What the reader has chosen, for the log.
+  std::vector<Warning> warnings;
+
+  /// A step is 2^this ticks.
+  int step_depth() const { return stepping == Stepping::local ? deepest_step(domain) : 0; }
+  /// Whether it is a gas that stores an energy.
+  bool is_adiabatic() const {
+    return !solver.model->foreign && solver.parameters.contains("gamma");
+  }
+
   /// The input with overrides and defaults filled in. Reading it gives this problem again.
   std::string resolved_yaml;
 };

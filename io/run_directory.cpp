@@ -162,9 +162,9 @@ void RunDirectory::supersede(std::string_view file) const {
 void RunDirectory::rewind_history(std::int64_t last_step) const {
   const std::optional<std::string> text = read(kHistoryFile);
   if (!text) return;
-  const auto [kept, later] = split_history(*text, last_step);
-  if (!later.empty()) replace_text(place_in_superseded(kHistoryFile), later);
-  if (kept != text) replace_text(path_ / kHistoryFile, kept);
+  const SplitHistory parts = split_history(*text, last_step);
+  if (!parts.later.empty()) replace_text(place_in_superseded(kHistoryFile), parts.later);
+  if (parts.kept != text) replace_text(path_ / kHistoryFile, parts.kept);
 }
 
 }  // namespace dispatch

@@ -21,18 +21,22 @@ std::array<int, kDirections + 1> slab_starts(const Layout& layout) {
 
 /// Where the parts of a scratch slot start.
 struct ScratchPlan {
-  int mass_fluxes = 0, accelerations = 0, size = 0;
+  int mass_fluxes = 0, face_velocities = 0, face_pressures = 0;
+  int accelerations = 0, slope_excesses = 0, size = 0;
 
   explicit ScratchPlan(const Storage& storage) : size(slab_starts(storage.layout).back()) {
     const Layout& layout = storage.layout;
-    if (storage.gravity || layout.scalars > 0) {
-      mass_fluxes = std::exchange(size, size + layout.dimensions * layout.cells().faces(0).count());
-    }
-    if (storage.gravity) {
-      constexpr int kOverhang = 16;  // Of a SIMD pack.
-      accelerations = std::exchange(
-          size, size + layout.dimensions * layout.cells_with_halo().count() + kOverhang);
-    }
+    constexpr int kOverhang = 16;  // Of a SIMD pack.
+    const int on_faces = layout.dimensions * layout.cells().faces(0).count();
+    const int in_cells = layout.dimensions * layout.cells_with_halo().count() + kOverhang;
+    const auto part = [&](bool needed, int values) {
+      return needed ? std::exchange(size, size + values) : 0;
+    };
+    mass_fluxes = part(storage.gravity || layout.scalars > layout.auxiliaries, on_faces);
+    face_velocities = part(layout.auxiliaries > 0, on_faces);
+    face_pressures = part(layout.auxiliaries > 0, on_faces);
+    accelerations = part(storage.gravity, in_cells);
+    slope_excesses = part(layout.fractions != 0, in_cells);
   }
 };
 
@@ -103,7 +107,10 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
   const ScratchPlan scratch(storage);
   table_.scratch_values = scratch.size;
   table_.first_mass_flux = scratch.mass_fluxes;
+  table_.first_face_velocity = scratch.face_velocities;
+  table_.first_face_pressure = scratch.face_pressures;
   table_.first_acceleration = scratch.accelerations;
+  table_.first_slope_excess = scratch.slope_excesses;
   table_.has_registers = storage.multirate;
   table_.has_slabs = storage.multirate || domain.has_walls();
   table_.first_mark = static_cast<int>(storage.unmarked_bytes());

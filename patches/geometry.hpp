@@ -88,6 +88,17 @@ HOST_DEVICE Box tile_of(const Box& box, const Int3& tile_size, const Int3& place
   return {box.first + offset, tile_size};
 }
 
+/// The cells of the next coarser level that cover a box with even corners.
+HOST_DEVICE Box coarsened(Box box, int dimensions) {
+  UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis >= dimensions) continue;
+    box.first[axis] /= 2;
+    box.size[axis] /= 2;
+  }
+  return box;
+}
+
 /// Shares out the cells of a box among a team.
 template <class Body>
 HOST_DEVICE void for_each_cell(const Box& box, const Team& team, const Body& body) {

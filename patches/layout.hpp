@@ -85,9 +85,15 @@ struct Layout {
   /// Whether the last three before the scalars are a divergence-free field. Its components along
   /// the used axes live on faces.
   bool staggered = false;
-  int scalars = 0;  ///< The last variables: densities that the flow carries along.
+  int scalars = 0;         ///< The last variables: densities that the flow carries along.
+  int auxiliaries = 0;     ///< The last of those, which do not ride on the mass flux.
+  unsigned fractions = 0;  ///< A bit for each variable in a group that sums to the density.
+  /// Whether debts also say where on a coarse face the first variable crossed it.
+  bool tracks_crossings = false;
 
   HOST_DEVICE int first_scalar() const { return variables - scalars; }
+  HOST_DEVICE int first_auxiliary() const { return variables - auxiliaries; }
+  HOST_DEVICE bool is_fraction(int variable) const { return (fractions >> variable & 1) != 0; }
   HOST_DEVICE int face_variable(int axis) const { return first_scalar() - 3 + axis; }
   HOST_DEVICE int face_axis(int variable) const {
     const int axis = variable - face_variable(0);
@@ -123,7 +129,17 @@ struct Layout {
     return {moved({}, axis, side * patch), moved(cells().size, axis, 1 - patch)};
   }
   HOST_DEVICE int register_stride() const { return stride(register_box(0), patch); }
-  HOST_DEVICE int register_values() const { return 2 * dimensions * variables * register_stride(); }
+  /// After the variables, debts may hold the first one's moment along each axis `across` the face:
+  /// half the difference between what crossed its upper and its lower half.
+  HOST_DEVICE int moment_variable(int axis, int across) const {
+    return variables + across - (across > axis ? 1 : 0);
+  }
+  HOST_DEVICE int register_variables() const {
+    return variables + (tracks_crossings ? dimensions - 1 : 0);
+  }
+  HOST_DEVICE int register_values() const {
+    return 2 * dimensions * register_variables() * register_stride();
+  }
 };
 
 /// A Layout's facts at compile time, for the kernels that keep a cell in registers.

@@ -3,15 +3,11 @@
 #include "patches/mesh/partition.hpp"
 
 namespace dispatch {
-namespace {
 
-/// How many leaves take the place of one: its children, itself, or for a first child its parent.
 int successors(const Tree& tree, int leaf, int target_level) {
   if (target_level > tree.level(leaf)) return 1 << tree.domain().dimensions;
   return target_level == tree.level(leaf) || child_number(tree.leaves()[leaf]) == 0 ? 1 : 0;
 }
-
-}  // namespace
 
 void lay_out(Fields& fields, std::shared_ptr<const Tree> tree) {
   std::vector<int> owners = partition(tree->size(), ranks::count());

@@ -8,6 +8,9 @@
 
 namespace dispatch {
 
+/// How many leaves take the place of one: its children, itself, or for a first child its parent.
+int successors(const Tree& tree, int leaf, int target_level);
+
 /// Gives the fields a new mesh whose state is still to be written.
 void lay_out(Fields& fields, std::shared_ptr<const Tree> tree);
 

@@ -63,6 +63,7 @@ struct PatchTable {
   std::array<int, kDirections + 1> slab_starts{};
   /// Counted in values: a scratch slot, and its parts after the slabs. 0 for a part that it lacks.
   int scratch_values = 0, first_mass_flux = 0, first_acceleration = 0;
+  int first_face_velocity = 0, first_face_pressure = 0, first_slope_excess = 0;
   int first_variable = 0;  ///< The one that states and slabs show as number 0.
   int first_mark = 0;      ///< In bytes.
   int own_patches = 0;
@@ -131,15 +132,20 @@ struct PatchTable {
     return reinterpret_cast<Additions*>(record.slot + first_mark)[-1];
   }
   /// Tallies what has been added to a state of a patch. One thread calls it.
-  HOST_DEVICE void record_addition(const PatchRecord& record, Moment moment, double mass,
-                                   double energy) const {
-    tally->floor_mass.add_atomically(mass);
-    tally->floor_energy.add_atomically(energy);
+  HOST_DEVICE void record_addition(const PatchRecord& record, Moment moment,
+                                   const Unconserved<double>& added) const {
+    if (added.floor_mass == 0 && added.floor_energy == 0 && added.gravity_energy_error == 0) return;
+    tally->added.floor_mass.add_atomically(added.floor_mass);
+    tally->added.floor_energy.add_atomically(added.floor_energy);
+    tally->added.gravity_energy_error.add_atomically(added.gravity_energy_error);
+    tally->most_mass.offer(std::abs(added.floor_mass), static_cast<int>(&record - records));
+    tally->most_energy.offer(std::abs(added.floor_energy), static_cast<int>(&record - records));
     if (moment == Moment::start) return;
     Additions& sum = additions(record);
     if (sum.serial != tick->serial) sum = {tick->serial};
-    sum.mass += mass;
-    sum.energy += energy;
+    sum.added.floor_mass += added.floor_mass;
+    sum.added.floor_energy += added.floor_energy;
+    sum.added.gravity_energy_error += added.gravity_energy_error;
   }
 
   /// Not 0 in a cell that is being redone.
@@ -152,7 +158,8 @@ struct PatchTable {
   template <class Real>
   HOST_DEVICE Block<Real> fluxes(std::byte* slot, int axis, int side) const {
     const Box box = layout.register_box(axis, side);
-    const int offset = 2 * state_values + (2 * axis + side) * layout.variables * register_stride;
+    const int offset =
+        2 * state_values + (2 * axis + side) * layout.register_variables() * register_stride;
     return {reinterpret_cast<Real*>(slot) + offset, box.size[0], box.size[1], box.first,
             register_stride};
   }
@@ -186,18 +193,25 @@ struct PatchTable {
     block.data += first_variable * block.stride;
     return block;
   }
-  /// Without any, the data are null.
+  /// Values on the faces of a patch, from `first` on in a scratch slot. Null if that is 0.
+  template <class Real, int Dimensions>
+  HOST_DEVICE OnFaces<Real, Dimensions> on_faces(int scratch_slot, int first) const {
+    return {first == 0 ? nullptr : scratch_at<Real>(scratch_slot, first), layout.patch};
+  }
   template <class Real, int Dimensions>
   HOST_DEVICE OnFaces<Real, Dimensions> mass_fluxes(int scratch_slot) const {
-    return {first_mass_flux == 0 ? nullptr : scratch_at<Real>(scratch_slot, first_mass_flux),
-            layout.patch};
+    return on_faces<Real, Dimensions>(scratch_slot, first_mass_flux);
   }
-  /// Likewise, in the patch's cells and its halo.
+  /// Likewise a vector in each cell of the patch and its halo.
+  template <class Real>
+  HOST_DEVICE Block<Real> in_cells(int scratch_slot, int first) const {
+    const Box box = layout.cells_with_halo();
+    return {first == 0 ? nullptr : scratch_at<Real>(scratch_slot, first), box.size[0], box.size[1],
+            box.first, box.count()};
+  }
   template <class Real>
   HOST_DEVICE Block<Real> accelerations(int scratch_slot) const {
-    const Box box = layout.cells_with_halo();
-    return {first_acceleration == 0 ? nullptr : scratch_at<Real>(scratch_slot, first_acceleration),
-            box.size[0], box.size[1], box.first, box.count()};
+    return in_cells<Real>(scratch_slot, first_acceleration);
   }
   /// What a due patch sees in a direction, in its own indices: a neighbour, or a halo slab.
   template <class Real>

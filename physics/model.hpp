@@ -57,6 +57,8 @@ std::span<const Model> models();
 void add_model(Model model);
 
 constexpr int kMaxScalars = 8;
+/// By how much the fractions that a user gives may miss a sum of 1.
+constexpr double kFractionsTolerance = 1e-6;
 
 enum class Limiter { mc, minmod };
 
@@ -68,8 +70,9 @@ struct SolverSettings {
   Limiter limiter = Limiter::mc;
   bool dual_energy = false;
   std::vector<std::string> scalars;
+  unsigned fractions = 0;  ///< A bit for each of the scalars that together sum to 1.
 
-  /// Dual energy is a further scalar: the entropy.
+  /// Dual energy is a further scalar: the internal energy.
   int stored_scalars() const { return static_cast<int>(scalars.size()) + (dual_energy ? 1 : 0); }
   /// The model's, then the scalars.
   std::vector<Variable> variables() const;

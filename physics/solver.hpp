@@ -14,6 +14,7 @@
 
 namespace dispatch {
 
+class Gravity;
 struct LoadedFormula;
 
 struct SolverSetup {
@@ -47,6 +48,9 @@ class Solver {
   /// The power of 1/dx by which the rate of a given state grows: 1 for waves, 2 for diffusion.
   virtual int rate_order() const = 0;
 
+  /// Null without any.
+  virtual const Gravity* gravity() const = 0;
+
   /// Evaluates the initial formulas.
   virtual void initialise(const Job& job) const = 0;
   virtual void fill_halos(const Job& job) const = 0;
@@ -54,6 +58,8 @@ class Solver {
   virtual void advance(const Job& job) const = 0;
   /// Writes the table's rates.
   virtual void measure(const Job& job, Moment moment) const = 0;
+  /// Raises them to those of the gas that inflows give at that moment.
+  virtual void measure_inflows(const Job& job, Moment moment) const = 0;
   /// Marks the cells that the substep has left inadmissible. Round 0 clears the marks.
   virtual void mark_failures(const Job& job, int round) const = 0;
   /// Makes the substep first order around the cells marked in this round. Needs halos.
@@ -78,6 +84,18 @@ class SourceTerm {
 
   /// Advances `table.start(record)` over `table.elapsed(record)`, which ends at the tick's time.
   virtual void apply(const Job& job) const = 0;
+
+  /// What `foresee` writes to the table's rates.
+  enum class Forecast {
+    none,   ///< The term makes no signal faster.
+    gains,  ///< The most by which the rate of any cell would grow.
+    rates,  ///< The rates themselves.
+  };
+  virtual Forecast forecast() const = 0;
+  virtual bool varies_in_time() const = 0;
+  /// Between steps: what the term would do over `span` if it stayed as it is at the tick's time.
+  /// The current state stays as it is.
+  virtual void foresee(const Job& job, const Solver& solver, double span) const = 0;
 };
 
 /// Defined in solver_for.hpp, and instantiated in one .cu file for each set of equations.

@@ -4,15 +4,15 @@
 #include "patches/halo/fill_halos.hpp"
 #include "patches/halo/refine.hpp"
 #include "physics/cpu/sweeps.hpp"
+#include "physics/dual_energy/dual_energy.hpp"
 #include "physics/gpu/marcher.hpp"
+#include "physics/gravity/gravity.hpp"
 #include "physics/kernels/diagnostics.hpp"
-#include "physics/kernels/dual_energy.hpp"
 #include "physics/kernels/flag_patches.hpp"
 #include "physics/kernels/floors.hpp"
-#include "physics/kernels/gravity.hpp"
 #include "physics/kernels/initialise.hpp"
 #include "physics/kernels/launch.hpp"
-#include "physics/kernels/loaded_surroundings.hpp"
+#include "physics/kernels/loaded_inflows.hpp"
 #include "physics/redo/redo.hpp"
 #include "physics/scalars/scalars.hpp"
 
@@ -29,60 +29,64 @@ class SolverFor final : public Solver {
  public:
   explicit SolverFor(const SolverSetup& setup)
       : scheme_{Equations(setup.settings), Real(setup.settings.limiter == Limiter::mc ? 1 : 0.5)},
-        layout_{setup.settings.precision, Dimensions,
-                setup.domain.patch,       Equations::kVariables + setup.settings.stored_scalars(),
-                Equations::kMagnetic,     setup.settings.stored_scalars()},
+        layout_(layout_of(setup)),
         conditions_(setup),
-        surroundings_(setup.device, setup.surroundings),
+        inflows_(setup.device, setup.surroundings),
         marcher_(scheme_, setup),
-        user_scalars_(static_cast<int>(setup.settings.scalars.size())) {}
+        gamma_(setup.settings.dual_energy ? setup.settings.parameters.at("gamma") : 0) {
+    if (setup.surroundings.gravity) gravity_.emplace(setup, Adiabatic<Equations>);
+  }
 
   Layout layout() const override { return layout_; }
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
+  const Gravity* gravity() const override { return gravity_ ? &*gravity_ : nullptr; }
 
   void initialise(const Job& job) const override {
     launch<Initialise<Scheme>>(job, scheme_, conditions_.initial());
-    reconcile_energies(job, Moment::start, 0);
   }
   void fill_halos(const Job& job) const override {
-    if (job.table.has_slabs) {
-      launch<FillHalos<Shape, Equations>>(job);
-      fill_scalar_halos(job);
-      if (const LoadedInflow* inflows = surroundings_.inflows()) {
-        launch<FillInflows<Shape, Equations>>(job, scheme_.equations, inflows, user_scalars_);
-      }
-    }
-    if constexpr (GasLike<Equations>) {
-      const auto& gravity = surroundings_.gravity();
-      if (gravity) launch<FillAccelerations<Real, Dimensions>>(job, *gravity);
-    }
+    if (!job.table.has_slabs) return;
+    launch<FillHalos<Shape, Equations>>(job);
+    fill_scalar_halos(job);
+    if (inflows_.sides() == nullptr) return;
+    launch<FillInflows<Shape, Equations>>(job, scheme_.equations, inflows_.sides());
   }
   void advance(const Job& job) const override {
+    prepare_substep(job);
     if (job.stream.is_gpu()) {
       marcher_.advance(scheme_, job);
     } else {
       cpu_advance_(scheme_.equations, scheme_.steepness, job.table, job.bunch);
     }
     advect_scalars(job, scheme_.steepness);
-    if (surroundings_.gravity()) {
-      launch<AddGravity<Real, Dimensions>>(job, Equations::kEnergy);
+    if (gravity_) gravity_->kick(job);
+    if (has_dual_energy()) {
+      advance_internal_energy(job, gamma_);
+      reconcile_energies(job, Change::substep);
     }
-    reconcile_energies(job, Moment::end);
-    if (surroundings_.gravity() || has_dual_energy()) return measure(job, Moment::end);
+    if (gravity_ || has_dual_energy()) return measure(job, Moment::end);
     measure_inflows(job, Moment::end);
   }
   void measure(const Job& job, Moment moment) const override {
     launch<MeasureRates<Scheme>>(job, scheme_, moment);
     measure_inflows(job, moment);
   }
+  void measure_inflows(const Job& job, Moment moment) const override {
+    if (inflows_.sides() == nullptr) return;
+    launch<MeasureInflows<Scheme, Equations>>(job, scheme_, inflows_.sides(), moment);
+  }
   void mark_failures(const Job& job, int round) const override {
     if constexpr (kRescues) launch<MarkFailures<Scheme>>(job, scheme_, round);
   }
   void redo(const Job& job, int round) const override {
+    prepare_substep(job);
     if constexpr (kRescues) launch<RedoAroundMarks<Scheme>>(job, scheme_, round);
+    if (has_dual_energy()) reconcile_energies(job, Change::substep);
   }
   void apply_floors(const Job& job, Moment moment, Coverage coverage) const override {
-    reconcile_energies(job, moment);
+    if (has_dual_energy() && moment == Moment::start) {
+      reconcile_energies(job, coverage == Coverage::corrected ? Change::reflux : Change::other);
+    }
     if constexpr (kRescues) launch<ApplyFloors<Scheme>>(job, scheme_, moment, coverage);
   }
   void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const override {
@@ -104,26 +108,34 @@ class SolverFor final : public Solver {
   }
 
  private:
-  bool has_dual_energy() const { return layout_.scalars > user_scalars_; }
-  void reconcile_energies(const Job& job, Moment moment, Real least_heat_share = Real(0.01)) const {
-    if constexpr (HasEntropy<Equations>) {
-      if (!has_dual_energy()) return;
-      launch<ReconcileEnergies<Scheme>>(job, scheme_, moment, least_heat_share);
-    }
+  static Layout layout_of(const SolverSetup& setup) {
+    const SolverSettings& settings = setup.settings;
+    return {.precision = settings.precision,
+            .dimensions = Dimensions,
+            .patch = setup.domain.patch,
+            .variables = Equations::kVariables + settings.stored_scalars(),
+            .staggered = Equations::kMagnetic,
+            .scalars = settings.stored_scalars(),
+            .auxiliaries = settings.dual_energy ? 1 : 0,
+            .fractions = settings.fractions << Equations::kVariables,
+            .tracks_crossings = Adiabatic<Equations> && setup.surroundings.gravity};
   }
-  void measure_inflows(const Job& job, Moment moment) const {
-    const LoadedInflow* inflows = surroundings_.inflows();
-    if (inflows != nullptr)
-      launch<MeasureInflows<Scheme, Equations>>(job, scheme_, inflows, moment);
+
+  bool has_dual_energy() const { return layout_.auxiliaries > 0; }
+  /// Fills the scratch that the fluxes depend on, besides the halos.
+  void prepare_substep(const Job& job) const {
+    if (gravity_) gravity_->fill_accelerations(job);
+    balance_fractions(job, scheme_.steepness);
   }
 
   Scheme scheme_;
   Layout layout_;
   LoadedConditions conditions_;
-  LoadedSurroundings surroundings_;
+  LoadedInflows inflows_;
+  std::optional<Gravity> gravity_;
   Marcher<Scheme> marcher_;
   CpuAdvance<Equations> cpu_advance_ = chosen_cpu_advance<Equations>();
-  int user_scalars_;
+  double gamma_;  ///< Only with dual energy.
 };
 
 template <class Equations>

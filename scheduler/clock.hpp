@@ -11,6 +11,9 @@ struct Clock {
   double dt = 0;          ///< The length of the last step.
   std::int64_t step = 0;
   std::int64_t regrid_step = 0;  ///< The mesh was last adapted after this step.
+  /// The least that the fastest rate has been, on the root grid, plus what sources have added
+  /// since. 0 if it is not known yet.
+  double explained_rate = 0;
   std::int64_t cell_updates = 0;
   std::int64_t saved_updates = 0;  ///< Those that global steps would have taken in addition.
 };

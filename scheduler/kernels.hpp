@@ -14,6 +14,8 @@ struct Kernels {
   LaunchWith<Moment, Coverage> apply_floors;
   LaunchWith<int> mark_failures, redo;
   Scheduler::Launch add_sources;
+  /// For whatever must follow the mass that these corrections move.
+  Scheduler::Launch before_cutting_short, before_settling;
 };
 
 }  // namespace dispatch

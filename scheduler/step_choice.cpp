@@ -43,6 +43,22 @@ StepPlan fit_to(StepPlan plan, double remaining) {
   return {remaining / ticks, std::min(plan.depth, std::ilogb(ticks))};
 }
 
+StepPlan limit_to(StepPlan plan, double longest) {
+  if (plan.length() <= longest) return plan;
+  while (plan.depth > 0 && std::ldexp(plan.tick_dt, plan.depth - 1) >= longest) --plan.depth;
+  return {std::ldexp(longest, -plan.depth), plan.depth};
+}
+
+double allow_for_growth(double present, double foreseen, double lagging, double span, double cfl) {
+  if (!(foreseen > present)) return present;
+  // At this rate, a substep's Courant number grows by `share` of cfl.
+  const auto gaining = [&](double rate, double share) {
+    return std::sqrt(cfl * std::max(0.0, rate - present) / (share * span));
+  };
+  return std::max({present, foreseen * cfl / courant_limit(cfl), gaining(foreseen, 1.0 / 4),
+                   gaining(lagging, 1.0 / 16)});
+}
+
 void advance_clock(Clock& clock, double length, double until) {
   // Kahan's sum: a million equal steps add up to their product.
   const double addend = length + clock.time_error;

@@ -9,6 +9,9 @@ namespace dispatch {
 /// A step is at most 2^this ticks, however deep the tree.
 constexpr int kLongestShift = 5;
 
+/// Substeps are chosen once a step. It is cut short when speeds have outgrown them by this much.
+constexpr double kCourantSlack = 1.25;
+
 struct StepPlan {
   double tick_dt = 0;
   int depth = 0;  ///< The step is 2^depth ticks.
@@ -16,6 +19,8 @@ struct StepPlan {
   int ticks() const { return 1 << depth; }
   double length() const { return tick_dt * ticks(); }
 };
+
+inline double courant_limit(double cfl) { return std::min(1.0, kCourantSlack * cfl); }
 
 /// Below this many rates, one thread passes over them sooner than several can be woken.
 constexpr std::size_t kRatesWorthThreads = 8192;
@@ -29,6 +34,14 @@ int deepest_step(const Domain& domain);
 /// Shortens a plan that would come near `remaining`, so that this step or the next few, with equal
 /// ticks, end exactly there.
 StepPlan fit_to(StepPlan plan, double remaining);
+
+/// Shortens a plan to `longest`, with as few ticks as it can.
+StepPlan limit_to(StepPlan plan, double longest);
+
+/// The rate to plan with, for a patch whose rate will grow from `present` to `foreseen` in `span`.
+/// Its substeps then stay stable throughout, and none gains more than a small share of `cfl` from
+/// the growth to `lagging`: that by sources which are of first order in time.
+double allow_for_growth(double present, double foreseen, double lagging, double span, double cfl);
 
 /// Moves the clock on by `length`, and onto `until` exactly if only rounding is left.
 void advance_clock(Clock& clock, double length, double until);

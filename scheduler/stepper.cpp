@@ -99,8 +99,12 @@ void Stepper::advance(TickPlan& plan) {
 
 void Stepper::correct(bool cut_short) {
   const Stream& stream = fields_.stream();
-  if (cut_short) cut_substeps_short(stream, fields_.table(), all_.whole());
+  if (cut_short) {
+    kernels_.before_cutting_short(stream, all_.whole());
+    cut_substeps_short(stream, fields_.table(), all_.whole());
+  }
   const TickPlan& plan = plan_for(cut_short ? 0 : fields_.tick());
+  kernels_.before_settling(stream, plan.settling.whole());
   settle_debts(stream, fields_.table(), plan.settling.whole());
   kernels_.apply_floors(stream, plan.settling.whole(), Moment::start,
                         cut_short ? Coverage::whole : Coverage::corrected);

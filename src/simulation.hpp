@@ -11,21 +11,28 @@
 #include "io/problem.hpp"
 #include "patches/platform/device.hpp"
 #include "patches/platform/phase_timer.hpp"
+#include "patches/tally.hpp"
+#include "src/simulation/doubts.hpp"
 
 namespace dispatch {
 
 struct Engine;
 struct StepPlan;
+class Outlook;
 class Readout;
 class Regridder;
 class Sources;
+class Watch;
 
 /// What a checkpoint gives back.
 struct SavedState {
   Clock clock;
   std::int64_t fallback_cells = 0;
-  double floor_mass = 0, floor_energy = 0;
+  Unconserved<double> added;
   std::vector<double> source_memory;
+  Doubts::ByKind doubts;
+  bool holds_entropy = false;    ///< In place of the internal energy, with dual energy.
+  bool rates_are_stale = false;  ///< Because the problem has changed.
   std::vector<PatchKey> leaves;
   std::vector<double> rates;  ///< One for each leaf.
   /// Fills `out` with the states of `count` leaves from number `first` on. Must not communicate.
@@ -44,8 +51,8 @@ struct Forecast {
 /// Also checks the initial state, as `start` does.
 Forecast forecast(const Problem& problem, int ranks, bool on_gpu);
 
-/// The constructor, `start`, `resume`, `step`, `totals` and `limiting_place` are collective, and
-/// throw SharedError.
+/// The constructor, `start`, `resume`, `step`, `totals`, `limiting_place` and the inspections are
+/// collective, and throw SharedError.
 class Simulation final : public FieldSource {
  public:
   /// `direct_mpi` hands GPU pointers to MPI. `problem` and `device` must outlive the simulation.
@@ -59,6 +66,15 @@ class Simulation final : public FieldSource {
   /// Takes one step, which ends exactly at `until` if that is near and never leaves a sliver
   /// before it. After out_of_memory or StepCollapse the state is whole and can be saved.
   void step(double until);
+
+  /// These warn of what puts the result in doubt: after `start`, and now and then.
+  void inspect_start();
+  void inspect(const Totals& totals);
+  Watch& watch() { return *watch_; }
+  const Doubts::ByKind& doubts() const { return doubts_.all(); }
+
+  /// The length of the next step's shortest substep, if nothing is to be written before the end.
+  double next_tick();
 
   /// For work on the fields between steps.
   Engine& engine() { return *engine_; }
@@ -86,21 +102,30 @@ class Simulation final : public FieldSource {
   void regrid_if_due();
   /// Also gives each patch its substep, and each rank its share of them.
   StepPlan plan_step(double until);
+  /// Whatever the rates allow.
+  double longest_step();
+  /// That of the clock, after a step in which sources raise the rates by `gain`.
+  double explained_rate(double gain, double inflow_rate) const;
+  /// Throws if one is infinite.
+  void measure_sound_rates();
   /// Done at the end of a step, so that the sums do not depend on where a run is restarted.
-  void collect_floors();
+  void collect_additions();
   void count_updates(const StepPlan& plan, int ticks);
 
   const Problem& problem_;
   Clock clock_;
   /// What has been taken off the device's tally, or came from a checkpoint.
   std::int64_t earlier_fallbacks_ = 0;
-  double floor_mass_ = 0, floor_energy_ = 0;
+  Unconserved<double> added_;
+  Doubts doubts_;
   std::vector<std::int64_t> patches_per_step_class_;
   PhaseSeconds seconds_;
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Regridder> regridder_;
   std::unique_ptr<Readout> readout_;
   std::unique_ptr<Sources> sources_;
+  std::unique_ptr<Outlook> outlook_;
+  std::unique_ptr<Watch> watch_;
 };
 
 }  // namespace dispatch

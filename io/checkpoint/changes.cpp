@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/problem/sections.hpp"
+#include "io/problem/yaml.hpp"
 #include "patches/platform/error.hpp"
 
 namespace dispatch {
@@ -25,6 +27,10 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
   const Domain& domain = problem.domain;
   std::vector<std::string> sums;  // The history cannot gain or lose a column.
   for (const HistorySum& sum : problem.output.history_sums) sums.push_back(sum.name);
+  std::vector<std::string> fractions;
+  for (unsigned rest = problem.solver.fractions; rest != 0; rest &= rest - 1) {
+    fractions.push_back(problem.solver.scalars[lowest_bit(rest)]);
+  }
   std::vector<Setting> settings{
       {"name", problem.name},
       {"physics.equations", problem.solver.model->name},
@@ -35,9 +41,10 @@ std::vector<Setting> fixed_settings(const Problem& problem) {
       {"initial.file",
        problem.initial_file ? problem.initial_file->path.filename().string() : "none"},
       {"mesh.patch", fmt::to_string(domain.patch)},
-      {"solver.precision", problem.solver.precision == Precision::float32 ? "single" : "double"},
+      {"solver.precision", precision_name(problem.solver.precision)},
       {"solver.dual_energy", fmt::to_string(problem.solver.dual_energy)},
       {"physics.scalars", fmt::format("[{}]", fmt::join(problem.solver.scalars, ", "))},
+      {"physics.fractions", fmt::format("[{}]", fmt::join(fractions, ", "))},
       {"output.history.sums", fmt::format("{{{}}}", fmt::join(sums, ", "))}};
   for (const auto& [name, value] : problem.solver.parameters) {
     settings.push_back({"physics." + name, fmt::to_string(value)});
@@ -83,7 +90,64 @@ void require_at_least(std::string_view key, T value, T reached, const std::strin
                           value, source, reached));
 }
 
+/// The values under `node`, by path. A list of numbers or formulas, or of rows, is one value.
+void collect_values(const input::Node& node, std::map<std::string, const input::Node*>& values) {
+  using Kind = input::Node::Kind;
+  if (node.kind != Kind::map &&
+      std::ranges::count(node.children, Kind::map, &input::Node::kind) == 0) {
+    values.emplace(node.path, &node);
+    return;
+  }
+  for (const input::Node& child : node.children) collect_values(child, values);
+}
+
+bool has_same_text(const input::Node& a, const input::Node& b) {
+  return a.text == b.text && std::ranges::equal(a.children, b.children, has_same_text);
+}
+
+std::string value_text(const input::Node& node) {
+  return input::describe(node).substr(node.path.size() + std::string_view(" = ").size());
+}
+
 }  // namespace
+
+std::vector<Change> changes_between(const Problem& earlier, const Problem& now) {
+  const input::Node old_tree = input::load_file(earlier.resolved_yaml, "");
+  input::Node new_tree = input::load_file(now.resolved_yaml, "");
+  std::map<std::string, const input::Node*> old_values, new_values;
+  collect_values(old_tree, old_values);
+  collect_values(new_tree, new_values);
+
+  std::vector<Change> changes;
+  std::vector<std::string> constants;  // Those that have changed.
+  const auto compare = [&](const input::Node& value) {
+    const auto old = old_values.extract(value.path);
+    const auto cause = std::ranges::find_if(
+        constants, [&](const std::string& name) { return input::mentions(value, name); });
+    if (old.empty() || !has_same_text(*old.mapped(), value)) {
+      changes.push_back(
+          {value.path, fmt::format("{}, was {}", input::describe(value),
+                                   old.empty() ? "not given" : value_text(*old.mapped()))});
+    } else if (cause != constants.end()) {
+      changes.push_back(
+          {value.path, fmt::format("{}, through constants.{}", input::describe(value), *cause)});
+    } else {
+      return false;
+    }
+    return true;
+  };
+  // Constants come first and in their own order, since later ones may use earlier ones.
+  for (const input::Node& constant :
+       input::Section(new_tree).section("constants").node().children) {
+    if (compare(constant)) constants.push_back(constant.key);
+    new_values.erase(constant.path);
+  }
+  for (const auto& [path, value] : new_values) compare(*value);
+  for (const auto& [path, value] : old_values) {
+    changes.push_back({path, fmt::format("{} is not given, was {}", path, value_text(*value))});
+  }
+  return changes;
+}
 
 std::string units_text(const std::optional<Units>& units) {
   if (!units) return "none";

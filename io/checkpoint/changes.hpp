@@ -15,7 +15,17 @@ std::string units_text(const std::optional<Units>& units);
 /// mesh, initial state and precision. `source` says where `earlier` comes from.
 void require_same_run(const Problem& earlier, const Problem& now, const std::string& source);
 
-/// The same, and `now` must also leave room for the levels, time and steps that were reached.
+struct Change {
+  std::string key;
+  std::string
+      text;  ///< The key with its new and its earlier value, or the constant that changes it.
+};
+
+/// Every key that differs, in its own text or in a constant that it uses.
+std::vector<Change> changes_between(const Problem& earlier, const Problem& now);
+
+/// The same as `require_same_run`, and `now` must also leave room for the levels, time and steps
+/// that were reached.
 void require_resumable(const Problem& earlier, const Clock& reached, const Problem& now,
                        const std::string& source);
 

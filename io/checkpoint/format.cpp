@@ -37,8 +37,12 @@ void for_each_entry(Record& record, Visit visit) {
   visit("cell_updates", record.clock.cell_updates);
   visit("saved_updates", record.clock.saved_updates);
   visit("fallback_cells", record.fallback_cells);
-  visit("floor_mass", record.floor_mass);
-  visit("floor_energy", record.floor_energy);
+  visit("explained_rate", record.clock.explained_rate);
+  visit("floor_mass", record.added.floor_mass);
+  visit("floor_energy", record.added.floor_energy);
+  visit("gravity_energy_error", record.added.gravity_energy_error);
+  visit("history_step", record.history_step);
+  visit("doubts", record.doubts);
   visit("source_memory", record.source_memory);
   visit("snapshot_times", record.snapshot_times);
   visit("analysis_times", record.analysis_times);
@@ -63,7 +67,9 @@ YAML::Node load_record(const std::string& text) {
 
 template <class T>
 bool is_in_range(const T& value) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return true;
+  } else if constexpr (std::is_integral_v<T>) {
     return value >= 0 && value <= std::numeric_limits<T>::max() / 2;  // Counting must go on.
   } else if constexpr (std::is_floating_point_v<T>) {
     return std::isfinite(value);
@@ -75,7 +81,7 @@ bool is_in_range(const T& value) {
 }
 
 void check_record(RunRecord record) {
-  record.floor_mass = record.floor_energy = 0;  // They are only reported, and may have overflowed.
+  record.added = {};  // They are only reported, and may have overflowed.
   for_each_entry(record, [](const char* key, const auto& value) {
     if (!is_in_range(value)) refuse_entry(key, "is out of range");
   });

@@ -14,13 +14,15 @@
 
 #include "io/files/file.hpp"
 #include "io/json_reports.hpp"
+#include "patches/tally.hpp"
 #include "scheduler/clock.hpp"
 
 namespace dispatch {
 
 static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
 
-constexpr std::uint64_t kCheckpointVersion = 1;
+/// With dual energy, format 1 holds an entropy where later ones hold the internal energy.
+constexpr std::uint64_t kCheckpointVersion = 2;
 
 /// States pass through a buffer of about this size.
 constexpr std::size_t kCheckpointPieceBytes = std::size_t{32} << 20;
@@ -55,7 +57,9 @@ struct RunRecord {
   int number = -1;  ///< Of the checkpoint that holds it; -1 before the first.
   Clock clock;
   std::int64_t fallback_cells = 0;
-  double floor_mass = 0, floor_energy = 0;
+  Unconserved<double> added;
+  std::int64_t history_step = 0;              ///< Of the last regular row; 0 if that is not known.
+  std::map<std::string, std::string> doubts;  ///< The warnings about the result so far, by kind.
   std::vector<double> source_memory;
   std::vector<double> snapshot_times;
   std::map<std::string, std::vector<double>> analysis_times;  ///< By series.

@@ -18,6 +18,7 @@ class Checkpoint {
   explicit Checkpoint(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
+  std::uint64_t version() const { return seal_.version; }
   const RunRecord& record() const { return record_; }
   /// The resolved problem file of the run that wrote it.
   std::string problem_yaml() const;

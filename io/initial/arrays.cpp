@@ -16,6 +16,11 @@ class Arrays final : public StoredGrid {
  public:
   explicit Arrays(const Problem& problem)
       : problem_(problem), dimensions_(problem.domain.dimensions), file_(open(problem)) {
+    if (H5Lexists(file_, "refine level", H5P_DEFAULT) > 0) {
+      refuse_initial_file(problem_,
+                          "that is a snapshot, and a run cannot start from one. Give a "
+                          "checkpoint of its run, such as checkpoint_0000.h5.");
+    }
     const std::vector<Variable> variables = problem.solver.variables();
     const int field = static_cast<int>(problem.solver.model->variables.size()) - 3;
     const bool magnetic = problem.solver.model->magnetic;
@@ -34,6 +39,22 @@ class Arrays final : public StoredGrid {
 
   int level() const override { return level_; }
   bool has(const std::string& name) const override { return arrays_.contains(name); }
+
+  bool has_rounded_field() const override {
+    return std::ranges::any_of(arrays_, [&](const auto& entry) {
+      if (entry.second.variable == kPotential || entry.second.axis < 0) return false;
+      const hdf5::Handle dataset(H5Dopen2(file_, entry.first.c_str(), H5P_DEFAULT));
+      const hdf5::Handle type(H5Dget_type(dataset));
+      return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) < sizeof(double);
+    });
+  }
+
+  std::vector<std::string> unread() const override {
+    std::vector<std::string> names = entries();
+    std::erase_if(names,
+                  [&](const std::string& name) { return has(name) && !is_overridden(name); });
+    return names;
+  }
 
   void read(Brick& brick) const override {
     for (const auto& [name, array] : arrays_) {
@@ -117,20 +138,36 @@ class Arrays final : public StoredGrid {
     arrays_.emplace(name, array);
   }
 
-  /// Other datasets are the user's business, unless they look like a slip for one that is missing.
-  void check_names() const {
+  /// The names at the file's root.
+  std::vector<std::string> entries() const {
     H5G_info_t root{};
     hdf5::check(H5Gget_info(file_, &root));
-    std::vector<std::string> missing = names_;
-    std::erase_if(missing, [&](const std::string& name) { return has(name); });
+    std::vector<std::string> names;
     for (hsize_t n = 0; n < root.nlinks; ++n) {
       std::array<char, 64> name{};
       H5Lget_name_by_idx(file_, ".", H5_INDEX_NAME, H5_ITER_INC, n, name.data(), name.size(),
                          H5P_DEFAULT);
-      const std::optional<std::string> meant = nearest_name(name.data(), missing);
-      if (!meant || has(name.data())) continue;
-      refuse_initial_file(problem_, fmt::format("its `{}` would not be read. Did you mean `{}`?",
-                                                name.data(), *meant));
+      names.emplace_back(name.data());
+    }
+    return names;
+  }
+
+  /// Whether a formula takes the place of an array. The field's formulas add to it instead.
+  bool is_overridden(const std::string& name) const {
+    const int variable = arrays_.at(name).variable;
+    return variable != kPotential && problem_.solver.variables()[variable].key != "magnetic" &&
+           !problem_.initial.variables[variable].uses_state(variable);
+  }
+
+  /// Refuses another dataset that looks like a slip for one that is missing.
+  void check_names() const {
+    std::vector<std::string> missing = names_;
+    std::erase_if(missing, [&](const std::string& name) { return has(name); });
+    for (const std::string& name : entries()) {
+      const std::optional<std::string> meant = nearest_name(name, missing);
+      if (!meant || has(name)) continue;
+      refuse_initial_file(
+          problem_, fmt::format("its `{}` would not be read. Did you mean `{}`?", name, *meant));
     }
     if (!arrays_.empty()) return;
     refuse_initial_file(problem_,

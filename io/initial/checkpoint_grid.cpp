@@ -9,7 +9,7 @@
 #include "io/initial/stored_grid.hpp"
 #include "io/problem/keys.hpp"
 #include "patches/platform/ranks.hpp"
-#include "physics/sources/stored_gas.hpp"
+#include "physics/gas/stored_gas.hpp"
 
 namespace dispatch {
 namespace {

@@ -1,12 +1,13 @@
 #include "io/initial/initial_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 
 #include "io/checkpoint/format.hpp"
+#include "io/problem/node.hpp"
 #include "patches/platform/ranks.hpp"
 
 namespace dispatch {
@@ -73,11 +74,27 @@ bool InitialFileReader::inherits_field() const {
   return std::ranges::all_of(field, &Formula::is_constant);
 }
 
+std::optional<std::string> InitialFileReader::doubt() const {
+  std::vector<std::string> unread = grid_->unread();
+  if (unread.empty()) return std::nullopt;
+  for (std::string& name : unread) name = input::excerpt(name);
+  std::vector<std::string> known;
+  for (const Variable& variable : problem_.solver.variables()) known.push_back(variable.name);
+  constexpr std::size_t kMostNamed = 20;
+  return fmt::format(
+      "{} holds {} dataset{} that {} not read: `{}`. The names that are read are {}, where "
+      "`initial` "
+      "has no formula for them.",
+      problem_.initial_file->source, unread.size(), unread.size() == 1 ? "" : "s",
+      unread.size() == 1 ? "is" : "are",
+      fmt::join(std::span(unread).first(std::min(unread.size(), kMostNamed)), "`, `"),
+      fmt::join(known, ", "));
+}
+
 void InitialFileReader::require_variables() const {
   const std::vector<Variable> variables = problem_.solver.variables();
   for (std::size_t n = 0; n < variables.size(); ++n) {
-    const Instruction from_file{Operation::state, static_cast<double>(n)};
-    const bool wanted = std::ranges::count(problem_.initial.variables[n].code, from_file) > 0;
+    const bool wanted = problem_.initial.variables[n].uses_state(static_cast<int>(n));
     if (!wanted || !variables[n].required || grid_->has(variables[n].name)) continue;
     refuse_initial_file(problem_, fmt::format("it has no `{}`. Give initial.{} as a formula.",
                                               variables[n].name, variables[n].key));

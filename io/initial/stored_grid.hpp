@@ -18,6 +18,10 @@ class StoredGrid {
   virtual int level() const = 0;
   /// Whether the file has a variable, by its name in formulas.
   virtual bool has(const std::string& name) const = 0;
+  /// Whether the field on its faces has been rounded to single precision.
+  virtual bool has_rounded_field() const { return false; }
+  /// The datasets that set nothing.
+  virtual std::vector<std::string> unread() const { return {}; }
   /// Fills a brick that lies within the grid. What the file lacks stays 0.
   virtual void read(Brick& brick) const = 0;
 };

@@ -78,4 +78,18 @@ void check_overridden_constants(const Section& root) {
   }
 }
 
+void doubt_idle_constants(const Section& root, Problem& problem) {
+  const std::vector<std::string> keys = all_keys();
+  for (const Node& constant : root.section("constants").node().children) {
+    for (const char* section : {"physics.", "solver.", "time."}) {
+      const std::string key = section + constant.key;
+      if (std::ranges::count(keys, key) == 0 || mentions(root.node(), constant.key)) continue;
+      problem.warnings.push_back(
+          {"constant",
+           fmt::format("{} has no effect, since no formula uses it. To set {}, give that key.",
+                       introduce(constant), key)});
+    }
+  }
+}
+
 }  // namespace dispatch::input

@@ -17,6 +17,7 @@ namespace {
 using namespace dimension;
 
 constexpr Dimension kCoolingRate = kEnergy / kTime * kVolume;
+constexpr std::string_view kColumnsMeaning = "the columns of the temperature and the rate, from 1";
 
 /// As in `T`, `T[K]`, `logT` or `log10(Temperature)`.
 bool names_temperature(std::string word) {
@@ -34,8 +35,7 @@ std::array<std::size_t, 2> choose_columns(const Section& cooling, const TextTabl
   const auto width = std::ssize(table.rows[0].values);
   if (width < 2) fail(table.rows[0].place, "a row needs a temperature and a cooling rate.");
   if (const Node* given = cooling.find("columns")) {
-    const auto numbers =
-        read_list(*given, 2, "the columns of the temperature and the rate, from 1");
+    const auto numbers = read_list(*given, 2, kColumnsMeaning);
     const std::size_t first = read_count(*numbers[0], constants, 1, width) - 1;
     const std::size_t second = read_count(*numbers[1], constants, 1, width) - 1;
     if (first == second) refuse(*given, "the temperature and the rate need a column each.");
@@ -53,10 +53,24 @@ std::array<std::size_t, 2> choose_columns(const Section& cooling, const TextTabl
   return {swapped ? 1U : 0U, swapped ? 0U : 1U};
 }
 
+TableChoices read_choices(const Section& cooling, const FormulaScope& constants) {
+  TableChoices choices;
+  if (const Node* lines = cooling.find("skip_lines")) {
+    choices.skipped_lines = read_count(*lines, constants, 0);
+  }
+  if (const Node* columns = cooling.find("columns")) {
+    for (const Node* number : read_list(*columns, 2, kColumnsMeaning)) {
+      choices.columns.push_back(read_count(*number, constants, 1) - 1);
+    }
+  }
+  return choices;
+}
+
 /// Puts a file's rows in place of its name, so that the resolved problem needs no other file.
 void embed_table(const Section& cooling, Node& node, const FormulaScope& constants,
                  const std::filesystem::path& problem_file) {
-  const TextTable table = read_text_table(read_path(node, problem_file), node);
+  const TextTable table =
+      read_text_table(read_path(node, problem_file), node, read_choices(cooling, constants));
   // Columns may be headed by numbers, such as metallicities.
   if (table.doubtful_header && !names_temperature(table.header[0])) {
     fail(*table.doubtful_header,
@@ -81,7 +95,8 @@ void embed_table(const Section& cooling, Node& node, const FormulaScope& constan
             {.kind = Node::Kind::scalar, .place = place, .text = fmt::to_string(values[column])});
     }
   }
-  cooling.node().children.remove_if([](const Node& child) { return child.key == "columns"; });
+  cooling.node().children.remove_if(
+      [](const Node& child) { return child.key == "columns" || child.key == "skip_lines"; });
 }
 
 /// Power laws between its rows, in the run's units.
@@ -96,6 +111,7 @@ class RateTable {
     const std::size_t logarithms =
         read_choice(cooling.get("logarithms", "none"), {"none", "temperature", "rate", "both"});
     for (const Node& row : rows.children) add(row, logarithms, constants);
+    if (rows_.size() < 2) refuse(rows, "a table needs 2 or more different rows.");
     if (rows_[0].temperature > rows_[1].temperature) std::ranges::reverse(rows_);
     if (constants.base_sizes && (logarithms & 1) == 0 && rows_.back().temperature < 12) {
       fail(rows.place,
@@ -103,6 +119,7 @@ class RateTable {
     }
   }
 
+  double largest_rate() const { return std::ranges::max(rows_, {}, &Row::rate).rate; }
   double lowest_temperature() const { return rows_.front().temperature; }
 
   double operator()(double temperature) const {
@@ -140,6 +157,12 @@ class RateTable {
     }
     if (!rows_.empty()) {
       const double last = rows_.back().temperature;
+      if (row.temperature == last && row.rate == rows_.back().rate) return;  // Given twice.
+      if (rows_.size() > 1 && row.temperature == rows_[0].temperature) {
+        refuse(node,
+               "the temperatures start again there, as in a table with a block for each density. "
+               "Tables in density or metallicity are not read: keep one block in the file.");
+      }
       const bool rises =
           rows_.size() == 1 ? row.temperature > last : rows_[1].temperature > rows_[0].temperature;
       if (row.temperature == last || (row.temperature > last) != rises) {
@@ -159,10 +182,25 @@ struct Curve {
   double floor = 0;
 };
 
+/// Real gas stays under 1e-15 erg cm^3/s. A `factor` may be there to scale the table.
+void check_size_of_rates(const Section& cooling, const Node& rows, const RateTable& table,
+                         const FormulaScope& constants) {
+  if (!constants.base_sizes || cooling.find("factor") != nullptr) return;
+  const double largest = table.largest_rate() * kCoolingRate.size(*constants.base_sizes);
+  if (largest < 1e-10) return;
+  fail(rows.place,
+       fmt::format(
+           "{} reaches {:.3g} erg cm^3/s, and gas cools at about 1e-22. If it holds minus the "
+           "logarithm of the rate, change its signs; if it is in other units, give them as "
+           "physics.cooling.factor.",
+           rows.path, largest));
+}
+
 Curve curve_of_table(const Section& cooling, Node& rows, const FormulaScope& constants,
                      const std::filesystem::path& problem_file) {
   if (rows.kind == Node::Kind::scalar) embed_table(cooling, rows, constants, problem_file);
   const RateTable table(cooling, rows, constants);
+  check_size_of_rates(cooling, rows, table, constants);
   const Node* given = cooling.find("floor");
   if (given == nullptr) return {table, table.lowest_temperature()};
   const double floor = read_positive(*given, constants, kTemperature);
@@ -196,8 +234,7 @@ Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope sc
 Formula read_term(const Node& node, const Dimension& dimension, const FormulaScope& state) {
   Formula formula = read_formula(node, state, dimension);
   const auto pressure = std::ranges::find(state.state, "pressure") - state.state.begin();
-  if (std::ranges::count(formula.code,
-                         Instruction{Operation::state, static_cast<double>(pressure)}) > 0) {
+  if (formula.uses_state(static_cast<int>(pressure))) {
     refuse(node, "only `rate` or `table` may depend on the temperature or the pressure.");
   }
   if (formula.is_constant()) read_non_negative(node, state, dimension);
@@ -217,8 +254,9 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
   }
   const Curve curve = table != nullptr ? curve_of_table(cooling, *table, constants, problem_file)
                                        : curve_of_formula(cooling, *formula, constants);
-  if (const Node* idle = cooling.find("columns")) {
-    refuse(*idle, "it has no effect unless `table` names a file.");
+  for (const char* key : {"columns", "skip_lines"}) {
+    if (const Node* idle = cooling.find(key))
+      refuse(*idle, "it has no effect unless `table` names a file.");
   }
 
   const Node* weight = cooling.find("particle_weight");
@@ -243,6 +281,8 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
   settings.heating =
       combine(Operation::multiply, read_term(cooling.get("heating", 0), kEnergy / kTime, state),
               constant_formula(1 / particle));
+  problem.source_formulas.push_back({settings.factor, introduce(*cooling.find("factor"))});
+  problem.source_formulas.push_back({settings.heating, introduce(*cooling.find("heating"))});
 }
 
 }  // namespace dispatch::input

@@ -21,6 +21,7 @@ std::optional<Dimension> dimension_of_key(std::string_view path) {
       {"at", kLength},
       {"centre", kLength},
       {"end", kTime},
+      {"max_dt", kTime},
       {"every", kTime},
       {"where", {}},
       {"slice", {}},

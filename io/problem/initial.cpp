@@ -44,8 +44,7 @@ void read_initial_file(const Section& initial, const std::filesystem::path& prob
   Node* node = initial.find("file");
   if (node == nullptr) return;
   const std::filesystem::path path = read_path(*node, problem_file);
-  problem.initial_file = {std::filesystem::absolute(path).lexically_normal(),
-                          fmt::format("{}: {}", node->place, describe(*node))};
+  problem.initial_file = {std::filesystem::absolute(path).lexically_normal(), introduce(*node)};
   problem.initial.preloaded = true;
   node->text = problem.initial_file->path;  // So that problem.yaml finds it from its own folder.
   node->quoted = true;
@@ -62,6 +61,7 @@ void read_initial(const Section& initial, const FormulaScope& constants, Problem
     problem.initial.vector_potential = read_potential(
         state, space.dimensions, std::span(fields).subspan(model.variables.size() - 3));
   }
+  problem.initial_regions = state.effective_regions();
   for (const Field& field : fields) {
     problem.initial.variables.push_back(field.formula);
     problem.initial_sources.push_back(field.describe_sources());

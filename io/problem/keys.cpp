@@ -48,7 +48,7 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
   add_section(paths, "physics", {"equations"});
   add_section(paths, "physics", parameters);
   if (has_variable(model, "density")) {
-    add_section(paths, "physics", {"scalars", "gravity"});
+    add_section(paths, "physics", {"scalars", "fractions", "gravity"});
     add_section(paths, "physics.driving",
                 {"band", "correlation_time", "solenoidal_fraction", "power", "mach", "seed"});
   }
@@ -65,11 +65,11 @@ Names keys_of(const Model& model, const Names& scalars = {}) {
     add_section(paths, "solver", {"dual_energy"});
     add_section(paths, "physics", {"mean_molecular_weight"});
     add_section(paths, "physics.cooling",
-                {"rate", "table", "columns", "logarithms", "floor", "heating", "factor",
-                 "particle_weight"});
+                {"rate", "table", "columns", "skip_lines", "logarithms", "floor", "heating",
+                 "factor", "particle_weight"});
   }
   add_section(paths, "scheduler", {"bunch", "streams", "graphs"});
-  add_section(paths, "time", {"end", "max_steps", "least_step", "stepping"});
+  add_section(paths, "time", {"end", "max_steps", "max_dt", "least_step", "stepping"});
   add_section(paths, "refinement", {"levels"});
   add_section(paths, "refinement.criteria[]",
               {"jump", "value", "scale", "refine_above", "coarsen_below", "max_level"});

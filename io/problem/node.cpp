@@ -64,6 +64,10 @@ std::string describe(const Node& node) {
 
 std::string cite(const Node& node) { return fmt::format("{} at {}", describe(node), node.place); }
 
+std::string introduce(const Node& node) {
+  return fmt::format("{}: {}", node.place, describe(node));
+}
+
 void fail(std::string_view place, std::string_view message) {
   throw Error(Status::bad_input, fmt::format("{}: {}", place, message));
 }

@@ -34,6 +34,9 @@ std::string describe(const Node& node);
 /// "path = value at place", to name a second node in a message.
 std::string cite(const Node& node);
 
+/// "place: path = value", to begin a message.
+std::string introduce(const Node& node);
+
 /// Throws bad_input with "place: message".
 [[noreturn]] void fail(std::string_view place, std::string_view message);
 

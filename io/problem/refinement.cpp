@@ -1,6 +1,8 @@
 // `refinement`.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "io/problem/sections.hpp"
 
 namespace dispatch::input {
@@ -56,6 +58,30 @@ Criterion read_value(const Section& entry, const Node& value, const FormulaScope
   return criterion;
 }
 
+/// A value such as a cell's mass falls by a fixed factor with each level.
+std::optional<std::string> foresee_flips(const Criterion& criterion, const std::string& source) {
+  FormulaPoint coarse{.position = {0.3, 0.4, 0.5}, .dx = 1};
+  std::array<double, 2> factors{};
+  for (int trial = 0; trial < 2; ++trial) {
+    coarse.state.fill(0.7 + trial);
+    coarse.dx = 0.1 + trial;
+    coarse.level = trial;
+    FormulaPoint fine = coarse;
+    fine.dx /= 2;
+    ++fine.level;
+    factors[trial] = criterion.value(fine) / criterion.value(coarse);
+  }
+  const double refined = factors[0] * criterion.refine_above;
+  if (criterion.jump || !(std::abs(factors[0] - factors[1]) < 1e-9) ||
+      !(refined < criterion.coarsen_below))
+    return {};
+  return fmt::format(
+      "{} can make the mesh flip back and forth: refining takes a value from refine_above = {:g} "
+      "to "
+      "{:g}, which is under coarsen_below = {:g}. Set coarsen_below under {:g}.",
+      source, criterion.refine_above, refined, criterion.coarsen_below, refined);
+}
+
 Criterion read_criterion(const Section& entry, const FormulaScope& constants,
                          const Problem& problem) {
   const FormulaScope state = state_scope(constants, problem);
@@ -105,7 +131,12 @@ void read_refinement(const Section& refinement, const FormulaScope& constants, P
            "nothing says where to refine, so it has no effect. Add `criteria` or `regions`.");
   }
   for (const Section& entry : criteria) {
-    settings.criteria.push_back(read_criterion(entry, constants, problem));
+    const Criterion& criterion =
+        settings.criteria.emplace_back(read_criterion(entry, constants, problem));
+    settings.criterion_sources.push_back(introduce(*entry.find(criterion.jump ? "jump" : "value")));
+    if (const auto doubt = foresee_flips(criterion, settings.criterion_sources.back())) {
+      problem.warnings.push_back({"flips", *doubt});
+    }
   }
   for (const Section& entry : regions) {
     settings.regions.push_back(read_region(entry, constants, problem));

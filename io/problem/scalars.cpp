@@ -6,6 +6,7 @@
 #include "io/history.hpp"
 #include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
+#include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -57,6 +58,27 @@ std::vector<std::string> read_scalars(const Section& root) {
     names.push_back(name);
   }
   return names;
+}
+
+unsigned read_fractions(const Section& root, const std::vector<std::string>& scalars) {
+  const Node* list = root.section("physics").find("fractions");
+  if (list == nullptr) return 0;
+  if (list->kind != Node::Kind::list || list->children.size() < 2) {
+    refuse(*list, "it must list two or more of physics.scalars, as in [hydrogen, helium].");
+  }
+  unsigned bits = 0;
+  for (const Node& entry : list->children) {
+    const std::string& name = read_text(entry, "the name of a scalar");
+    const auto found = std::ranges::find(scalars, name);
+    if (found == scalars.end()) {
+      refuse(entry, "physics.scalars has no such name. " +
+                        (scalars.empty() ? "List it there too." : suggest(name, scalars)));
+    }
+    const unsigned bit = 1U << (found - scalars.begin());
+    if ((bits & bit) != 0) refuse(entry, "that is in the list twice.");
+    bits |= bit;
+  }
+  return bits;
 }
 
 }  // namespace dispatch::input

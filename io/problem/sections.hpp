@@ -17,8 +17,13 @@ bool mentions(const Node& node, const std::string& name);
 /// Refuses a constant from --set that no formula names, since it can only be a slip.
 void check_overridden_constants(const Section& root);
 
+/// Warns of one that has the name of a key, which it does not set.
+void doubt_idle_constants(const Section& root, Problem& problem);
+
 /// Leaves the tree as it is, so that it can come before the check of the keys.
 std::vector<std::string> read_scalars(const Section& root);
+/// A bit for each of `scalars` that `physics.fractions` names.
+unsigned read_fractions(const Section& root, const std::vector<std::string>& scalars);
 const Model& read_equations(const Section& physics);
 Domain read_mesh(const Section& mesh, const FormulaScope& constants);
 SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants);
@@ -40,6 +45,12 @@ void read_refinement(const Section& refinement, const FormulaScope& constants, P
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem);
 void read_history(const Section& output, const FormulaScope& constants, Problem& problem);
 void read_output(const Section& output, const FormulaScope& constants, Problem& problem);
+
+// These need the whole problem.
+/// Refuses a field that ends at a nozzle's edge, and warns of a normal one that has no effect.
+void check_inflow_fields(Problem& problem);
+/// Takes double precision if single is not enough and none is given; if single is, warns.
+void choose_precision(const Section& solver, Problem& problem);
 
 /// The scope of formulas in position and time.
 FormulaScope space_time_scope(const FormulaScope& constants, const Problem& problem);

@@ -63,6 +63,7 @@ void read_parameters(const Section& physics, const FormulaScope& constants, Prob
 
 void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem) {
   SolverSettings& settings = problem.solver;
+  problem.precision_is_given = solver.find("precision") != nullptr;
   settings.precision = std::array{
       Precision::float32,
       Precision::float64}[read_choice(solver.get("precision", "single"), {"single", "double"})];
@@ -109,6 +110,7 @@ void read_gravity(const Section& physics, const FormulaScope& constants, Problem
   std::array<Formula, 3> gravity;
   for (int axis = 0; axis < 3; ++axis) {
     gravity[axis] = read_formula(*nodes[axis], space_time_scope(constants, problem));
+    problem.source_formulas.push_back({gravity[axis], introduce(*nodes[axis])});
     if (gravity[axis].is_constant() && !std::isfinite(gravity[axis]({}))) {
       refuse(*nodes[axis], fmt::format("that comes to {}. It must be finite.", gravity[axis]({})));
     }

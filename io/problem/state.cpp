@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/problem/keys.hpp"
 
 namespace dispatch::input {
@@ -34,7 +36,7 @@ const Node& background(const Section& state, const Variable& variable) {
 }  // namespace
 
 std::string Field::describe_sources() const {
-  std::string text = fmt::format("{}: {}", sources.front()->place, describe(*sources.front()));
+  std::string text = introduce(*sources.front());
   std::vector<std::string> others;
   for (std::size_t i = 1; i < sources.size(); ++i) others.push_back(cite(*sources[i]));
   return others.empty() ? text : fmt::format("{} (with {})", text, fmt::join(others, "; "));
@@ -88,6 +90,23 @@ Field StateReader::field(const Variable& variable, const Formula& pressure_per_k
     if (inside != Formula{}) field.non_zero = &node;
   }
   return field;
+}
+
+std::vector<CitedFormula> StateReader::effective_regions() const {
+  std::vector<CitedFormula> all;
+  for (auto region = regions_.begin(); region != regions_.end(); ++region) {
+    Formula where = region->where;
+    for (auto later = std::next(region); later != regions_.end(); ++later) {
+      const auto sets_again = [&](const Node& key) {
+        return later->values.find(key.key) != nullptr;
+      };
+      if (!std::ranges::all_of(region->values.node().children, sets_again)) continue;
+      Formula rest = conditional(later->where, {}, where);
+      if (rest.stack_needed() <= kFormulaStack) where = std::move(rest);
+    }
+    all.push_back({where, introduce(*region->values.find("where"))});
+  }
+  return all;
 }
 
 std::vector<Field> StateReader::fields(const Problem& problem) const {

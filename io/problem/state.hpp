@@ -30,6 +30,8 @@ class StateReader {
               const std::optional<Formula>& from_file = {}) const;
   /// One for each of the solver's variables.
   std::vector<Field> fields(const Problem& problem) const;
+  /// Where each region sets a key that no later one sets there.
+  std::vector<CitedFormula> effective_regions() const;
 
  private:
   struct Region {

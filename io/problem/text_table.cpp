@@ -90,7 +90,9 @@ bool ends_in_numbers(const std::string& line, std::size_t count) {
                              [](const std::string& field) { return as_number(field).has_value(); });
 }
 
-void add_row(TextTable& table, const std::vector<std::string>& fields, const std::string& place) {
+/// Columns that are not `wanted` may hold anything, and count as NaN.
+void add_row(TextTable& table, const std::vector<std::string>& fields, const std::string& place,
+             std::span<const std::size_t> wanted) {
   if (table.rows.size() == kMostTableRows) {
     fail(place, fmt::format("a table may have {} rows. Thin it out.", kMostTableRows));
   }
@@ -101,28 +103,72 @@ void add_row(TextTable& table, const std::vector<std::string>& fields, const std
   TextTable::Row& row = table.rows.emplace_back(TextTable::Row{place, {}});
   for (const std::string& field : fields) {
     const std::optional<double> value = as_number(field);
-    if (!value)
-      fail(place, fmt::format("`{}` is not a number. Start a comment with #.", excerpt(field)));
-    row.values.push_back(*value);
+    if (!value && (wanted.empty() || std::ranges::count(wanted, row.values.size()) > 0)) {
+      fail(place, fmt::format("`{}` is not a number. Start a comment with #, skip the lines above "
+                              "the rows with `skip_lines`, or pass over a column with `columns`.",
+                              excerpt(field)));
+    }
+    row.values.push_back(value.value_or(std::numeric_limits<double>::quiet_NaN()));
   }
+}
+
+std::string without_comment(const std::string& line) {
+  return line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")));
+}
+
+/// Journals rule off their description of the columns, in which lines begin with numbers.
+/// Returns the lines up to the last rule that has no row above it.
+std::size_t ruled_off_lines(std::span<const std::string> lines, const TableChoices& choices) {
+  std::size_t count = 0;
+  for (std::size_t n = 0; n < lines.size(); ++n) {
+    const std::vector<std::string> fields = split_fields(without_comment(lines[n]));
+    const auto is_number = [&](std::size_t column) {
+      return column < fields.size() && as_number(fields[column]).has_value();
+    };
+    const bool is_row = choices.columns.empty() ? is_number(0) && is_number(1)
+                                                : std::ranges::all_of(choices.columns, is_number);
+    if (is_row) break;
+    const bool is_rule = fields.size() == 1 && fields[0].size() >= 4 &&
+                         fields[0].find_first_not_of("-=") == std::string::npos;
+    if (is_rule) count = n + 1;
+  }
+  return count;
 }
 
 }  // namespace
 
-TextTable read_text_table(const std::filesystem::path& path, const Node& named_by) {
-  std::istringstream lines(read_all(path, named_by));
+TextTable read_text_table(const std::filesystem::path& path, const Node& named_by,
+                          const TableChoices& choices) {
+  std::istringstream text(read_all(path, named_by));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  const std::size_t skipped =
+      std::min(lines.size(), choices.skipped_lines.value_or(ruled_off_lines(lines, choices)));
+  const bool labelled =
+      !choices.columns.empty() &&
+      std::ranges::none_of(std::span(lines).subspan(skipped), [](const std::string& line) {
+        const std::vector<std::string> fields = split_fields(without_comment(line));
+        return fields.size() > 1 && as_number(fields[0]);
+      });
+  // Rows begin with a number, unless the first column is one of labels.
+  const auto begins_row = [&](const std::vector<std::string>& fields) {
+    const std::size_t first = labelled ? std::ranges::min(choices.columns) : 0;
+    return first < fields.size() && begins_like_a_number(fields[first]);
+  };
+
   TextTable table;
   std::string header_data;  // Without its comment.
   std::string header_place;
-  int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    const std::string place = fmt::format("{}:{}", path.string(), ++number);
+  for (std::size_t n = 0; n < lines.size(); ++n) {
+    const std::string& line = lines[n];
+    const std::string place = fmt::format("{}:{}", path.string(), n + 1);
+    if (n < skipped && choices.skipped_lines) continue;
     refuse_spreadsheet_errors(line, place);
-    const std::string data = line.substr(0, std::min(line.find_first_of("#%!"), line.find("//")));
+    const std::string data = without_comment(line);
     const std::vector<std::string> fields = split_fields(data);
-    if (!fields.empty() && (!table.rows.empty() || begins_like_a_number(fields[0]))) {
+    if (n >= skipped && !fields.empty() && (!table.rows.empty() || begins_row(fields))) {
       if (has_empty_field(data)) fail(place, "a value is missing from this row.");
-      add_row(table, fields, place);
+      add_row(table, fields, place, choices.columns);
     } else if (table.rows.empty() && !split_fields(line).empty()) {
       table.header = split_fields(line);
       header_data = data;

@@ -24,7 +24,14 @@ struct TextTable {
   std::optional<std::string> doubtful_header;
 };
 
+/// What the user has said about a table.
+struct TableChoices {
+  std::vector<std::size_t> columns;  ///< Those that must hold numbers, from 0. If none, all.
+  std::optional<std::size_t> skipped_lines;
+};
+
 /// `named_by` is the key that gave the path. Throws bad_input.
-TextTable read_text_table(const std::filesystem::path& path, const Node& named_by);
+TextTable read_text_table(const std::filesystem::path& path, const Node& named_by,
+                          const TableChoices& choices);
 
 }  // namespace dispatch::input

@@ -7,10 +7,6 @@
 namespace dispatch {
 namespace {
 
-PatchKey parent_of(const PatchKey& key) {
-  return {key.level - 1, {key.index[0] / 2, key.index[1] / 2, key.index[2] / 2}};
-}
-
 bool precedes(const PatchKey& a, const PatchKey& b) {
   return std::tie(a.level, a.index[2], a.index[1], a.index[0]) <
          std::tie(b.level, b.index[2], b.index[1], b.index[0]);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "patches/domain.hpp"
+#include "patches/mesh/tree.hpp"
 
 namespace dispatch {
 
@@ -21,10 +21,5 @@ struct SnapshotRows {
   std::vector<int> owners;   ///< An ancestor belongs to the rank of its lowest child.
   std::vector<int> row_of_leaf;
 };
-
-/// A patch's place among the children of its parent, with x fastest.
-inline int child_number(const PatchKey& key) {
-  return static_cast<int>(key.index[0] % 2 + 2 * (key.index[1] % 2) + 4 * (key.index[2] % 2));
-}
 
 }  // namespace dispatch

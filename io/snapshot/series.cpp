@@ -49,7 +49,7 @@ void SnapshotSeries::finish() {
   writer_.finish();
   on_first_rank([&] {
     listed_.push_back(entry(static_cast<int>(times_.size()) - 1));
-    write_series_file();
+    append_to_series_file();
   });
 }
 
@@ -61,13 +61,25 @@ SeriesEntry SnapshotSeries::entry(int number) const {
   return {path(number).filename(), times_[number] * writer_.contents().time_factor};
 }
 
-void SnapshotSeries::write_series_file() const {
+void SnapshotSeries::write_series_file() {
   const std::filesystem::path file = problem_.output.directory / series_name(problem_.name);
   if (listed_.empty()) {
     std::filesystem::remove(file);
   } else {
-    replace_text(file, series_json(listed_));
+    const std::string text = series_json(listed_);
+    replace_text(file, text);
+    series_bytes_ = text.size();
   }
+}
+
+void SnapshotSeries::append_to_series_file() {
+  const std::filesystem::path path = problem_.output.directory / series_name(problem_.name);
+  std::error_code missing;
+  if (std::filesystem::file_size(path, missing) != series_bytes_) return write_series_file();
+  const std::string text = series_continuation(listed_.back());
+  const std::uint64_t end = series_bytes_ - kSeriesEnd.size();
+  File(path, File::Mode::write).write(end, std::as_bytes(std::span(text)));
+  series_bytes_ = end + text.size();
 }
 
 }  // namespace dispatch

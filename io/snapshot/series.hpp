@@ -37,13 +37,16 @@ class SnapshotSeries {
  private:
   std::filesystem::path path(int number) const;
   SeriesEntry entry(int number) const;
-  void write_series_file() const;
+  void write_series_file();
+  /// In place, since writing all entries anew each time would take time as their square.
+  void append_to_series_file();
 
   const Problem& problem_;
   FieldSource& source_;
   SnapshotWriter writer_;
   std::vector<double> times_;
   std::vector<SeriesEntry> listed_;  ///< On rank 0: those that the directory holds.
+  std::uint64_t series_bytes_ = 0;
 };
 
 }  // namespace dispatch

@@ -46,6 +46,11 @@ struct CollectDebts {
       for_centred_variables(
           layout, [&](int n) { return debts.at(n, at) + account.owed(n, at, kCellCentred); },
           [&](int n, Real debt) { debts.at(n, at) = debt; });
+      if (!layout.tracks_crossings || !owner.finer) return;
+      for (int across = 0; across < layout.dimensions; ++across) {
+        if (across == face / 2) continue;
+        debts.at(layout.moment_variable(face / 2, across), at) += account.moment(across);
+      }
     });
     for (int across = 0; layout.staggered && across < layout.dimensions; ++across) {
       if (across == face / 2) continue;
@@ -97,6 +102,14 @@ struct CollectDebts {
       const Real paid = own_duration == 0 ? 0 : own.at(variable, at, across);
       return owners_duration * owned - own_duration * paid;
     }
+    /// Of the first variable's flux, from a finer owner.
+    HOST_DEVICE Real moment(int across) const {
+      const auto half = [&](int side) {
+        return fine_mean(owners, 0, moved(owner.index, across, side), kCellCentred,
+                         axes_in_face & axes_but(3, across));
+      };
+      return owners_duration * Real(0.5) * (half(1) - half(0));
+    }
   };
 
   HOST_DEVICE Account open(const PatchRecord& self, const Sharer& owner, int face) const {
@@ -125,11 +138,13 @@ struct KeepElapsedChange {
     for (int n = team.lane; n < table.state_values; n += team.size) {
       start[n] += fraction * (end[n] - start[n]);
     }
-    const Additions& added = table.additions(record);
+    const auto& [serial, added] = table.additions(record);
     const std::int64_t began = table.tick->serial - record.ticks_into_step(table.tick->index);
-    if (team.lane != 0 || added.serial != began) return;
-    table.record_addition(record, Moment::start, (fraction - 1.0) * added.mass,
-                          (fraction - 1.0) * added.energy);
+    if (team.lane != 0 || serial != began) return;
+    const double dropped = fraction - 1.0;
+    table.record_addition(record, Moment::start,
+                          {dropped * added.floor_mass, dropped * added.floor_energy,
+                           dropped * added.gravity_energy_error});
   }
 };
 

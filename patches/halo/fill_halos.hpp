@@ -18,7 +18,8 @@ struct CoarseStencil {
   HOST_DEVICE Cell<Shape> read(const Int3& cell) const {
     Image<Shape, Rules> image(cell);
     if (near_wall) image = {table.domain, key, cell, table.layout.patch / 2};
-    const Cell<Shape> original = Source<Shape>(table, leaves, image.original(), 1).read();
+    const Cell<Shape> original =
+        Source<Shape>(table, leaves, image.original(), 1).template read<Rules>();
     return near_wall ? image.of(original) : original;
   }
   template <class Use>
@@ -72,7 +73,7 @@ struct FillHalos {
     // The last threads have had the least of that.
     const Team reversed{team.size - 1 - team.lane, team.size};
     slabs.for_cells(finer_or_later, 0, reversed, [&](const Slab& slab, const Int3& cell) {
-      slab.write(cell, Source<Shape>(table, leaves, cell, 0).read());
+      slab.write(cell, Source<Shape>(table, leaves, cell, 0).template read<Rules>());
     });
     if (outside == 0) return;
 
@@ -81,11 +82,35 @@ struct FillHalos {
     team.synchronise();
     slabs.for_cells(outside, 0, team, [&](const Slab& slab, const Int3& cell) {
       const Image<Shape, Rules> image(table.domain, key, cell, table.layout.patch);
-      slab.write(cell, image.of(views.read(image.original(), table.layout.patch)));
+      Cell<Shape> original = views.read(image.original(), table.layout.patch);
+      UNROLL
+      for (int axis = 0; axis < Shape::kFaces; ++axis) {
+        const int side = side_of(cell[axis], table.layout.patch);
+        if (side != 0 && table.domain.is_wall(key, axis, side) &&
+            table.domain.boundary[axis][side > 0] == Boundary::reflect) {
+          keep_field_through_wall(original, views, image.original(), axis, side > 0);
+        }
+      }
+      slab.write(cell, image.of(original));
     });
   }
 
  private:
+  /// Prepares a cell for a mirror that reverses the normal field. What crosses the wall itself, as
+  /// beside a nozzle, must go on unreversed, or the wall's face would have two values.
+  HOST_DEVICE void keep_field_through_wall(Cell<Shape>& cell, const Views<Shape>& views,
+                                           const Int3& at, int axis, int side) const {
+    const Int3 on_wall = moved(at, axis, side * table.layout.patch - at[axis]);
+    const Real through = views.blocks[direction_of(at, table.layout.patch)].at(
+        Shape::face_variable(axis), on_wall, axis);
+    if constexpr (Rules::kEnergy >= 0) {
+      const Real centre = between_faces(cell.face(axis, 0), cell.face(axis, 1));
+      cell.values[Rules::kEnergy] += 2 * through * (through - centre);
+    }
+    cell.face(axis, 0) -= 2 * through;
+    cell.face(axis, 1) -= 2 * through;
+  }
+
   struct Slab {
     Block<Real> block;
     int depth, count;

@@ -62,15 +62,17 @@ class Source {
 
   HOST_DEVICE bool is_finer() const { return finer_; }
 
+  /// `Rules` are those of Prolongation.
+  template <class Rules>
   HOST_DEVICE Cell<Shape> read() const {
     // A due patch's other state is being written, so it must not be read even with weight 0.
     Real* const second = leaf_.fraction_done == 0 ? leaf_.start : leaf_.end;
     if (!finer_) {
-      return blend(Cell<Shape>::read(block(leaf_.start), first_),
-                   Cell<Shape>::read(block(second), first_));
+      return blend_cells<Rules>(Cell<Shape>::read(block(leaf_.start), first_),
+                                Cell<Shape>::read(block(second), first_));
     }
     Cell<Shape> cell = mean_in(leaf_.start);
-    if (leaf_.fraction_done != 0) cell = blend(cell, mean_in(second));
+    if (leaf_.fraction_done != 0) cell = blend_cells<Rules>(cell, mean_in(second));
     return cell;
   }
 
@@ -96,11 +98,23 @@ class Source {
   HOST_DEVICE Real blend(Real start, Real end) const {
     return start + leaf_.fraction_done * (end - start);
   }
-  HOST_DEVICE Cell<Shape> blend(const Cell<Shape>& start, const Cell<Shape>& end) const {
-    return Cell<Shape>::from([&](int n, int axis, int side) {
+  /// Blends the internal energy. A blend of the total would heat gas that accelerates.
+  template <class Rules>
+  HOST_DEVICE Cell<Shape> blend_cells(const Cell<Shape>& start, const Cell<Shape>& end) const {
+    Cell<Shape> cell = Cell<Shape>::from([&](int n, int axis, int side) {
       return side == 0 ? blend(start.values[n], end.values[n])
                        : blend(start.upper[axis], end.upper[axis]);
     });
+    if constexpr (Rules::kEnergy >= 0) {
+      if (leaf_.fraction_done == 0) return cell;
+      const auto internal = [](const Cell<Shape>& state) {
+        return state.values[Rules::kEnergy] - Rules::ordered_energy(state.centred());
+      };
+      const Real ordered = Rules::ordered_energy(cell.centred());
+      const Real blended = blend(internal(start), internal(end));
+      cell.values[Rules::kEnergy] = ordered + std::max(blended, Rules::least_heat(ordered));
+    }
+    return cell;
   }
 
   const PatchTable& table_;

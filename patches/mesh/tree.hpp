@@ -9,6 +9,7 @@ namespace dispatch {
 
 PatchKey parent_of(const PatchKey& key);
 PatchKey child_of(const PatchKey& key, int child);
+/// A patch's place among the children of its parent, with x fastest.
 int child_number(const PatchKey& key);
 
 /// The keys of all leaves, along a Morton curve. Every rank holds the whole tree.

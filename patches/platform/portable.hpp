@@ -52,6 +52,10 @@ constexpr int bytes_per_value(Precision precision) {
   return precision == Precision::float32 ? 4 : 8;
 }
 
+constexpr const char* precision_name(Precision precision) {
+  return precision == Precision::float32 ? "single" : "double";
+}
+
 /// Calls `function` with a zero of the precision's type.
 template <class Function>
 decltype(auto) with_real(Precision precision, Function&& function) {

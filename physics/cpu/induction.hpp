@@ -24,7 +24,7 @@ SWEEP_LOOP void solve_edges(Workspace<Shape>& work, const typename Workspace<Sha
       const int at = c - back * grid.step(across);
       const auto flux = work.fluxes[axis][layer].template get<V>(at);
       return FaceField<V>{electric_field_of_flux(flux, axis, Along),
-                          work.weights[axis][layer].template get<V>(at, 0)};
+                          work.half_courants[axis][layer].template get<V>(at, 0)};
     };
     const auto cell = [&](int back_a, int back_b) {
       const int layer = k - (kA == 2 ? back_a : kB == 2 ? back_b : 0);

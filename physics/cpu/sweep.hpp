@@ -5,6 +5,7 @@
 #include "physics/cpu/gatherer.hpp"
 #include "physics/cpu/induction.hpp"
 #include "physics/cpu/sweeps.hpp"
+#include "physics/dual_energy/face_gas.hpp"
 
 namespace dispatch {
 
@@ -32,6 +33,7 @@ class Sweep {
         start_(table.start<Real>(table.records[patch])),
         end_(table.end<Real>(table.records[patch])),
         mass_fluxes_(table.mass_fluxes<Real, kDimensions>(scratch_slot)),
+        face_gas_(table, scratch_slot),
         accelerations_(table.accelerations<Real>(scratch_slot)) {}
 
   void run() {
@@ -96,29 +98,32 @@ class Sweep {
     Workspace<Shape>& work = work_;
     const std::array primitives{&work.primitives[k - 1], &work.primitives[k],
                                 &work.primitives[k + 1]};
+    const std::array normal_slopes{&work.normal_slopes[k - 1], &work.normal_slopes[k],
+                                   &work.normal_slopes[k + 1]};
     auto& ceiling_states = work.ceiling_states[k];
     const bool sides = needs_sides(k);
     // Accelerations are laid out as the workspace is.
-    const auto at_origin = Gravity<V, Real>::in(accelerations_, {0, 0, k});
+    const auto at_origin = Accelerations<V, Real>::in(accelerations_, {0, 0, k});
     grid.for_entries(grid.plane(k, sides, sides), [&](int c) {
-      Gravity<V, Real> gravity = at_origin;
+      Accelerations<V, Real> gravity = at_origin;
       if (gravity.at_cell != nullptr) gravity.at_cell += c - grid.entry({});
       const auto neighbour = [&](int axis, int side) {
         return primitives[axis == 2 ? 1 + side : 1]->template get<V>(c + side * grid.step(axis));
       };
-      const auto profile = scheme.predict(
-          primitives[1]->template get<V>(c), neighbour, work.normal_slopes[k].template get<V>(c),
-          gravity, spacing, [&](const MaskOf<V>& cells) { count_fallbacks(cells, c, k); });
+      const auto normal_slope = [&](int axis, int side, int n) {
+        return normal_slopes[axis == 2 ? 1 + side : 1]->template get<V>(c + side * grid.step(axis),
+                                                                        n);
+      };
+      const auto profile =
+          scheme.predict(primitives[1]->template get<V>(c), neighbour, normal_slope, gravity,
+                         spacing, [&](const MaskOf<V>& cells) { count_fallbacks(cells, c, k); });
       UNROLL
       for (int axis = 0; axis < kDimensions; ++axis) {
         if (axis < 2 && !sides) continue;
         work.lower_states[axis].put(c, profile.lower(axis));
         (axis < 2 ? work.upper_states[axis] : ceiling_states).put(c, profile.upper(axis));
       }
-      if constexpr (kHasEdges) {
-        work.electric_fields[k].put(
-            c, State<V, 3>::from([&](int along) { return electric_field(profile.centre, along); }));
-      }
+      if constexpr (kHasEdges) work.electric_fields[k].put(c, profile.electric_field);
     });
   }
 
@@ -137,7 +142,7 @@ class Sweep {
     const auto& below = Axis < 2 ? work_.upper_states[Axis] : work_.ceiling_states[k - 1];
     const auto& above = work_.lower_states[Axis];
     auto& fluxes = work_.fluxes[Axis][k];
-    auto& weights = work_.weights[Axis][k];
+    auto& half_courants = work_.half_courants[Axis][k];
     // Edge fields need the faces of the ring around the patch too.
     Box faces = grid.plane(k, kHasEdges && Axis != 0, kHasEdges && Axis != 1);
     if constexpr (Axis < 2) faces = faces.faces(Axis);
@@ -147,12 +152,21 @@ class Sweep {
       const Values flux = scheme.flux(Axis, left, right, spacing);
       fluxes.put(c, flux);
       if constexpr (kHasEdges) {
-        weights.put(
-            c, State<V, 1>{upwind_weight(flux[0], left[0], right[0], V(spacing.dt_over_dx[Axis]))});
+        half_courants.put(
+            c, State<V, 1>{half_courant(flux[0], left[0], right[0], V(spacing.dt_over_dx[Axis]))});
       }
     };
     grid.for_entries(faces, solve, [&](int j) { prefetch<Axis>(j, k); });
-    if (Axis == 2 || grid.in_patch(k)) record_fluxes<Axis>(k);
+    if (Axis < 2 && !grid.in_patch(k)) return;
+    record_fluxes<Axis>(k);
+    if constexpr (Adiabatic<decltype(Scheme::equations)>) {
+      if (!face_gas_.is_wanted()) return;
+      for_packs<kWidth>(grid.plane(k).faces(Axis), [&](const Int3& at) {
+        const int c = grid.entry(at);
+        face_gas_.keep(Axis, at, below.template get<V>(c - grid.step(Axis)),
+                       above.template get<V>(c));
+      });
+    }
   }
 
   /// The loops over faces wait for divisions, not for memory, so their rows share out what the next
@@ -228,6 +242,7 @@ class Sweep {
   FluxRecorder<Shape> recorder_;
   Block<Real> start_, end_;
   OnFaces<Real, kDimensions> mass_fluxes_;
+  FaceGas<Real, kDimensions> face_gas_;
   Block<Real> accelerations_;
   Real rate_ = 0;
 };

@@ -124,13 +124,13 @@ struct Workspace {
   using States = Of<Shape::kVariables>;
 
   Recent<States, 3> primitives;
-  Recent<Of<3>, 2> normal_slopes;
+  Recent<Of<3>, 3> normal_slopes;
   std::array<States, Shape::kDimensions> lower_states;
   std::array<States, 2> upper_states;  ///< Along x and y.
   Recent<States, 2> ceiling_states;
-  /// Fluxes and upwind weights are those of a cell's lower faces, edges of its lower corner.
+  /// Fluxes and Courant numbers are those of a cell's lower faces, edges of its lower corner.
   std::array<Recent<States, 2>, Shape::kDimensions> fluxes;
-  std::array<Recent<Of<1>, 2>, 3> weights, edges;
+  std::array<Recent<Of<1>, 2>, 3> half_courants, edges;
   Recent<Of<3>, 2> electric_fields;
 
   /// Allocated at the thread's first patch.

@@ -39,21 +39,29 @@ struct ApplySource {
   PatchTable table;
   Bunch bunch;
   Source source;
+  double rehearsal = 0;  ///< If it is not 0, the time over which to act on the spare state instead.
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
     const Block<Real> state = table.start<Real>(record);
-    const double dt = table.elapsed(record);
+    const Block<Real> result = rehearsal == 0 ? state : table.end<Real>(record);
+    const double dt = rehearsal == 0 ? table.elapsed(record) : rehearsal;
+    const double began = table.tick->time - (rehearsal == 0 ? dt : 0);
+    if (rehearsal != 0) {
+      for (int n = team.lane; n < table.state_values; n += team.size)
+        result.data[n] = state.data[n];
+      team.synchronise();
+    }
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
       Values u;
       UNROLL
       for (int n = 0; n < kSeen; ++n) u[n] = table.layout.at_centre(state, n, at);
       const extension::Event event{point_in(table.domain, record.key, centre_of(at)).position,
-                                   table.tick->time - dt};
+                                   began};
       u = source.advanced(u, event, static_cast<Real>(dt));
       UNROLL
       for (int n = 0; n < kSeen; ++n) {
-        if (table.layout.face_axis(n) == kCellCentred) state.at(n, at) = u[n];
+        if (table.layout.face_axis(n) == kCellCentred) result.at(n, at) = u[n];
       }
     });
   }
@@ -67,6 +75,13 @@ class SourceTermOf final : public SourceTerm {
 
   void apply(const Job& job) const override {
     launch<ApplySource<Source<Real>, Real>>(job, source_);
+  }
+
+  Forecast forecast() const override { return Forecast::rates; }
+  bool varies_in_time() const override { return true; }
+  void foresee(const Job& job, const Solver& solver, double span) const override {
+    launch<ApplySource<Source<Real>, Real>>(job, source_, span);
+    solver.measure(job, Moment::end);
   }
 
  private:

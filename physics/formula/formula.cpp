@@ -16,6 +16,10 @@ bool Formula::uses(Operation operation) const {
   return std::ranges::count(code, operation, &Instruction::operation) > 0;
 }
 
+bool Formula::uses_state(int variable) const {
+  return std::ranges::count(code, state_variable(variable).code[0]) > 0;
+}
+
 bool Formula::depends_on(int axis) const {
   const Operation coordinate = std::array{Operation::x, Operation::y, Operation::z}[axis];
   return uses(coordinate) || uses(Operation::radius) || uses(Operation::noise);
@@ -32,6 +36,8 @@ int Formula::stack_needed() const {
 }
 
 Formula constant_formula(double value) { return {{{Operation::constant, value}}}; }
+
+Formula state_variable(int number) { return {{{Operation::state, static_cast<double>(number)}}}; }
 
 Formula combine(Operation operation, Formula operand) {
   const bool constant = operand.is_constant() && operation != Operation::noise;

@@ -16,6 +16,7 @@ struct Formula {
   }
 
   bool uses(Operation operation) const;
+  bool uses_state(int variable) const;
   /// Whether the coordinate along `axis` enters, by name or through `r` or `noise`.
   bool depends_on(int axis) const;
   /// The most values held at once. It may be evaluated only if this is at most kFormulaStack.
@@ -27,6 +28,7 @@ struct Formula {
 // These work out at once whatever is constant.
 
 Formula constant_formula(double value);
+Formula state_variable(int number);
 Formula combine(Operation operation, Formula operand);
 Formula combine(Operation operation, Formula left, Formula right);
 /// `if(condition, then, otherwise)`.

@@ -191,12 +191,8 @@ struct IdealGas {
   HOST_DEVICE static Real least_heat(Real ordered) {
     return 32 * std::numeric_limits<Real>::epsilon() * ordered;
   }
-  /// Density times p / density^gamma, which only shocks and sources change.
-  HOST_DEVICE Real entropy(const Values<Real>& w) const {
-    return w[4] / std::pow(w[0], gamma_less_one);
-  }
-  HOST_DEVICE Real heat(Real density, Real entropy) const {
-    return entropy * std::pow(density, gamma_less_one) * inverse_gamma_less_one;
+  HOST_DEVICE Real internal_energy(const Values<Real>& w) const {
+    return w[kPressure] * inverse_gamma_less_one;
   }
 
   /// Gives a cell that has run empty a little of its earlier gas. Momentum goes with the mass, or

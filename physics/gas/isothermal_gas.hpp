@@ -73,11 +73,10 @@ struct IsothermalGas {
   HOST_DEVICE static MaskOf<V> admissible(const Values<V>& w) {
     return w[0] > V(0);
   }
-  /// The mass flux is HLL's already, so shocks need no cure.
   template <class V>
-  HOST_DEVICE MaskOf<V> calls_for_hll(const Values<V>& w, const Values<V>& /*steepest*/,
-                                      int /*dimensions*/) const {
-    return Ideal::has_low_beta(with_pressure(w));
+  HOST_DEVICE MaskOf<V> calls_for_hll(const Values<V>& w, const Values<V>& steepest,
+                                      int dimensions) const {
+    return Ideal::calls_for_hll(with_pressure(w), with_pressure(steepest), dimensions);
   }
   HOST_DEVICE Real per_pressure() const { return inverse_speed_squared; }
 

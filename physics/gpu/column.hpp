@@ -11,8 +11,8 @@
 
 namespace dispatch {
 
-/// Without `Falls` there must be no gravity.
-template <class Scheme, int PlaneEntries, bool Falls>
+/// Without `General` there must be neither gravity nor dual energy.
+template <class Scheme, int PlaneEntries, bool General>
 class Column {
  public:
   using Shape = typename Scheme::Shape;
@@ -51,18 +51,23 @@ class Column {
   /// Makes the fetched cell the one above.
   HOST_DEVICE void take_fetched() {
     above_ = scheme_.equations.primitive(fetched_.centred());
-    normal_slopes_ = normal_slopes_above_;
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      normal_slopes_above_[axis] =
-          normal_half_slope(fetched_.face(axis, 0), fetched_.face(axis, 1));
+      normal_slopes_above_[axis] = normal_half_slope(fetched_, axis);
     }
   }
-  HOST_DEVICE void keep_as_below() { below_ = above_; }
+  HOST_DEVICE void keep_as_below() {
+    below_ = above_;
+    normal_slopes_below_ = normal_slopes_above_;
+  }
 
   /// Shows the cell above, and the rim, as the next plane.
   HOST_DEVICE void publish_plane() const {
     at_.put(at_.planes.primitives(), above_);
+    UNROLL
+    for (int axis = 0; axis < (kHasEdges ? Shape::kFaces : 0); ++axis) {
+      at_.put(at_.planes.normal_slopes(axis), State<Real, 1>{normal_slopes_above_[axis]});
+    }
     if constexpr (!kCrowded<Shape>) rim_.publish(scheme_.equations);
   }
 
@@ -72,13 +77,20 @@ class Column {
       if (axis == 2) return side < 0 ? below_ : above_;
       return at_.planes.primitives()[at_.entry + side * at_.step(axis)];
     };
-    const State<Real, 3>& normal_slopes = kDimensions == 3 ? normal_slopes_ : normal_slopes_above_;
-    Gravity<Real, Real> gravity;
-    if constexpr (Falls) gravity = gravity.in(at_.header.accelerations, at_.cell(k));
-    profile_ = scheme_.predict(here, neighbour, normal_slopes, gravity, spacing(), [&](bool) {
+    const auto normal_slope = [&](int axis, int side, int n) {
+      if (!kHasEdges || (axis == 2 && side > 0)) return normal_slopes_above_[n];
+      if (axis == 2 && side < 0) return normal_slopes_below_[n];
+      return at_.planes.normal_slopes(n)[at_.entry + side * at_.step(axis)][0];
+    };
+    Accelerations<Real, Real> gravity;
+    if constexpr (General) gravity = gravity.in(at_.header.accelerations, at_.cell(k));
+    profile_ = scheme_.predict(here, neighbour, normal_slope, gravity, spacing(), [&](bool) {
       if (at_.in_tile() && at_.in_patch(k)) count_up(&at_.table.tally->fallbacks, 1);
     });
     below_ = here;
+    if constexpr (Shape::kFaces == 3) {
+      normal_slopes_below_ = {normal_slope(0, 0, 0), normal_slope(1, 0, 1), 0};
+    }
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
       at_.put(at_.planes.upper_states(axis), profile_.upper(axis));
@@ -88,7 +100,7 @@ class Column {
         lower_states_[axis] = profile_.lower(axis);
       }
     }
-    if constexpr (kHasEdges) induction_.take_centre(profile_.centre);
+    if constexpr (kHasEdges) induction_.take_centre(profile_.electric_field);
   }
 
   /// Solves the floor of plane k, which completes the fluxes of the cell below.
@@ -99,17 +111,18 @@ class Column {
     forget(flux);
     forget(updated_);
     if (k >= 0 && (kHasEdges || at_.in_tile())) {
+      keep_face_gas(2, k, below, above);
       flux = scheme_.flux(2, below, above, spacing());
       if (k > 0) update_cell(k - 1, flux - floor_flux_);
     }
     floor_flux_ = flux;
     if constexpr (kHasEdges) {
-      induction_.publish_floor(flux, weight(2, flux, below, above), profile_.centre);
+      induction_.publish_floor(flux, courant(2, flux, below, above), profile_.electric_field);
     }
   }
 
-  /// Solves the lower face along x or y.
-  HOST_DEVICE void solve_side(int axis) {
+  /// Solves the lower face along x or y, in plane k.
+  HOST_DEVICE void solve_side(int axis, int k) {
     Values flux;
     forget(flux);
     if constexpr (kHasEdges) induction_.forget_side(axis);
@@ -117,8 +130,9 @@ class Column {
       const Values below = at_.planes.upper_states(axis)[at_.entry - at_.step(axis)];
       const Values above =
           kParksStates<Shape> ? at_.planes.lower_states(axis)[at_.entry] : lower_states_[axis];
+      keep_face_gas(axis, k, below, above);
       flux = scheme_.flux(axis, below, above, spacing());
-      if constexpr (kHasEdges) induction_.take_side(axis, flux, weight(axis, flux, below, above));
+      if constexpr (kHasEdges) induction_.take_side(axis, flux, courant(axis, flux, below, above));
     }
     if constexpr (kHasEdges) induction_.add_cell_field(flux);
     at_.put(at_.planes.fluxes(axis), flux);
@@ -159,9 +173,19 @@ class Column {
  private:
   HOST_DEVICE const Spacing<Real>& spacing() const { return at_.header.spacing; }
 
-  HOST_DEVICE Real weight(int axis, const Values& flux, const Values& below,
-                          const Values& above) const {
-    return upwind_weight(flux[0], below[0], above[0], spacing().dt_over_dx[axis]);
+  HOST_DEVICE Real courant(int axis, const Values& flux, const Values& below,
+                           const Values& above) const {
+    return half_courant(flux[0], below[0], above[0], spacing().dt_over_dx[axis]);
+  }
+
+  HOST_DEVICE void keep_face_gas([[maybe_unused]] int axis, [[maybe_unused]] int k,
+                                 [[maybe_unused]] const Values& below,
+                                 [[maybe_unused]] const Values& above) const {
+    if constexpr (General && Adiabatic<decltype(Scheme::equations)>) {
+      if (at_.table.first_face_velocity == 0 || !at_.stores_face(axis)) return;
+      if (axis < 2 && !at_.in_patch(k)) return;
+      at_.header.face_gas.keep(axis, cell_afresh(at_, k), below, above);
+    }
   }
 
   /// In 1D, Bx never changes.
@@ -181,7 +205,7 @@ class Column {
 
   Cell<Shape> fetched_{};
   Values below_{}, above_{};  ///< Primitive.
-  State<Real, 3> normal_slopes_{}, normal_slopes_above_{};
+  State<Real, 3> normal_slopes_below_{}, normal_slopes_above_{};
   typename Scheme::template CellProfile<Real> profile_{};
   std::array<Values, kSides> lower_states_{};
   Values ceiling_state_{}, floor_flux_{};  ///< Of the cell below.

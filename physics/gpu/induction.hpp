@@ -23,26 +23,27 @@ class Induction {
     old_faces_[axis] = at_.start().at(Shape::face_variable(axis), at_.cell(k), axis);
   }
 
-  /// `centre` is the cell's predicted state.
-  HOST_DEVICE void take_centre(const Values& centre) { cell_field_ = electric_field(centre, 2); }
+  /// `centre` is the cell's predicted E.
+  HOST_DEVICE void take_centre(const State<Real, 3>& centre) { cell_field_ = centre[2]; }
 
-  HOST_DEVICE void publish_floor(const Values& flux, Real upwind, const Values& centre) const {
+  HOST_DEVICE void publish_floor(const Values& flux, Real half_courant,
+                                 const State<Real, 3>& centre) const {
     UNROLL
     for (int along = 0; along < 2; ++along) {
       if (!at_.is_active()) return;
       const Real field_below = at_.planes.floor_fields(along)[at_.entry][3];
-      at_.put(at_.planes.floor_fields(along), Four{electric_field_of_flux(flux, 2, along), upwind,
-                                                   field_below, electric_field(centre, along)});
+      at_.put(at_.planes.floor_fields(along), Four{electric_field_of_flux(flux, 2, along),
+                                                   half_courant, field_below, centre[along]});
     }
   }
 
   // In the plane of side fluxes, those of the field give way to what vertical edges need.
 
   HOST_DEVICE void forget_side(int axis) { forget(side_fields_[axis]); }
-  HOST_DEVICE void take_side(int axis, Values& flux, Real upwind) {
-    side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), upwind};
+  HOST_DEVICE void take_side(int axis, Values& flux, Real half_courant) {
+    side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), half_courant};
     flux[kFaceField] = electric_field_of_flux(flux, axis, 2);
-    flux[kFaceWeight] = upwind;
+    flux[kFaceCourant] = half_courant;
   }
   HOST_DEVICE void add_cell_field(Values& flux) const {
     // In 2D the last place holds the flux of Bz, so the cell's field goes with the edges.
@@ -54,7 +55,7 @@ class Induction {
     if (!at_.has_corner()) return;
     const auto face = [&](int axis, int entry) {
       const Values flux = at_.planes.fluxes(axis)[entry];
-      return FaceField<Real>{flux[kFaceField], flux[kFaceWeight]};
+      return FaceField<Real>{flux[kFaceField], flux[kFaceCourant]};
     };
     const auto centre = [&](int axis, int entry) {
       return kDimensions == 3 ? at_.planes.fluxes(axis)[entry][kCellField]
@@ -109,9 +110,9 @@ class Induction {
   }
 
  private:
-  // Ez on the face, its upwind weight, and Ez in the cell.
+  // Ez on the face, half its Courant number, and Ez in the cell.
   static constexpr int kFaceField = Shape::kVariables - 3;
-  static constexpr int kFaceWeight = Shape::kVariables - 2;
+  static constexpr int kFaceCourant = Shape::kVariables - 2;
   static constexpr int kCellField = Shape::kVariables - 1;
 
   /// E on the lower edge of the floor that runs along x or y.

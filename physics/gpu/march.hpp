@@ -42,8 +42,8 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
     threads.each([&](Column& column) {
       column.publish_plane();
       column.fetch_cell(k + 2);
-      if (k >= 0) column.solve_side(0);
-      if (k >= 0) column.solve_side(1);
+      if (k >= 0) column.solve_side(0, k);
+      if (k >= 0) column.solve_side(1, k);
     });
   }
   threads.each([&](Column& column) { column.record(edge); });
@@ -68,10 +68,10 @@ HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
     threads.each([&](Column& column) {
       column.publish_plane();
       column.fetch_cell(k + 1 + (k < edge));
-      column.solve_side(0);
+      column.solve_side(0, k);
       column.induction().fetch_old_face(0, k - 1);
       column.induction().fetch_old_face(1, k - 1);
-      column.solve_side(1);
+      column.solve_side(1, k);
       column.induction().fetch_old_face(2, k);
       column.induction().update_side_faces(k);
     });
@@ -97,7 +97,7 @@ HOST_DEVICE void cover_plane(Threads& threads) {
     UNROLL
     for (int axis = 0; axis < Column::kSides; ++axis) {
       if constexpr (Column::kHasEdges) column.induction().fetch_old_face(axis, 0);
-      column.solve_side(axis);
+      column.solve_side(axis, 0);
     }
   });
   threads.each([&](Column& column) {

@@ -15,7 +15,7 @@ namespace dispatch {
 
 /// What a copy of the kernel is compiled for.
 enum class Variant {
-  standard,  ///< The default limiter and Riemann solver, and no gravity.
+  standard,  ///< The default limiter and Riemann solver, without gravity or dual energy.
   general,
   compact,  ///< Any choices, on a card with little shared memory.
 };
@@ -96,7 +96,8 @@ class Marcher {
       }
     }
     if constexpr (Shape::kDimensions == 3) {
-      if (scheme.has_default_choices() && !setup.surroundings.gravity) {
+      if (scheme.has_default_choices() && !setup.surroundings.gravity &&
+          !setup.settings.dual_energy) {
         use<Variant::standard>(setup.domain.patch);
         return;
       }

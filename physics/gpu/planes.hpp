@@ -67,7 +67,7 @@ constexpr int kStatePlanes = kParksStates<Shape> ? 7 : 1 + 2 * kSidesOf<Shape>;
 /// The bytes that all planes take for each entry.
 template <class Shape>
 constexpr int entry_bytes() {
-  const int for_edges = Shape::kFaces == 3 ? 13 : Shape::kFaces == 2 ? 5 : 0;
+  const int for_edges = Shape::kFaces == 3 ? 16 : Shape::kFaces == 2 ? 8 : 0;
   return (kStatePlanes<Shape> * Shape::kVariables + for_edges) *
          static_cast<int>(sizeof(typename Shape::Real));
 }
@@ -101,12 +101,14 @@ class Planes {
   }
   /// Only if kParksStates.
   HOST_DEVICE auto lower_states(int axis) const { return at<kVariables>((5 + axis) * kVariables); }
+  /// The `normal_half_slope` of each component of the field.
+  HOST_DEVICE auto normal_slopes(int axis) const { return at<1>(kForStates + axis); }
   /// Along z, on the cell's lower corner in x and y.
-  HOST_DEVICE auto vertical_edges() const { return at<1>(kForStates); }
+  HOST_DEVICE auto vertical_edges() const { return at<1>(kForStates + 3); }
   /// Ex and Ey on the lower edges of the floor, and the new Bx and By on the lower faces below it.
-  HOST_DEVICE auto floor_edges() const { return at<4>(kForStates + 1); }
-  /// For the edge along x or y: E and the upwind weight on the floor, and E below and above it.
-  HOST_DEVICE auto floor_fields(int along) const { return at<4>(kForStates + 5 + 4 * along); }
+  HOST_DEVICE auto floor_edges() const { return at<4>(kForStates + 4); }
+  /// For the edge along x or y: E and the Courant number on the floor, and E below and above it.
+  HOST_DEVICE auto floor_fields(int along) const { return at<4>(kForStates + 8 + 4 * along); }
 };
 
 }  // namespace dispatch

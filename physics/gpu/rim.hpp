@@ -25,7 +25,12 @@ class RimCell {
   }
   template <class Equations>
   HOST_DEVICE void publish(const Equations& equations) const {
-    if (entry_ >= 0) planes_.primitives().put(entry_, equations.primitive(fetched_.centred()));
+    if (entry_ < 0) return;
+    planes_.primitives().put(entry_, equations.primitive(fetched_.centred()));
+    UNROLL
+    for (int axis = 0; axis < (Shape::kFaces > 1 ? Shape::kFaces : 0); ++axis) {
+      planes_.normal_slopes(axis).put(entry_, {normal_half_slope(fetched_, axis)});
+    }
   }
 
  private:

@@ -1,6 +1,7 @@
 // Where one GPU thread stands in its tile, and what it can reach from there.
 #pragma once
 
+#include "physics/dual_energy/face_gas.hpp"
 #include "physics/gpu/planes.hpp"
 #include "physics/gpu/tile.hpp"
 #include "physics/numerics/muscl_hancock.hpp"
@@ -27,6 +28,7 @@ struct BlockHeader {
 
   Views<Shape> views;
   Block<Real> accelerations;
+  FaceGas<Real, Shape::kDimensions> face_gas;
   Spacing<Real> spacing;
   Real *start, *end, *mass_fluxes;
   std::byte* slot;
@@ -39,6 +41,7 @@ struct BlockHeader {
     const PatchRecord& record = table.records[patch];
     mass_fluxes = table.mass_fluxes<Real, Shape::kDimensions>(scratch_slot).data;
     accelerations = table.accelerations<Real>(scratch_slot);
+    face_gas = {table, scratch_slot};
     spacing = Spacing<Real>::of(table, record);
     start = table.start<Real>(record).data;
     end = table.end<Real>(record).data;

@@ -43,6 +43,10 @@ struct FlagPatches {
         });
         team.synchronise();
         for_each_cell(part, team, [&](const Int3& at) {
+          if (std::isnan(values[at])) {
+            const int number = static_cast<int>(&criterion - criteria.data());
+            found.undefined = std::max(found.undefined, number * cells.count() + cells.number(at));
+          }
           const double measure = criterion.jump ? jump(values, at, criterion.scale) : values[at];
           if (measure >= criterion.coarsen_below) found.as_fine |= 1U << kSelf;
           if (!(measure > criterion.refine_above)) return;
@@ -52,7 +56,8 @@ struct FlagPatches {
         team.synchronise();
       }
     }
-    found = {team.either(found.finer), team.either(found.as_fine)};
+    found = {team.either(found.finer), team.either(found.as_fine),
+             static_cast<int>(team.max(found.undefined))};
     if (team.lane == 0) flags[patch] = found;
   }
 

@@ -44,7 +44,7 @@ struct ApplyFloors {
     const double volume = table.domain.cell_volume(record.key.level);
     const double mass = volume * team.sum(added[kMassIntegrand]);
     const double energy = volume * team.sum(added[kEnergyIntegrand]);
-    if (team.lane == 0) table.record_addition(record, moment, mass, energy);
+    if (team.lane == 0) table.record_addition(record, moment, {mass, energy});
   }
 
  private:

@@ -22,33 +22,40 @@ struct InflowCell {
   const LoadedInflow& inflow;
   int normal;  ///< The axis.
   double time;
+  Int3 at;
   Image<Shape, Equations> image;
+
+  HOST_DEVICE InflowCell(const Domain& box, const PatchKey& patch, const LoadedInflow& formulas,
+                         int axis, double now, const Int3& cell)
+      : domain(box),
+        key(patch),
+        inflow(formulas),
+        normal(axis),
+        time(now),
+        at(cell),
+        image(box, patch, cell, box.patch, axis) {}
 
   /// At the cell's centre, or on its lower (0) or upper (1) face along an axis.
   OUT_OF_LINE double value(const LoadedFormula& formula, int axis = kCellCentred,
                            int side = 0) const {
+    if (formula.is(Operation::constant)) return formula.first.value;
     Double3 offset = centre_of(image.original());
     if (axis != kCellCentred) offset[axis] += side - 0.5;
     return formula(wrapped_point_in(domain, key, offset, time));
   }
 
-  /// The normal field cannot be chosen freely, so it is that of the `ordinary` boundary if given.
-  HOST_DEVICE Cell<Shape> gas(const Equations& equations, const Cell<Shape>* ordinary) const {
-    Cell<Shape> cell = image.of(Cell<Shape>::from([&](int n, int axis, int side) {
-      return static_cast<Real>(value(inflow.variables[n], axis, side));
+  HOST_DEVICE bool holds() const { return value(inflow.where) != 0; }
+  /// Whether it holds in the next cell along an axis too.
+  HOST_DEVICE bool holds_beyond(int axis, int side) const {
+    return inflow.where.is(Operation::constant) ||
+           InflowCell(domain, key, inflow, normal, time, moved(at, axis, 2 * side - 1)).holds();
+  }
+
+  /// The formulas' primitive variables, with the field on faces.
+  HOST_DEVICE Cell<Shape> given() const {
+    return image.of(Cell<Shape>::from([&](int n, int axis, int side) {
+      return axis == normal ? 0 : static_cast<Real>(value(inflow.variables[n], axis, side));
     }));
-    UNROLL
-    for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      if (ordinary == nullptr || axis != normal) continue;
-      cell.face(axis, 0) = ordinary->face(axis, 0);
-      cell.face(axis, 1) = ordinary->face(axis, 1);
-    }
-    const auto u = equations.conserved(cell.centred());
-    UNROLL
-    for (int n = 0; n < Shape::kVariables; ++n) {
-      if (Shape::face_axis(n) == kCellCentred) cell.values[n] = u[n];
-    }
-    return cell;
   }
 };
 
@@ -64,7 +71,7 @@ HOST_DEVICE int inflow_side(const Domain& domain, const PatchKey& key, const Loa
   return -1;
 }
 
-/// Calls `body(cell, direction, index)` wherever gas enters, within `thickness` of a patch.
+/// Calls `body(cell, direction)` wherever gas enters, within `thickness` of a patch.
 /// `inflows` has the lower and upper side of each axis.
 template <class Shape, class Equations, class Body>
 HOST_DEVICE void for_inflow_cells(const Domain& domain, const PatchKey& key,
@@ -76,9 +83,9 @@ HOST_DEVICE void for_inflow_cells(const Domain& domain, const PatchKey& key,
     if (side < 0) continue;
     const Box box = slab(Shape::kDimensions, domain.patch, direction, thickness);
     for_each_cell(box, team, [&](const Int3& at) {
-      const InflowCell<Shape, Equations> cell{
-          domain, key, inflows[side], side / 2, time, {domain, key, at, domain.patch, side / 2}};
-      if (cell.value(cell.inflow.where) != 0) body(cell, direction, at);
+      const InflowCell<Shape, Equations> cell(domain, key, inflows[side], side / 2, time, at);
+      // A condition that is NaN counts as true, so that the rates show it.
+      if (cell.holds()) body(cell, direction);
     });
   }
 }
@@ -92,37 +99,45 @@ struct FillInflows {
   Bunch bunch;
   Equations equations;
   const LoadedInflow* inflows;
-  int user_scalars;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     for_inflow_cells<Shape, Equations>(
         table.domain, table.records[bunch.patches[item]].key, inflows, table.tick->time, kHalo,
-        team, [&](const auto& cell, int direction, const Int3& at) {
+        team, [&](const auto& cell, int direction) {
           write(cell, table.halo_slab<Real>(bunch.first_scratch + item, direction),
-                slab(Shape::kDimensions, table.layout.patch, direction, kHalo), at);
+                slab(Shape::kDimensions, table.layout.patch, direction, kHalo));
         });
   }
 
  private:
+  /// Two kinds of face keep the ordinary boundary's field: those normal to the side, which div B =
+  /// 0 settles, and those shared with a cell outside the inflow, whose energy allows for that
+  /// field.
   HOST_DEVICE void write(const InflowCell<Shape, Equations>& place, const Block<Real>& block,
-                         const Box& box, const Int3& at) const {
-    const Cell<Shape> ordinary = Cell<Shape>::read(block, at);
-    const Cell<Shape> cell = place.gas(equations, &ordinary);
+                         const Box& box) const {
+    const Int3& at = place.at;
+    Cell<Shape> gas = place.given();
+    UNROLL
+    for (int face = 0; face < 2 * Shape::kFaces; ++face) {
+      const int axis = face / 2, side = face % 2;
+      Real& stored = block.at(Shape::face_variable(axis), moved(at, axis, side), axis);
+      if (axis == place.normal || !place.holds_beyond(axis, side)) {
+        gas.face(axis, side) = stored;
+      } else if (side == 0 || at[axis] + 1 == box.first[axis] + box.size[axis]) {
+        stored = gas.face(axis, side);
+      }
+    }
+    const auto u = equations.conserved(gas.centred());
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
-      const int axis = Shape::face_axis(n);
-      if (axis == place.normal) continue;
-      block.at(n, at, axis) = cell.values[n];
-      const bool last = axis != kCellCentred && at[axis] + 1 == box.first[axis] + box.size[axis];
-      if (last) block.at(n, moved(at, axis, 1), axis) = cell.face(axis, 1);
+      if (Shape::face_axis(n) == kCellCentred) block.at(n, at) = u[n];
     }
-    for (int n = Shape::kVariables; n < Shape::kVariables + user_scalars; ++n) {
-      block.at(n, at) = cell.values[0] * static_cast<Real>(place.value(place.inflow.variables[n]));
+    for (int n = Shape::kVariables; n < table.layout.first_auxiliary(); ++n) {
+      block.at(n, at) = u[0] * static_cast<Real>(place.value(place.inflow.variables[n]));
     }
-    if constexpr (HasEntropy<Equations>) {
-      if (user_scalars == table.layout.scalars) return;
-      block.at(table.layout.variables - 1, at) =
-          equations.entropy(equations.primitive(cell.centred()));
+    if constexpr (Adiabatic<Equations>) {
+      if (table.layout.auxiliaries == 0) return;
+      block.at(table.layout.first_auxiliary(), at) = equations.internal_energy(gas.values);
     }
   }
 };
@@ -144,13 +159,37 @@ struct MeasureInflows {
     const PatchRecord& record = table.records[patch];
     const double time = table.tick->time + (moment == Moment::end ? table.dt(record) : 0);
     const auto spacing = Spacing<Real>::of(table, record);
+    const Block<Real> state = table.state_at<Real>(record, moment);
     Real rate = 0;
     for_inflow_cells<Shape, Equations>(
-        table.domain, record.key, inflows, time, 1, team, [&](const auto& cell, int, const Int3&) {
-          rate = max(rate, scheme.rate(cell.gas(scheme.equations, nullptr).centred(), spacing));
+        table.domain, record.key, inflows, time, 1, team, [&](const auto& cell, int /*direction*/) {
+          rate = max(rate, scheme.rate(entering(cell, state), spacing));
         });
     const double largest = team.max(rate);
     if (team.lane == 0) table.rates[patch] = max(table.rates[patch], largest);
+  }
+
+ private:
+  /// Conserved, with the normal field of the patch's nearest face. NaN if any formula is not
+  /// finite.
+  HOST_DEVICE typename Shape::Values entering(const InflowCell<Shape, Equations>& cell,
+                                              const Block<Real>& state) const {
+    auto w = cell.given().centred();
+    UNROLL
+    for (int axis = 0; axis < Shape::kFaces; ++axis) {
+      if (axis != cell.normal) continue;
+      const Box faces = table.layout.cells().faces(axis);
+      Int3 nearest = cell.at;
+      UNROLL
+      for (int n = 0; n < 3; ++n) nearest[n] = std::max(0, std::min(nearest[n], faces.size[n] - 1));
+      w[Shape::face_variable(axis)] = state.at(Shape::face_variable(axis), nearest, axis);
+    }
+    double others = cell.value(cell.inflow.where);
+    for (int n = Shape::kVariables; n < table.layout.first_auxiliary(); ++n) {
+      others += cell.value(cell.inflow.variables[n]);
+    }
+    if (!std::isfinite(others)) w[0] = std::numeric_limits<Real>::quiet_NaN();
+    return scheme.equations.conserved(w);
   }
 };
 

@@ -61,18 +61,21 @@ class InitialField {
   HOST_DEVICE double derivative(int component, int axis, const Int3& cell) const {
     if (axis >= table_.layout.dimensions) return 0;
     if (initial_.vector_potential[component].is(Operation::constant)) return 0;
-    return (potential(component, moved(cell, axis, 1)) - potential(component, cell)) /
-           table_.domain.cell_size(axis, key_.level);
+    // Differences first: the rounding of a mean of A would be a divergence of that over dx.
+    const auto change = potential(component, moved(cell, axis, 1)) - potential(component, cell);
+    return 0.5 * (change[0] + change[1]) / table_.domain.cell_size(axis, key_.level);
   }
 
-  /// On an edge shared with finer patches, the mean of their samples.
-  OUT_OF_LINE double potential(int along, const Int3& edge) const {
+  /// For the two halves of an edge. They differ only if finer patches share it.
+  OUT_OF_LINE State<double, 2> potential(int along, const Int3& edge) const {
     const auto sample = [&](double fraction) {
       Double3 offset{1.0 * edge[0], 1.0 * edge[1], 1.0 * edge[2]};
       offset[along] += fraction;
       return initial_.vector_potential[along](point_in(table_.domain, key_, offset));
     };
-    return touches_finer(along, edge) ? 0.5 * (sample(0.25) + sample(0.75)) : sample(0.5);
+    if (touches_finer(along, edge)) return {sample(0.25), sample(0.75)};
+    const double middle = sample(0.5);
+    return {middle, middle};
   }
 
   HOST_DEVICE bool touches_finer(int along, const Int3& edge) const {
@@ -136,6 +139,13 @@ struct Initialise {
       for (int n = 0; n < kSampled; ++n) state.at(n, at) = u[n];
       for (int n = Shape::kVariables; n < Shape::kVariables + initial.scalars; ++n) {
         state.at(n, at) = u[0] * static_cast<Real>(initial.variables[n](point));
+        // Only the gas's own variables decide whether a cell has failed.
+        if (!std::isfinite(state.at(n, at)))
+          state.at(0, at) = std::numeric_limits<Real>::quiet_NaN();
+      }
+      if constexpr (Adiabatic<decltype(scheme.equations)>) {
+        if (table.layout.auxiliaries == 0) return;
+        state.at(table.layout.first_auxiliary(), at) = scheme.equations.internal_energy(w);
       }
     });
   }

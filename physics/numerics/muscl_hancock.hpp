@@ -6,7 +6,9 @@
 #include <limits>
 
 #include "patches/table.hpp"
+#include "physics/gravity/hydrostatic.hpp"
 #include "physics/integrands.hpp"
+#include "physics/numerics/constrained_transport.hpp"
 #include "physics/numerics/face_frame.hpp"
 #include "physics/numerics/slopes.hpp"
 
@@ -27,20 +29,12 @@ concept LimitsDensitySlope = requires {
   requires Equations::kLargestDensityDrop < 1;
 };
 template <class Equations>
-concept HasEntropy = GasLike<Equations> && Equations::kEnergy >= 0;
+concept Adiabatic = GasLike<Equations> && Equations::kEnergy >= 0;
 
 template <class Mask, class V, int Size>
 HOST_DEVICE State<V, Size> select(const Mask& mask, const State<V, Size>& then,
                                   const State<V, Size>& otherwise) {
   return State<V, Size>::from([&](int n) { return select(mask, then[n], otherwise[n]); });
-}
-
-/// (x + y) + z, which is the same to the bit when x and y are exchanged.
-template <int Dimensions, class Term>
-HOST_DEVICE auto sum_over_axes(const Term& term) {
-  if constexpr (Dimensions == 1) return term(0);
-  if constexpr (Dimensions == 2) return term(0) + term(1);
-  if constexpr (Dimensions == 3) return (term(0) + term(1)) + term(2);
 }
 
 /// A patch's substep and cell size.
@@ -60,22 +54,6 @@ struct Spacing {
   }
 };
 
-/// The acceleration along an axis in a cell (side 0) and in its two neighbours along that axis.
-template <class V, class Real>
-struct Gravity {
-  const Real* at_cell = nullptr;  ///< Null without gravity.
-  int pitch = 0, stride = 0;      ///< Between rows, and between components.
-
-  HOST_DEVICE static Gravity in(const Block<Real>& accelerations, const Int3& cell) {
-    if (accelerations.data == nullptr) return {};
-    return {&accelerations.at(0, cell), accelerations.nx, accelerations.stride};
-  }
-  HOST_DEVICE V operator()(int axis, int side) const {
-    const int step = axis == 0 ? 1 : axis == 1 ? pitch : pitch * pitch;
-    return load_as<V>(at_cell + axis * stride + side * step);
-  }
-};
-
 template <class Equations, int Dimensions>
 struct MusclHancock {
   using Shape = ShapeOf<Equations, Dimensions>;
@@ -83,7 +61,7 @@ struct MusclHancock {
   template <class V>
   using Values = State<V, Equations::kVariables>;
   template <class V>
-  using CellProfile = Profile<V, Equations::kVariables, Dimensions>;
+  using CellProfile = Profile<V, Equations::kVariables, Dimensions, Shape::kFaces>;
 
   Equations equations;
   Real steepness = 1;
@@ -94,42 +72,47 @@ struct MusclHancock {
     return {equations.with_default_choices(), 1};
   }
 
-  /// `neighbour(axis, side)` gives the primitive state next to `w`. `normal_slopes` is the
-  /// `normal_half_slope` of the magnetic field along each axis.
+  /// `neighbour(axis, side)` gives the primitive state next to `w`, and `normal_slope(axis, side,
+  /// n)` the `normal_half_slope` of field component n there; side 0 is the cell itself.
   /// `on_flattening(mask)` is told of cells that must drop to first order.
-  template <class V, class Neighbour, class OnFlattening>
+  template <class V, class Neighbour, class NormalSlope, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
-                                     const State<V, 3>& normal_slopes,
-                                     const Gravity<V, Real>& gravity, const Spacing<Real>& spacing,
+                                     const NormalSlope& normal_slope,
+                                     const Accelerations<V, Real>& gravity,
+                                     const Spacing<Real>& spacing,
                                      const OnFlattening& on_flattening) const {
-    CellProfile<V> profile{w, {}};
+    CellProfile<V> profile{w, {}, {}, {}};
     if constexpr (Equations::kHyperbolic) {
+      std::array<State<V, 3>, 3> field_changes{};
       UNROLL
       for (int axis = 0; axis < Dimensions; ++axis) {
-        const Values<V> below = neighbour(axis, -1);
-        const Values<V> above = neighbour(axis, 1);
-        profile.half_slopes[axis] = Values<V>::from(
-            [&](int n) { return half_slope(below[n], w[n], above[n], V(steepness)); });
+        find_slopes(profile, neighbour(axis, -1), w, neighbour(axis, 1), axis, gravity, spacing);
         if constexpr (Equations::kMagnetic) {
-          profile.half_slopes[axis][Shape::face_variable(axis)] = normal_slopes[axis];
-        }
-        if constexpr (GasLike<Equations>) {
-          if (gravity.at_cell != nullptr)
-            add_gravity(profile, below, w, above, axis, gravity, spacing);
-        }
-        if constexpr (LimitsDensitySlope<Equations>) {
-          V& slope = profile.half_slopes[axis][0];
-          slope = clamp_size(slope, V(Equations::kLargestDensityDrop) * w[0]);
+          const auto field = predict_normal_field<Dimensions>(axis, w, neighbour, normal_slope,
+                                                              spacing.dt_over_dx);
+          profile.half_slopes[axis][Shape::face_variable(axis)] = normal_slope(axis, 0, axis);
+          profile.normal_fields[axis] = field.on_faces;
+          field_changes[axis] = field.change_across;
         }
       }
-      profile.centre = profile.centre - sum_over_axes<Dimensions>([&](int axis) {
-                         return V(spacing.dt_over_dx[axis]) * transport(w, profile, axis);
-                       });
+      const auto loss = [&](int axis) {
+        return V(spacing.dt_over_dx[axis]) * transport(w, profile, axis);
+      };
+      profile.centre = profile.centre - sum_over_axes<Dimensions>(loss);
+      if constexpr (kHasEdges) {
+        // In a plane flow E must be the same here as on the faces across it, or the edges would
+        // not give the scheme of 1D. So it takes its field as they do.
+        profile.electric_field = electric_field(profile.centre, [&](int a, int b) {
+          return a < Dimensions && b < Dimensions
+                     ? field_changes[a][b] + loss(b)[Shape::face_variable(a)]
+                     : V(0);
+        });
+      }
       const Values<V> steepest = steepest_half_slopes(profile);
       const MaskOf<V> unsound = !equations.admissible(profile.centre - steepest);
       if (any(unsound)) {
         on_flattening(unsound);
-        flatten(profile, w, unsound);
+        flatten(profile, w, field_changes, unsound);
       }
       if constexpr (GasLike<Equations>) {
         negate_density(profile, equations.calls_for_hll(w, steepest, Dimensions));
@@ -139,11 +122,12 @@ struct MusclHancock {
   }
 
   /// A profile without slopes, whose faces get the most diffusive flux that the equations have.
-  HOST_DEVICE static CellProfile<Real> first_order(const Values<Real>& w,
-                                                   const State<Real, 3>& normal_slopes) {
-    CellProfile<Real> profile{w, {}};
+  HOST_DEVICE static CellProfile<Real> first_order(const Values<Real>& w, const Cell<Shape>& cell) {
+    CellProfile<Real> profile{w, {}, {}, {}};
+    if constexpr (kHasEdges)
+      profile.electric_field = electric_field(w, [](int, int) { return Real(0); });
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      profile.half_slopes[axis][Shape::face_variable(axis)] = normal_slopes[axis];
+      profile.normal_fields[axis] = {cell.face(axis, 0), cell.face(axis, 1)};
     }
     if constexpr (GasLike<Equations>) negate_density(profile, true);
     return profile;
@@ -188,6 +172,24 @@ struct MusclHancock {
   }
 
  private:
+  static constexpr bool kHasEdges = Shape::kFaces > 1;
+
+  template <class V>
+  HOST_DEVICE void find_slopes(CellProfile<V>& profile, const Values<V>& below, const Values<V>& w,
+                               const Values<V>& above, int axis,
+                               [[maybe_unused]] const Accelerations<V, Real>& gravity,
+                               [[maybe_unused]] const Spacing<Real>& spacing) const {
+    profile.half_slopes[axis] =
+        Values<V>::from([&](int n) { return half_slope(below[n], w[n], above[n], V(steepness)); });
+    if constexpr (GasLike<Equations>) {
+      if (gravity.at_cell != nullptr) add_gravity(profile, below, w, above, axis, gravity, spacing);
+    }
+    if constexpr (LimitsDensitySlope<Equations>) {
+      V& slope = profile.half_slopes[axis][0];
+      slope = clamp_size(slope, V(Equations::kLargestDensityDrop) * w[0]);
+    }
+  }
+
   template <class V>
   HOST_DEVICE Values<V> transport(const Values<V>& w, const CellProfile<V>& profile,
                                   int axis) const {
@@ -209,21 +211,18 @@ struct MusclHancock {
     });
   }
 
-  /// Limits only the pressure's departure from hydrostatic balance (Kaeppeli & Mishra 2016), so
-  /// that an atmosphere at rest stays so, also next to a wall.
   template <class V>
   HOST_DEVICE void add_gravity(CellProfile<V>& profile, const Values<V>& below, const Values<V>& w,
-                               const Values<V>& above, int axis, const Gravity<V, Real>& gravity,
+                               const Values<V>& above, int axis,
+                               const Accelerations<V, Real>& gravity,
                                const Spacing<Real>& spacing) const {
     constexpr int kP = Equations::kPressure;
     const Real half_dx = Real(0.5) * reciprocal(spacing.inverse_dx[axis]);
     const auto rise = [&](const Values<V>& cell, int side) {
       return product(V(half_dx * equations.per_pressure()), product(cell[0], gravity(axis, side)));
     };
-    const V own = rise(w, 0);
-    profile.half_slopes[axis][kP] =
-        own + half_slope(below[kP] + (rise(below, -1) + own), w[kP],
-                         above[kP] - (rise(above, 1) + own), V(steepness));
+    profile.half_slopes[axis][kP] = hydrostatic_half_slope<V>(
+        {below[kP], w[kP], above[kP]}, {rise(below, -1), rise(w, 0), rise(above, 1)}, V(steepness));
     profile.centre[1 + axis] =
         w[1 + axis] + V(spacing.dt_over_dx[axis] * half_dx) * gravity(axis, 0);
   }
@@ -241,16 +240,17 @@ struct MusclHancock {
 
   template <class V>
   HOST_DEVICE static void flatten(CellProfile<V>& profile, const Values<V>& w,
+                                  [[maybe_unused]] const std::array<State<V, 3>, 3>& field_changes,
                                   const MaskOf<V>& where) {
     profile.centre = select(where, w, profile.centre);
+    if constexpr (kHasEdges) {
+      const auto flat = electric_field(w, [&](int a, int b) { return field_changes[a][b]; });
+      profile.electric_field = select(where, flat, profile.electric_field);
+    }
     UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
       Values<V>& slopes = profile.half_slopes[axis];
-      slopes = Values<V>::from([&](int n) {
-        return Equations::kMagnetic && n == Shape::face_variable(axis)
-                   ? slopes[n]
-                   : select(where, V(0), slopes[n]);
-      });
+      slopes = Values<V>::from([&](int n) { return select(where, V(0), slopes[n]); });
     }
   }
 };

@@ -166,15 +166,6 @@ class FlushSubnormals {
 template <class Real, int Width>
 using PackOf = std::conditional_t<Width == 1, Real, Pack<Real, Width>>;
 
-template <class V, class Real>
-HOST_DEVICE void store_to(Real* to, const V& value) {
-  if constexpr (Scalar<V>) {
-    *to = value;
-  } else {
-    value.store(to);
-  }
-}
-
 /// One lane of a pack or of a mask.
 template <class V>
 HOST_DEVICE auto lane_of(const V& value, [[maybe_unused]] int lane) {

@@ -143,12 +143,30 @@ HOST_DEVICE V clamp_size(const V& x, const V& bound) {
   return flip_sign(min(abs(x), bound), x);
 }
 
+/// x, but no less than 0 and no more than 1.
+template <class V>
+HOST_DEVICE V saturate(const V& x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(V) == 4) return __saturatef(x);
+#endif
+  return min(max(x, V(0)), V(1));
+}
+
 template <class V, class Real>
 HOST_DEVICE V load_as(const Real* from) {
   if constexpr (Scalar<V>) {
     return *from;
   } else {
     return V::load(from);
+  }
+}
+
+template <class V, class Real>
+HOST_DEVICE void store_to(Real* to, const V& value) {
+  if constexpr (Scalar<V>) {
+    *to = value;
+  } else {
+    value.store(to);
   }
 }
 

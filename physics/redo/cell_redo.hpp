@@ -2,6 +2,7 @@
 // there, so neither has to wait for the other.
 #pragma once
 
+#include "physics/gravity/kick.hpp"
 #include "physics/redo/tile_edges.hpp"
 
 namespace dispatch {
@@ -18,6 +19,8 @@ struct CellRedo {
   const FluxesByOrder<Scheme>& fluxes;
   const FluxRecorder<Shape, true>& recorder;
   Block<Real> state;
+  const Fall<Real>& fall;
+  double& gravity_error;
   const TileEdges<Scheme>* edges = nullptr;
 
   HOST_DEVICE void operator()(const Int3& at) const {
@@ -68,7 +71,7 @@ struct CellRedo {
     const Real inward = Real(1 - 2 * side) * fluxes.spacing.dt_over_dx[axis];
     const ByOrder<Values> gas = drops_order ? fluxes.on_face(axis, place) : ByOrder<Values>{};
     Values change = gas.change();
-    if constexpr (kHasEdges && HasEntropy<Equations>) {
+    if constexpr (kHasEdges && Adiabatic<Equations>) {
       change[Equations::kEnergy] += missing_poynting_flux(axis, place, drops_order, gas.first);
     }
     recorder.flux(axis, place, change);
@@ -77,11 +80,23 @@ struct CellRedo {
       if (Shape::face_axis(n) == kCellCentred) state.at(n, at) += inward * change[n];
     }
     if (!drops_order) return;
-    for (int n = Shape::kVariables; n < marks.table.layout.variables; ++n) {
+    if constexpr (GasLike<Equations>) {
+      if (fluxes.accelerations.data != nullptr) kick(at, axis, inward, change);
+    }
+    for (int n = Shape::kVariables; n < marks.table.layout.first_auxiliary(); ++n) {
       const Real carried = fluxes.of_scalar(n, axis, place, gas).change();
       recorder.scalar(axis, place, n, carried);
       state.at(n, at) += inward * carried;
     }
+  }
+
+  /// Gravity's share of the mass that the change of a face's flux brings.
+  HOST_DEVICE void kick(const Int3& at, int axis, Real inward, const Values& change) const {
+    const GravityKick<Real> kick = fall.in_cell(fluxes.views.blocks[kSelf], at, [&](int along) {
+      return fluxes.accelerations.at(along, at);
+    });
+    const auto gained = State<Real, 4>::from([&](int n) { return inward * change[n]; });
+    gravity_error += kick.apply(state, at, {}, gained, kick.half_kick.pick(axis) * change[0]);
   }
 
   /// The energy of the field that a face's edges move through it, beyond what its flux allows for.

@@ -21,7 +21,8 @@ struct FluxesByOrder {
 
   const Scheme& scheme;
   const Views<Shape>& views;
-  Block<Real> accelerations;
+  const Layout& layout;
+  Block<Real> accelerations, slope_excesses;
   Spacing<Real> spacing;
   int edge;
 
@@ -47,25 +48,21 @@ struct FluxesByOrder {
 
   HOST_DEVICE ByOrder<Real> of_scalar(int variable, int axis, const Int3& at,
                                       const ByOrder<Values>& gas) const {
-    const auto fraction = [&](const Int3& cell) {
-      const Block<Real>& block = views.blocks[direction_of(cell, edge)];
-      return quotient(block.at(variable, cell), block.at(0, cell));
-    };
-    const auto predicted = [&](const Int3& cell) {
-      return predict_fraction<Shape::kDimensions>(
-          fraction(cell), [&](int along, int side) { return fraction(moved(cell, along, side)); },
-          [&](int along) { return primitive(cell).pick(1 + along); }, scheme.steepness, spacing);
-    };
-    const Int3 below = moved(at, axis, -1);
-    return {
-        scalar_flux(gas.first[0], fraction(below), fraction(at)),
-        scalar_flux(gas.second[0], predicted(below).upper(axis)[0], predicted(at).lower(axis)[0])};
+    const auto donor = [&](const Values& flux) { return moved(at, axis, flux[0] >= 0 ? -1 : 0); };
+    const Int3 upwind = donor(gas.first), cell = donor(gas.second);
+    const Block<Real>& block = views.blocks[direction_of(upwind, edge)];
+    const auto profile = fraction_profile(
+        views, edge, variable, cell,
+        Group<Real, Shape::kDimensions>::of(layout, variable, slope_excesses, cell),
+        scheme.steepness, spacing);
+    return {gas.first[0] * quotient(block.at(variable, upwind), block.at(0, upwind)),
+            scalar_flux(gas.second[0], profile.along(axis), spacing.dt_over_dx[axis])};
   }
 
  private:
   struct Face {
     Values flux;
-    Real weight;
+    Real half_courant;
   };
 
   /// A loop, since of two calls in a row ptxas of CUDA 13.0 can lose the first one's result.
@@ -86,20 +83,24 @@ struct FluxesByOrder {
 
   OUT_OF_LINE typename Scheme::template CellProfile<Real> profile(const Int3& at,
                                                                   bool first_order) const {
-    const Cell<Shape> cell = views.read(at, edge);
-    State<Real, 3> normal_slopes{};
-    for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      normal_slopes[axis] = normal_half_slope(cell.face(axis, 0), cell.face(axis, 1));
-    }
-    if (first_order) return Scheme::first_order(primitive(at), normal_slopes);
+    if (first_order) return Scheme::first_order(primitive(at), views.read(at, edge));
     const auto neighbour = [&](int axis, int side) { return primitive(moved(at, axis, side)); };
-    return scheme.predict(primitive(at), neighbour, normal_slopes,
-                          Gravity<Real, Real>::in(accelerations, at), spacing, [](bool) {});
+    const auto slope = [&](int axis, int side, int n) {
+      return normal_slope(moved(at, axis, side), n);
+    };
+    return scheme.predict(primitive(at), neighbour, slope,
+                          Accelerations<Real, Real>::in(accelerations, at), spacing, [](bool) {});
+  }
+
+  HOST_DEVICE Real normal_slope(const Int3& at, int axis) const {
+    const Block<Real>& block = views.blocks[direction_of(at, edge)];
+    const int n = Shape::face_variable(axis);
+    return normal_half_slope(block.at(n, at, axis), block.at(n, moved(at, axis, 1), axis));
   }
 
   OUT_OF_LINE Face face(int axis, const Values& left, const Values& right) const {
     const Values flux = scheme.flux(axis, left, right, spacing);
-    return {flux, upwind_weight(flux[0], left[0], right[0], spacing.dt_over_dx[axis])};
+    return {flux, half_courant(flux[0], left[0], right[0], spacing.dt_over_dx[axis])};
   }
 
   HOST_DEVICE Real field_on_edge(int along, const Int3& at, bool first_order) const {
@@ -107,7 +108,7 @@ struct FluxesByOrder {
     const int b = (along + 2) % 3;
     const auto face_field = [&](int axis, const Values& left, const Values& right) {
       const Face found = face(axis, left, right);
-      return FaceField<Real>{electric_field_of_flux(found.flux, axis, along), found.weight};
+      return FaceField<Real>{electric_field_of_flux(found.flux, axis, along), found.half_courant};
     };
     // Each of the four cells is predicted once. The lower ones leave their upper states here.
     Values left_in_a{};
@@ -118,7 +119,7 @@ struct FluxesByOrder {
       const int m = corner % 2;
       const int n = corner / 2;
       const auto cell = profile(moved(moved(at, a, m - 1), b, n - 1), first_order);
-      around.cells[n][m] = electric_field(cell.centre, along);
+      around.cells[n][m] = cell.electric_field.pick(along);
       if (m == 0) left_in_a = cell.upper(a);
       if (m == 1) around.a_faces[n] = face_field(a, left_in_a, cell.lower(a));
       if (n == 0) left_in_b[m] = cell.upper(b);

@@ -27,25 +27,36 @@ struct RedoAroundMarks {
     team.synchronise();
 
     const PatchRecord& record = table.records[patch];
-    const FluxesByOrder<Scheme> fluxes{scheme, views,
-                                       table.accelerations<Real>(bunch.first_scratch + item),
-                                       Spacing<Real>::of(table, record), table.layout.patch};
+    const int scratch = bunch.first_scratch + item;
+    const FluxesByOrder<Scheme> fluxes{scheme,
+                                       views,
+                                       table.layout,
+                                       table.accelerations<Real>(scratch),
+                                       table.in_cells<Real>(scratch, table.first_slope_excess),
+                                       Spacing<Real>::of(table, record),
+                                       table.layout.patch};
     const FluxRecorder<Shape, true> recorder{table, record.slot, record.register_faces};
     const Block<Real> state = table.end<Real>(record);
+    const Fall<Real> fall(table, record, table.dt(record), Adiabatic<decltype(scheme.equations)>);
+    double gravity_error = 0;
+    CellRedo<Scheme> redo{marks, fluxes, recorder, state, fall, gravity_error};
     if constexpr (CellRedo<Scheme>::kHasEdges) {
       TEAM_SHARED TileEdges<Scheme> edges;
+      redo.edges = &edges;
       const Int3 tile_size = cube(3, TileEdges<Scheme>::kWidth).size;
       // A team of one, so that every thread visits every tile.
       for_each_cell(tiles_over(box, tile_size), Team{}, [&](const Int3& place) {
         const Box tile = intersection(box, tile_of(box, tile_size, place));
         edges.find(tile, marks, fluxes, recorder, team);
         team.synchronise();
-        for_each_cell(tile, team, CellRedo<Scheme>{marks, fluxes, recorder, state, &edges});
+        for_each_cell(tile, team, redo);
         team.synchronise();
       });
     } else {
-      for_each_cell(box, team, CellRedo<Scheme>{marks, fluxes, recorder, state});
+      for_each_cell(box, team, redo);
     }
+    if (table.first_acceleration == 0) return;
+    record_gravity_error(table, record, Moment::end, gravity_error, team);
   }
 };
 

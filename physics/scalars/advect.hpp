@@ -80,8 +80,9 @@ struct AdvectScalars {
     auto& planes = with_address_in_hand(shared);
     planes.find(table, patch, bunch.first_scratch + place, team);
     OwnColumns<Column> columns(tile, tile.corner(table.layout.patch, item - tiles * place), team);
+    const int end = table.layout.first_auxiliary();
     NO_UNROLL
-    for (int n = table.layout.first_scalar(); n < table.layout.variables; ++n) {
+    for (int n = table.layout.first_scalar(); n < end; ++n) {
       if (team.lane == 0) planes.end = &table.end<Real>(table.records[patch]).at(n, {});
       const Task task{table, planes, n, steepness};
       Dimensions == 3 ? march_planes(columns, task) : cover_plane(columns, task);

@@ -15,7 +15,8 @@ template <class Real, int Dimensions>
 struct ScalarPlanes {
   using Shape = dispatch::Shape<Real, 1, Dimensions, false>;
   static constexpr int kSides = kSidesOf<Shape>;
-  static constexpr int kPitch = 48;  ///< So that two rows of 16 fill the banks of shared memory.
+  /// So that two rows of 16 floats fill the banks of shared memory. Doubles have no room to spare.
+  static constexpr int kPitch = Dimensions == 1 || sizeof(Real) == 4 ? 48 : 28;
   using Plane = std::array<Real, kPitch*(Dimensions > 1 ? 20 : 1)>;
 
   Views<Shape> views;
@@ -24,14 +25,18 @@ struct ScalarPlanes {
   std::byte* slot;
   unsigned register_faces;
   Spacing<Real> spacing;
-  Plane fractions;
-  std::array<Plane, kSides> lower, upper;  ///< Predicted on the faces along x and y.
+  Block<Real> slope_excesses;
+  Plane densities, fractions;
+  /// The FractionLines along x and y.
+  std::array<Plane, kSides> centres, half_slopes;
+  Plane inverse_densities;
 
   /// The team must synchronise before reading.
   HOST_DEVICE void find(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
     views.find(table, patch, scratch_slot, team);
     if (team.lane != team.size - 1) return;
     mass_fluxes = table.mass_fluxes<Real, Dimensions>(scratch_slot).data;
+    slope_excesses = table.in_cells<Real>(scratch_slot, table.first_slope_excess);
     slot = table.records[patch].slot;
     register_faces = table.records[patch].register_faces;
     spacing = Spacing<Real>::of(table, table.records[patch]);
@@ -92,36 +97,41 @@ class ScalarColumn {
   /// Makes the fetched cell the one above.
   HOST_DEVICE void take_fetched() {
     below_ = std::exchange(here_, above_);
-    above_ = {scalar_, quotient(scalar_, density_), reciprocal(density_) * momentum_};
+    above_ = {scalar_, {density_, quotient(scalar_, density_)}, reciprocal(density_) * momentum_};
   }
   HOST_DEVICE void publish(const Task& task) const {
-    if (beside_tile_ <= 2) task.planes.fractions[entry_] = above_.fraction;
+    if (beside_tile_ > 2) return;
+    task.planes.densities[entry_] = above_.dyed.density;
+    task.planes.fractions[entry_] = above_.dyed.fraction;
   }
 
   HOST_DEVICE void predict(const Task& task, int k) {
     if (distance(task, k) > 1) return;
     Planes& planes = task.planes;
     const auto neighbour = [&](int axis, int side) {
-      if (axis == 2) return side < 0 ? below_.fraction : above_.fraction;
-      return planes.fractions[entry_ + side * step(axis)];
+      if (axis == 2) return side < 0 ? below_.dyed : above_.dyed;
+      const int entry = entry_ + side * step(axis);
+      return Dyed<Real>{planes.densities[entry], planes.fractions[entry]};
     };
-    const auto profile = predict_fraction<Dimensions>(
-        here_.fraction, neighbour, [&](int axis) { return here_.velocity[axis]; }, task.steepness,
-        planes.spacing);
+    const FractionProfile<Real, Dimensions> profile(
+        here_.dyed, neighbour, here_.velocity,
+        Group<Real, Dimensions>::of(task.table.layout, task.variable, planes.slope_excesses,
+                                    cell(k)),
+        task.steepness, planes.spacing);
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
-      planes.lower[axis][entry_] = profile.lower(axis)[0];
-      planes.upper[axis][entry_] = profile.upper(axis)[0];
+      planes.centres[axis][entry_] = profile.along(axis).centre;
+      planes.half_slopes[axis][entry_] = profile.along(axis).half_slope;
     }
-    if constexpr (Dimensions == 3) {
-      on_floor_ = {std::exchange(on_ceiling_, profile.upper(2)[0]), profile.lower(2)[0]};
-    }
+    planes.inverse_densities[entry_] = profile.along(0).inverse_density;
+    if constexpr (Dimensions == 3) line_below_ = std::exchange(line_, profile.along(2));
   }
 
   /// Completes the cell below.
   HOST_DEVICE void solve_floor(const Task& task, int k) {
     if (beside_tile_ > 0) return;
-    const Real flux = scalar_flux(floor_mass_flux_, on_floor_[0], on_floor_[1]);
+    const Real flux = scalar_flux(floor_mass_flux_, floor_mass_flux_ >= 0 ? line_below_ : line_,
+                                  task.planes.spacing.dt_over_dx[2]);
     record(task, 2, cell(k), flux);
     const Real outflow = flux - std::exchange(floor_flux_, flux);
     if (k == 0) return;
@@ -134,10 +144,13 @@ class ScalarColumn {
     const Planes& planes = task.planes;
     remaining_ = here_.scalar - sum_over_axes<kSides>([&](int axis) {
                    const auto through = [&](int side) {
-                     const int above = entry_ + side * step(axis);
-                     const Real flux = scalar_flux(side_mass_fluxes_[axis][side],
-                                                   planes.upper[axis][above - step(axis)],
-                                                   planes.lower[axis][above]);
+                     const Real mass_flux = side_mass_fluxes_[axis][side];
+                     const int donor = entry_ + (mass_flux >= 0 ? side - 1 : side) * step(axis);
+                     const Real flux = scalar_flux<Real>(
+                         mass_flux,
+                         {planes.centres[axis][donor], planes.half_slopes[axis][donor],
+                          planes.inverse_densities[donor]},
+                         planes.spacing.dt_over_dx[axis]);
                      record(task, axis, moved(cell(k), axis, side), flux);
                      return flux;
                    };
@@ -150,7 +163,8 @@ class ScalarColumn {
   static constexpr int kSides = Planes::kSides;
   using Vector = State<Real, Dimensions>;
   struct Gas {
-    Real scalar, fraction;
+    Real scalar;
+    Dyed<Real> dyed;
     Vector velocity;
   };
 
@@ -179,8 +193,7 @@ class ScalarColumn {
   Gas below_{}, here_{}, above_{};
   std::array<std::array<Real, 2>, kSides> side_mass_fluxes_{};
   Real floor_mass_flux_ = 0;
-  std::array<Real, 2> on_floor_{};  ///< The fractions predicted below and above it.
-  Real on_ceiling_ = 0;
+  FractionLine<Real> line_below_{}, line_{};  ///< Along z.
   /// Of the cell below: what came through its floor, and what its side fluxes have left in it.
   Real floor_flux_ = 0, remaining_ = 0;
 };

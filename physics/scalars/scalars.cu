@@ -2,8 +2,9 @@
 
 #include "patches/halo/fill_halos.hpp"
 #include "patches/halo/refine.hpp"
-#include "patches/platform/launch.hpp"
+#include "physics/kernels/launch.hpp"
 #include "physics/scalars/advect.hpp"
+#include "physics/scalars/fractions.hpp"
 
 namespace dispatch {
 namespace {
@@ -16,14 +17,8 @@ struct LikeDensity {
   }
 };
 
-/// Calls `function` with the Shape of one scalar.
-template <class Function>
-void with_shape(const Layout& layout, const Function& function) {
-  with_real(layout.precision, [&]<class Real>(Real) {
-    if (layout.dimensions == 1) function(Shape<Real, 1, 1, false>{});
-    if (layout.dimensions == 2) function(Shape<Real, 1, 2, false>{});
-    if (layout.dimensions == 3) function(Shape<Real, 1, 3, false>{});
-  });
+bool has_passive_scalars(const Job& job) {
+  return job.table.layout.scalars > job.table.layout.auxiliaries;
 }
 
 }  // namespace
@@ -35,10 +30,20 @@ void fill_scalar_halos(const Job& job) {
              FillHalos<One, LikeDensity>{job.table.of_scalar(n), job.bunch});
     });
   }
+  if (has_passive_scalars(job) && job.table.has_registers) {
+    launch_in_precision<BoundHaloScalars>(job);
+  }
+}
+
+void balance_fractions(const Job& job, double steepness) {
+  if (job.table.layout.fractions == 0) return;
+  with_shape(job.table.layout, [&]<class One>(One) {
+    launch<BalanceFractions<One>>(job, static_cast<typename One::Real>(steepness));
+  });
 }
 
 void advect_scalars(const Job& job, double steepness) {
-  if (job.table.layout.scalars == 0) return;
+  if (!has_passive_scalars(job)) return;
   with_shape(job.table.layout, [&]<class One>(One) {
     using Real = typename One::Real;
     const Tile tile = scalar_tile(job.table.layout);
@@ -60,6 +65,7 @@ void refine_scalars(const Job& job, std::byte* const* child_slots) {
              RefinePatches<One, LikeDensity>{job.table.of_scalar(n), job.bunch, child_slots});
     });
   }
+  if (has_passive_scalars(job)) launch_in_precision<BoundRefinedScalars>(job, child_slots);
 }
 
 }  // namespace dispatch

@@ -1,30 +1,143 @@
 // Passive scalars ride on the solver's mass fluxes, so that a uniform mass fraction stays uniform.
+// Each face takes the mean fraction of the very gas that leaves through it, from a linear profile
+// in mass. So no cell gives more of a scalar than it holds, and no new extremum arises.
 #pragma once
 
 #include "physics/numerics/muscl_hancock.hpp"
 
 namespace dispatch {
 
-/// The profile of a mass fraction half a substep ahead. `neighbour(axis, side)` gives the fraction
-/// next to it, and `velocity(axis)` the cell's.
-template <int Dimensions, class Real, class Neighbour, class Velocity>
-HOST_DEVICE Profile<Real, 1, Dimensions> predict_fraction(Real fraction, const Neighbour& neighbour,
-                                                          const Velocity& velocity, Real steepness,
-                                                          const Spacing<Real>& spacing) {
-  Profile<Real, 1, Dimensions> profile{{fraction}, {}};
-  UNROLL
-  for (int axis = 0; axis < Dimensions; ++axis) {
-    const Real slope = half_slope(neighbour(axis, -1), fraction, neighbour(axis, 1), steepness);
-    const Real courant = product(spacing.dt_over_dx[axis], velocity(axis));
-    profile.half_slopes[axis][0] = slope;
-    profile.centre[0] = multiply_add(-courant, slope, profile.centre[0]);
+/// A density, and the mass fraction of one scalar.
+template <class Real>
+struct Dyed {
+  Real density, fraction;
+};
+
+/// A cell's fraction along one axis, after what the other axes carry off in half a substep.
+template <class Real>
+struct FractionLine {
+  Real centre, half_slope, inverse_density;
+};
+
+/// What a scalar must know of the group that sums to 1.
+template <class Real, int Dimensions>
+struct Group {
+  bool is_member = false;
+  State<Real, Dimensions> excess{};  ///< The `slope_excess` along each axis.
+
+  /// From the block that `balance_fractions` has filled.
+  HOST_DEVICE static Group of(const Layout& layout, int variable, const Block<Real>& excesses,
+                              const Int3& at) {
+    if (!layout.is_fraction(variable)) return {};
+    return {true, State<Real, Dimensions>::from([&](int axis) { return excesses.at(axis, at); })};
   }
-  return profile;
+};
+
+template <class Real, int Dimensions>
+class FractionProfile {
+ public:
+  using Vector = State<Real, Dimensions>;
+
+  /// `neighbour(axis, side)` gives the cells next to `cell`.
+  template <class Neighbour>
+  HOST_DEVICE FractionProfile(const Dyed<Real>& cell, const Neighbour& neighbour,
+                              const Vector& velocity, const Group<Real, Dimensions>& group,
+                              Real steepness, const Spacing<Real>& spacing)
+      : fraction_(cell.fraction), inverse_density_(reciprocal(cell.density)) {
+    Vector courant, density_slopes;
+    Real least = fraction_, most = fraction_;
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      const Dyed<Real> below = neighbour(axis, -1), above = neighbour(axis, 1);
+      half_slopes_[axis] = half_slope(below.fraction, fraction_, above.fraction, steepness);
+      least = min(least, min(below.fraction, above.fraction));
+      most = max(most, max(below.fraction, above.fraction));
+      courant[axis] = product(spacing.dt_over_dx[axis], velocity[axis]);
+      density_slopes[axis] = product(
+          half_slope(below.density, cell.density, above.density, steepness), inverse_density_);
+    }
+    // The far faces of a halo cell have no mass flux here, so all are foreseen as the solver would.
+    const Real thinning = sum_over_axes<Dimensions>(
+        [&](int axis) { return product(courant[axis], density_slopes[axis]); });
+    shares_ = Vector::from([&](int axis) {
+      return product(courant[axis],
+                     (1 - thinning) + flip_sign(density_slopes[axis], courant[axis]));
+    });
+    limit(fraction_ - least, most - fraction_, group.is_member);
+    if (!group.is_member) return;
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      const Real cut = max(Real(0), flip_sign(group.excess[axis], half_slopes_[axis]));
+      half_slopes_[axis] = product(half_slopes_[axis], 1 - cut);
+    }
+  }
+
+  HOST_DEVICE Real slope(int axis) const { return half_slopes_[axis]; }
+  HOST_DEVICE FractionLine<Real> along(int axis) const {
+    return {fraction_ - carried_off(axis, false), half_slopes_.pick(axis), inverse_density_};
+  }
+
+ private:
+  /// What the other axes take off the line along one; or the most that they could with gentler
+  /// slopes.
+  HOST_DEVICE Real carried_off(int axis, bool at_most) const {
+    return sum_over_axes<Dimensions>([&](int other) {
+      const Real term = other == axis ? 0 : product(shares_[other], half_slopes_[other]);
+      return at_most ? abs(term) : term;
+    });
+  }
+
+  /// Scales the slopes so that no face can stray further from the cell's fraction than there is
+  /// room below and above it. A group's slopes may yet be cut, each by its own share.
+  HOST_DEVICE void limit(Real room_below, Real room_above, bool in_group) {
+    Real down = 0, up = 0;
+    UNROLL
+    for (int axis = 0; axis < Dimensions; ++axis) {
+      const Real shift = carried_off(axis, in_group);
+      down = max(down, abs(half_slopes_[axis]) + shift);
+      up = max(up, abs(half_slopes_[axis]) + (in_group ? shift : -shift));
+    }
+    if (!(down > room_below || up > room_above)) return;
+    const Real scale = min(down > room_below ? quotient(room_below, down) : 1,
+                           up > room_above ? quotient(room_above, up) : 1);
+    half_slopes_ = Vector::from([&](int axis) { return product(scale, half_slopes_[axis]); });
+  }
+
+  Real fraction_, inverse_density_;
+  Vector half_slopes_;
+  Vector shares_;  ///< Of the cell's mass, that leave along each axis; negative if downwards.
+};
+
+/// From the sums of a group's rising and of its falling slopes: the share by which the larger sum
+/// must shrink, so that the group's total has no slope. Negative if that is the falling one.
+template <class Real>
+HOST_DEVICE Real slope_excess(Real rising, Real falling) {
+  return rising == falling ? 0 : (rising - falling) / max(rising, falling);
 }
 
+/// `donor` is the cell that the mass comes from.
 template <class Real>
-HOST_DEVICE Real scalar_flux(Real mass_flux, Real left_fraction, Real right_fraction) {
-  return product(mass_flux, mass_flux >= 0 ? left_fraction : right_fraction);
+HOST_DEVICE Real scalar_flux(Real mass_flux, const FractionLine<Real>& donor, Real dt_over_dx) {
+  const Real share = product(product(abs(mass_flux), dt_over_dx), donor.inverse_density);
+  const Real offset = flip_sign(max(Real(0), 1 - share), mass_flux);
+  return product(mass_flux, multiply_add(offset, donor.half_slope, donor.centre));
+}
+
+/// The profile of a scalar in any cell of a patch or next to it, straight from the views.
+template <class Shape, class Real>
+HOST_DEVICE FractionProfile<Real, Shape::kDimensions> fraction_profile(
+    const Views<Shape>& views, int edge, int variable, const Int3& at,
+    const Group<Real, Shape::kDimensions>& group, Real steepness, const Spacing<Real>& spacing) {
+  const auto dyed = [&](int axis, int side) {
+    const Int3 cell = moved(at, axis, side);
+    const Block<Real>& block = views.blocks[direction_of(cell, edge)];
+    return Dyed<Real>{block.at(0, cell), quotient(block.at(variable, cell), block.at(0, cell))};
+  };
+  const Dyed<Real> cell = dyed(0, 0);
+  const auto velocity = State<Real, Shape::kDimensions>::from([&](int axis) {
+    return reciprocal(cell.density) * views.blocks[direction_of(at, edge)].at(1 + axis, at);
+  });
+  return {cell, dyed, velocity, group, steepness, spacing};
 }
 
 }  // namespace dispatch

@@ -6,8 +6,12 @@
 
 namespace dispatch {
 
-/// The term adds to `added`, on the device, exactly the energy that it gives to the gas.
+/// Exactly the energy that the term has given to the gas, and the size of the changes that were too
+/// small to alter a cell's stored energy.
+enum CoolingSum { kEnergyAdded, kEnergyLostToRounding, kCoolingSums };
+
+/// The term adds to `kCoolingSums` sums on the device.
 std::unique_ptr<SourceTerm> make_cooling(const CoolingSettings& cooling, const SolverSetup& setup,
-                                         ExactSum* added);
+                                         ExactSum* sums);
 
 }  // namespace dispatch

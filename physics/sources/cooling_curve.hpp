@@ -29,6 +29,11 @@ class CoolingCurve {
     return temperature;
   }
 
+  /// At the node below a temperature.
+  double loss(double temperature) const {
+    return temperature >= 1 ? losses_[interval_of(temperature)] : 0;
+  }
+
   /// Solves dT/dt = heating - weight * loss(T), with no loss below 1. NaN gives NaN.
   HOST_DEVICE double evolve(double temperature, double heating, double weight, double time) const {
     if (temperature < 1) {

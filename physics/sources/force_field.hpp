@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "patches/table.hpp"
-#include "physics/sources/stored_gas.hpp"
+#include "physics/gas/stored_gas.hpp"
 
 namespace dispatch::force_field {
 

@@ -67,6 +67,7 @@ Status check_command(const CheckOptions& options) {
   ranks::together([&] {
     const Problem problem = read_problem(options.problem_file, options.overrides);
     const bool on_gpu = options.device == DeviceChoice::gpu || Device(options.device).is_gpu();
+    log_remarks(problem);
     report_forecast(problem, forecast(problem, options.ranks, on_gpu), options.ranks, on_gpu);
   });
   return Status::finished;

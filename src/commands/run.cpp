@@ -1,5 +1,6 @@
 #include "src/commands/run.hpp"
 
+#include <fmt/core.h>
 #include <yaml-cpp/emitter.h>
 
 #include "io/log.hpp"
@@ -13,8 +14,10 @@ namespace dispatch {
 namespace {
 
 /// --output is an override like any other, so that problem.yaml records it.
-Problem read_with_options(const RunOptions& options) {
+Problem read_with_options(const RunOptions& options, std::optional<Precision> precision = {}) {
   std::vector<std::string> overrides = options.overrides;
+  if (precision)
+    overrides.push_back(fmt::format("solver.precision={}", precision_name(*precision)));
   if (options.directory) {
     YAML::Emitter quoted;
     quoted << YAML::DoubleQuoted << *options.directory;
@@ -22,6 +25,8 @@ Problem read_with_options(const RunOptions& options) {
   }
   Problem problem;
   ranks::together([&] { problem = read_problem(options.problem_file, overrides); });
+  // YAML holds only UTF-8, and a path need not be that.
+  if (options.directory) problem.output.directory = *options.directory;
   return problem;
 }
 
@@ -46,17 +51,25 @@ void prepare(RunDirectory& directory, const RunOptions& options, const Problem& 
 Status run_command(const RunOptions& options) {
   const Stopwatch since_launch;
   const StopRequests stop_requests(options.wall_seconds);
-  const Problem problem = read_with_options(options);
+  Problem problem = read_with_options(options);
   Placement placement(options.device, options.gpu_aware_mpi);
   placement.use_few_threads_beside_a_gpu();
   if (options.memory_limit) placement.device().limit_memory(*options.memory_limit);
 
   RunDirectory directory(problem.output.directory, problem.name);
   on_first_rank([&] { claim(directory, options); });
+  Restart restart(options.restart, problem, directory);
+  const Precision precision = restart.precision().value_or(problem.solver.precision);
+  if (!problem.precision_is_given && precision != problem.solver.precision) {
+    problem = read_with_options(options, precision);
+    problem.notes.push_back(
+        fmt::format("keeping the run's {} precision", precision_name(precision)));
+  }
   log::line(version_text());
   log::line(problem_text(problem));
-  Restart restart(options.restart, problem, directory);
+  restart.match(problem);
   if (restart.run_is_finished()) return Status::finished;
+  log_remarks(problem);
   placement.log();
 
   Simulation simulation(problem, placement.device(), placement.direct_mpi());

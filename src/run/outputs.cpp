@@ -96,8 +96,8 @@ void Outputs::write_checkpoint() {
   ++record_.number;
   record_.clock = simulation_.clock();
   record_.fallback_cells = totals.fallback_cells;
-  record_.floor_mass = totals.floor_mass;
-  record_.floor_energy = totals.floor_energy;
+  record_.added = {totals.floor_mass, totals.floor_energy, totals.gravity_energy_error};
+  record_.doubts = simulation_.doubts();
   record_.source_memory = simulation_.source_memory();
   record_.seconds = seconds();
   while_timed("checkpoint", [&] {
@@ -125,7 +125,9 @@ RunSeconds Outputs::seconds() const {
 void Outputs::write_history_row() {
   const Clock& clock = simulation_.clock();
   if (std::exchange(last_history_step_, clock.step) == clock.step) return;
+  if (clock.step % problem_.output.history_steps == 0) record_.history_step = clock.step;
   const Totals totals = simulation_.totals();
+  simulation_.inspect(totals);
   while_timed("history", [&] {
     on_first_rank(
         [&] { history_->append(history_row(clock, simulation_.leaves().size(), totals)); });

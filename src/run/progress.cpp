@@ -28,9 +28,13 @@ std::string problem_text(const Problem& problem) {
                      problem.name, problem.solver.model->name,
                      fmt::join(std::span(domain.cells).first(domain.dimensions), " x "),
                      levels > 0 ? fmt::format(" refined up to level {}", levels) : "", domain.patch,
-                     problem.solver.precision == Precision::float32 ? "single" : "double",
-                     problem.end_time,
+                     precision_name(problem.solver.precision), problem.end_time,
                      problem.units ? "; all in units of " + problem.units->names : "");
+}
+
+void log_remarks(const Problem& problem) {
+  for (const std::string& note : problem.notes) log::line(note);
+  for (const Warning& warning : problem.warnings) log::doubt(warning.text);
 }
 
 Progress::Progress(const Problem& problem, Simulation& simulation, double stepping_seconds)

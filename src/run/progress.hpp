@@ -11,6 +11,9 @@ namespace dispatch {
 /// The name, equations, mesh and precision.
 std::string problem_text(const Problem& problem);
 
+/// What the reader of the problem has chosen for the user, and what it doubts.
+void log_remarks(const Problem& problem);
+
 class Progress {
  public:
   /// `stepping_seconds`, here and below, is the run's total so far.

@@ -1,8 +1,9 @@
 #include "src/run/restart.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/checkpoint/changes.hpp"
+#include "io/history.hpp"
 #include "io/log.hpp"
 #include "patches/platform/ranks.hpp"
 
@@ -12,41 +13,79 @@ namespace fs = std::filesystem;
 
 Restart::Restart(const std::optional<std::string>& request, const Problem& problem,
                  const RunDirectory& directory)
-    : problem_(problem) {
+    : request_(request), directory_(directory), path_(problem.output.directory) {
   if (!request) return;
-  const bool automatic = request == "auto";
-  automatic ? open_newest(directory) : open_named(*request);
+  request == "auto" ? open_newest() : open_named(*request);
   on_first_rank([&] {
-    require_compatible(directory);
-    finished_ = automatic && has_finished(directory);
-    if (checkpoint_) rewind_point_ = find_rewind_point();
+    if (checkpoint_) saved_ = checkpoint_->problem();
+    read_recorded_problem(problem);
+    if (const auto& earlier = saved_ ? saved_ : recorded_) precision_ = earlier->solver.precision;
+  });
+  ranks::broadcast(std::as_writable_bytes(std::span(&precision_, 1)));
+}
+
+void Restart::match(const Problem& problem) {
+  if (!request_) return;
+  std::vector<Change> changes;
+  on_first_rank([&] {
+    if (saved_)
+      require_resumable(*saved_, checkpoint_->record().clock, problem, checkpoint_->path());
+    // Whatever the checkpoint says, the files in the directory may be those of another run.
+    if (recorded_) require_same_run(*recorded_, problem, path_ / kProblemFile);
+    if (const auto& earlier = saved_ ? saved_ : recorded_)
+      changes = changes_between(*earlier, problem);
+    std::erase_if(changes, [](const Change& change) { return change.key == "output.directory"; });
+    physics_changed_ = std::ranges::any_of(changes, [](const Change& change) {
+      return change.key.starts_with("physics.") || change.key.starts_with("mesh.");
+    });
+    finished_ = request_ == "auto" && has_finished(problem);
+    if (!checkpoint_) return;
+    rewind_point_ = find_rewind_point(problem);
+    history_doubt_ = doubt_history();
   });
   ranks::broadcast(std::as_writable_bytes(std::span(&finished_, 1)));
+  ranks::broadcast(std::as_writable_bytes(std::span(&physics_changed_, 1)));
+  history_doubt_ = ranks::broadcast(history_doubt_);
 
-  const std::string place = problem.output.directory;
   if (finished_) {
-    log::line(fmt::format("the run in {} is finished; nothing to do", place));
+    log::line(fmt::format("the run in {} is finished; nothing to do", path_.string()));
   } else if (checkpoint_) {
     const Clock& clock = checkpoint_->record().clock;
     log::line(fmt::format("resuming from {} at step {}, time {:.6g}", checkpoint_->path().string(),
                           clock.step, clock.time));
   } else {
-    log::line(fmt::format("no whole checkpoint in {}; starting afresh", place));
+    log::line(fmt::format("no whole checkpoint in {}; starting afresh", path_.string()));
   }
+  std::vector<std::string> keys;
+  for (const Change& change : changes) {
+    log::line("changed: " + change.text);
+    keys.push_back(change.key);
+  }
+  if (!finished_ || keys.empty()) return;
+  log::warning(
+      fmt::format("the run is finished, so the changes to {} have no effect. Raise time.end "
+                  "to go on with them, or start anew with --overwrite or another --output.",
+                  fmt::join(keys, ", ")));
 }
 
 RunRecord Restart::start_or_resume(Simulation& simulation) {
   const std::unique_ptr<Checkpoint> checkpoint = std::move(checkpoint_);
   if (!checkpoint) {
     simulation.start();
+    simulation.inspect_start();
     return {};
   }
+  RunRecord record = checkpoint->record();
+  if (!history_doubt_.empty())
+    record.doubts[fmt::format("history gap {}", record.clock.step)] = history_doubt_;
   SavedState saved;
-  saved.clock = checkpoint->record().clock;
-  saved.fallback_cells = checkpoint->record().fallback_cells;
-  saved.floor_mass = checkpoint->record().floor_mass;
-  saved.floor_energy = checkpoint->record().floor_energy;
-  saved.source_memory = checkpoint->record().source_memory;
+  saved.clock = record.clock;
+  saved.fallback_cells = record.fallback_cells;
+  saved.added = record.added;
+  saved.source_memory = record.source_memory;
+  saved.doubts = record.doubts;
+  saved.holds_entropy = checkpoint->version() == 1;
+  saved.rates_are_stale = physics_changed_;
   saved.leaves = checkpoint->leaves();
   saved.rates = checkpoint->rates();
   saved.read_state = [&](int first, int count, std::span<std::byte> out) {
@@ -59,7 +98,7 @@ RunRecord Restart::start_or_resume(Simulation& simulation) {
     checkpoint->read_states(first, out);
   };
   simulation.resume(saved);
-  return checkpoint->record();
+  return record;
 }
 
 void Restart::open_named(const std::string& file) {
@@ -73,15 +112,14 @@ void Restart::open_named(const std::string& file) {
   checkpoint_ = std::make_unique<Checkpoint>(file);
 }
 
-void Restart::open_newest(const RunDirectory& directory) {
+void Restart::open_newest() {
   std::vector<int> numbers;
-  on_first_rank([&] { numbers = directory.checkpoints(); });
+  on_first_rank([&] { numbers = directory_.checkpoints(); });
   numbers.resize(ranks::reduced(static_cast<int>(numbers.size()), ranks::Reduction::max));
   ranks::broadcast(std::as_writable_bytes(std::span(numbers)));
   for (const int number : numbers) {
     try {
-      checkpoint_ =
-          std::make_unique<Checkpoint>(problem_.output.directory / checkpoint_names()(number));
+      checkpoint_ = std::make_unique<Checkpoint>(path_ / checkpoint_names()(number));
       return;
     } catch (const SharedError& error) {
       if (error.status() != Status::io_failure) throw;
@@ -90,36 +128,66 @@ void Restart::open_newest(const RunDirectory& directory) {
   }
 }
 
-void Restart::require_compatible(const RunDirectory& directory) const {
-  if (checkpoint_) {
-    require_resumable(checkpoint_->problem(), checkpoint_->record().clock, problem_,
-                      checkpoint_->path());
+void Restart::read_recorded_problem(const Problem& problem) {
+  const std::optional<std::string> yaml = directory_.read(kProblemFile);
+  if (!yaml) return;
+  const fs::path path = path_ / kProblemFile;
+  // The start of a file may pass for a whole one, with defaults in place of the rest.
+  const auto is_start_of = [&](const std::string& whole) {
+    return whole.size() > yaml->size() && whole.starts_with(*yaml);
+  };
+  std::string fault = "it is cut short";
+  if (!is_start_of(problem.resolved_yaml) &&
+      !(checkpoint_ && is_start_of(checkpoint_->problem_yaml()))) {
+    try {
+      recorded_ = parse_problem(*yaml, path);
+      return;
+    } catch (const Error& error) {
+      if (!checkpoint_ || !resumes_in_place()) throw;
+      fault = error.what();
+    }
   }
-  // Whatever the checkpoint says, the files in the directory may be those of another run.
-  if (const std::optional<std::string> yaml = directory.read(kProblemFile)) {
-    const fs::path path = problem_.output.directory / kProblemFile;
-    require_same_run(parse_problem(*yaml, path), problem_, path);
-  }
+  log::warning(fmt::format("{} is damaged, and is written anew: {}", path.string(), fault));
 }
 
 // The summary is written last, so it vouches for all other files.
-bool Restart::has_finished(const RunDirectory& directory) const {
-  const std::optional<Clock> end = finishing_clock(directory.read(kSummaryFile).value_or(""));
-  if (!end || (end->time != problem_.end_time && end->step != problem_.max_steps)) return false;
-  if (!problem_.output.checkpoints || directory.checkpoints().empty()) return true;
+bool Restart::has_finished(const Problem& problem) const {
+  const std::optional<Clock> end = finishing_clock(directory_.read(kSummaryFile).value_or(""));
+  if (!end || (end->time != problem.end_time && end->step != problem.max_steps)) return false;
+  if (!problem.output.checkpoints || directory_.checkpoints().empty()) return true;
   return checkpoint_ && checkpoint_->record().clock.step == end->step;
 }
 
-RewindPoint Restart::find_rewind_point() const {
+bool Restart::resumes_in_place() const {
+  const fs::path namesake = path_ / checkpoint_names()(checkpoint_->record().number);
+  return fs::exists(namesake) && fs::equivalent(namesake, checkpoint_->path());
+}
+
+RewindPoint Restart::find_rewind_point(const Problem& problem) const {
   const RunRecord& record = checkpoint_->record();
-  const fs::path namesake = problem_.output.directory / checkpoint_names()(record.number);
-  const bool in_place = fs::exists(namesake) && fs::equivalent(namesake, checkpoint_->path());
   // A row between the regular ones is there only because the run ended, and now it has not.
-  const bool regular_row = record.clock.step % problem_.output.history_steps == 0;
-  return {.checkpoints = in_place ? record.number + 1 : record.number,
+  const bool regular_row = record.clock.step % problem.output.history_steps == 0;
+  return {.checkpoints = resumes_in_place() ? record.number + 1 : record.number,
           .snapshots = static_cast<int>(record.snapshot_times.size()),
           .last_history_step = regular_row ? record.clock.step : record.clock.step - 1,
           .analysis_times = record.analysis_times};
+}
+
+std::string Restart::doubt_history() const {
+  if (!resumes_in_place() || !saved_) return "";
+  const RunRecord& record = checkpoint_->record();
+  const std::int64_t step = record.clock.step;
+  const std::int64_t written = checkpoint_->version() == 1
+                                   ? step - step % saved_->output.history_steps
+                                   : record.history_step;
+  const std::int64_t kept =
+      split_history(directory_.read(kHistoryFile).value_or(""), step).last_kept_step;
+  if (kept >= written) return "";
+  return fmt::format(
+      "{} is cut short, and will have a gap: its rows from step {} to {} are missing. Restore it "
+      "from "
+      "a copy, or resume an earlier checkpoint to write them again.",
+      (path_ / kHistoryFile).string(), kept + 1, written);
 }
 
 }  // namespace dispatch

@@ -97,6 +97,7 @@ void RunLoop::conclude() {
   outputs_.write_closing();
   const Summary result = summary(Status::finished, "");
   write_summary(result);
+  log::repeat_doubts();
   log::line(
       fmt::format("finished at step {}, time {:.6g}: {} cell updates in {:.3g} s, {:.3g} ns each{}",
                   result.clock.step, result.clock.time, count_text(result.clock.cell_updates),
@@ -107,6 +108,7 @@ void RunLoop::stop(int cause, const std::string& resume_command) {
   outputs_.write_checkpoint();
   const std::string message = "stopped by " + StopRequests::describe(cause);
   write_summary(summary(Status::resumable, message));
+  log::repeat_doubts();
   log::line(fmt::format("{} at step {}, time {:.6g}, and saved in {}. Resume with:\n{}", message,
                         simulation_.clock().step, simulation_.clock().time,
                         outputs_.last_checkpoint().string(), resume_command));
@@ -121,6 +123,7 @@ void RunLoop::record_shared_failure(const Error& failure) {
       log::warning(error.what());
     }
   };
+  log::repeat_doubts();
   if (failure.status() != Status::io_failure) attempt([&] { outputs_.finish_files(); });
   attempt([&] { write_summary(summary(failure.status(), failure.what())); });
 }
@@ -138,6 +141,7 @@ Summary RunLoop::summary(Status status, const std::string& message) const {
   const Device& device = placement_.device();
   return {.status = status,
           .message = message,
+          .warnings = log::warnings(),
           .name = problem_.name,
           .clock = simulation_.clock(),
           .setup_seconds = setup_seconds_,

@@ -1,5 +1,7 @@
 #include "src/simulation/engine.hpp"
 
+#include "physics/gravity/gravity.hpp"
+
 namespace dispatch {
 namespace {
 
@@ -17,13 +19,21 @@ Kernels kernels_of(const Engine& engine) {
     for (const auto& term : engine.source_terms)
       term->apply({stream, engine.fields.table(), bunch});
   };
+  const auto with_gravity = [&](auto function) {
+    return [&engine, function](const Stream& stream, const Bunch& bunch) {
+      const Gravity* gravity = engine.solver->gravity();
+      if (gravity != nullptr) (gravity->*function)({stream, engine.fields.table(), bunch});
+    };
+  };
   return {bind(&Solver::fill_halos),
           bind(&Solver::advance),
           bind(&Solver::measure),
           bind(&Solver::apply_floors),
           bind(&Solver::mark_failures),
           bind(&Solver::redo),
-          add_sources};
+          add_sources,
+          with_gravity(&Gravity::prepare_cut),
+          with_gravity(&Gravity::reflux)};
 }
 
 }  // namespace
@@ -67,9 +77,25 @@ void Engine::initialise() {
 
 void Engine::measure_rates() {
   solver->measure(job_for_all(), Moment::start);
+  rates = written_rates();
+}
+
+std::vector<double> Engine::written_rates() const {
   fields.request_rates();
-  const std::span<const double> measured = fields.await_rates();
-  rates.assign(measured.begin(), measured.end());
+  const std::span<const double> written = fields.await_rates();
+  return {written.begin(), written.end()};
+}
+
+double Engine::fastest_on_root_grid(std::span<const double> own) const {
+  if (!fields.storage().multirate) return ranks::reduced(largest_rate(own), ranks::Reduction::max);
+  const int order = solver->rate_order();
+  double fastest = 0;
+  for (int patch = 0; patch < std::ssize(own); ++patch) {
+    const auto finer =
+        static_cast<double>(std::int64_t{1} << order * fields.records()[patch].key.level);
+    fastest = std::max(fastest, own[patch] / finer);
+  }
+  return ranks::reduced(fastest, ranks::Reduction::max);
 }
 
 double Engine::fastest_rate() const {

@@ -26,8 +26,12 @@ struct Engine {
   void initialise();
   /// Collective. Finds `rates` from the current state.
   void measure_rates();
+  /// What the launches so far have left in the table's rates, for each own patch.
+  std::vector<double> written_rates() const;
   /// Collective. The largest of all ranks' rates.
   double fastest_rate() const;
+  /// Collective. The largest of a rate for each own patch, as they would be without refinement.
+  double fastest_on_root_grid(std::span<const double> own) const;
 
   std::unique_ptr<Solver> solver;
   std::vector<std::unique_ptr<SourceTerm>> source_terms;

@@ -5,7 +5,7 @@
 #include "patches/mesh/partition.hpp"
 #include "src/analysis/analyses.hpp"
 #include "src/simulation.hpp"
-#include "src/simulation/readout.hpp"
+#include "src/simulation/watch.hpp"
 
 namespace dispatch {
 namespace {
@@ -63,8 +63,13 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   result.most_patches_per_rank = (leaves + ranks - 1) / ranks;
   result.state_bytes = sample.state_bytes();
   const double finer = std::pow(scale, 1.0 / domain.dimensions);
+  const double stable = problem.cfl / std::ranges::max(sample.rates());
   result.first_dt =
-      problem.cfl / std::ranges::max(sample.rates()) / std::pow(finer, engine.solver->rate_order());
+      std::min(sample.next_tick(), stable / std::pow(finer, engine.solver->rate_order()));
+  if (scale == 1)
+    sample.watch().inspect_regions();  // A coarser mesh may miss what the real one finds.
+  sample.watch().inspect_walls();
+  sample.watch().foresee_intake();
 
   std::int64_t proxies = 0;
   if (ranks > 1 && scale == 1) {

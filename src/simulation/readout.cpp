@@ -104,11 +104,12 @@ void Readout::add_further_sums(const Job& all) {
   }
 }
 
-double Readout::relative_divergence() const {
+double Readout::relative_divergence() {
   FieldExtremes own;
   extremes_.download({&own, 1}, engine_.fields.stream());
   std::array largest{own.divergence, own.field};
   ranks::reduce<double>(largest, ranks::Reduction::max);
+  largest_field_ = largest[1];
   return largest[0] == 0 ? 0 : largest[0] / largest[1];
 }
 

@@ -20,6 +20,8 @@ class Readout {
   void fit_mesh();
   /// Collective. All but the fallbacks, floors and sources.
   Totals totals();
+  /// As the last call of `totals` found it.
+  double largest_field() const { return largest_field_; }
   /// One primitive variable of `count` own patches.
   void read_variable(int variable, int first, int count, std::span<std::byte> out);
 
@@ -27,10 +29,11 @@ class Readout {
   /// The masses of the scalars, then the user's sums.
   void add_further_sums(const Job& all);
   /// Collective. From the extremes that the solver has just found.
-  double relative_divergence() const;
+  double relative_divergence();
 
   const Problem& problem_;
   Engine& engine_;
+  double largest_field_ = 0;
   int capacity_ = 0;      ///< The most patches that any rank's buffers must hold.
   Buffer<int> counting_;  ///< 0, 1, 2 and so on.
   DeviceSums sums_;

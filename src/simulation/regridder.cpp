@@ -1,7 +1,11 @@
 #include "src/simulation/regridder.hpp"
 
+#include <fmt/format.h>
+
 #include "patches/mesh/balance.hpp"
 #include "patches/mesh/partition.hpp"
+#include "physics/gravity/gravity.hpp"
+#include "src/simulation/places.hpp"
 
 namespace dispatch {
 namespace {
@@ -30,12 +34,14 @@ bool changes_nothing(const Tree& tree, std::span<const std::int8_t> targets) {
 
 }  // namespace
 
-Regridder::Regridder(const Problem& problem, Engine& engine)
+Regridder::Regridder(const Problem& problem, Engine& engine, Doubts& doubts)
     : problem_(problem),
       engine_(engine),
+      doubts_(doubts),
       adapter_(engine.fields.device()),
       flags_(engine.fields.device()),
-      refining_(engine.fields.device()) {}
+      refining_(engine.fields.device()),
+      moving_mass_(engine.fields.device()) {}
 
 bool Regridder::is_due(const Clock& clock) const {
   const int interval = problem_.stepping == Stepping::local ? 1 : kStepsPerRegrid;
@@ -44,7 +50,7 @@ bool Regridder::is_due(const Clock& clock) const {
 
 bool Regridder::deepen_initial_mesh() {
   if (problem_.refinement.levels == 0) return false;
-  std::vector<std::int8_t> targets = find_targets();
+  std::vector<std::int8_t> targets = find_targets(true);
   const Tree& tree = engine_.fields.mesh().tree();
   for (int leaf = 0; leaf < tree.size(); ++leaf) {
     targets[leaf] = std::max(targets[leaf], static_cast<std::int8_t>(tree.level(leaf)));
@@ -57,14 +63,20 @@ bool Regridder::deepen_initial_mesh() {
 
 bool Regridder::adapt() {
   Fields& fields = engine_.fields;
-  const std::vector<std::int8_t> targets = find_targets();
+  const std::vector<std::int8_t> targets = find_targets(false);
+  if (const auto key = flips_.count(fields.mesh().tree(), targets)) warn_of_flips(*key);
   if (changes_nothing(fields.mesh().tree(), targets)) return false;
   if (migrate(fields, engine_.exchange, owners_for_merging(fields.mesh(), targets),
               engine_.rates)) {
     engine_.stepper.share();
   }
   const Mesh& mesh = fields.mesh();
+  const std::shared_ptr<const Tree> earlier = mesh.shared_tree();
+  const Gravity* gravity = engine_.solver->gravity();
   ranks::together([&] {
+    engine_.scheduler.gather(
+        moving_mass_, gravity != nullptr ? mesh.own_count() : 0,
+        [&](int patch) { return targets[mesh.leaf(patch)] < mesh.key(patch).level; });
     engine_.scheduler.gather(refining_, mesh.own_count(), [&](int patch) {
       return targets[mesh.leaf(patch)] > mesh.key(patch).level;
     });
@@ -73,8 +85,41 @@ bool Regridder::adapt() {
     engine_.stepper.run_with_halos(refining_, [&](const Stream& stream, const Bunch& bunch) {
       engine_.solver->refine({stream, fields.table(), bunch}, child_slots);
     });
+    if (gravity != nullptr) gravity->regrid(engine_.job(moving_mass_.whole()), -1);
   });
+  if (gravity != nullptr) work_in_children(*earlier, targets);
   return true;
+}
+
+void Regridder::work_in_children(const Tree& earlier, std::span<const std::int8_t> targets) {
+  std::vector<bool> is_new;
+  for (int leaf = 0; leaf < earlier.size(); ++leaf) {
+    is_new.insert(is_new.end(), successors(earlier, leaf, targets[leaf]),
+                  targets[leaf] > earlier.level(leaf));
+  }
+  const Mesh& mesh = engine_.fields.mesh();
+  ranks::together([&] {
+    engine_.scheduler.gather(moving_mass_, mesh.own_count(),
+                             [&](int patch) -> bool { return is_new[mesh.leaf(patch)]; });
+  });
+  engine_.solver->gravity()->regrid(engine_.job(moving_mass_.whole()), 1);
+}
+
+void Regridder::warn_of_flips(const PatchKey& key) {
+  std::vector<std::string> thresholds;
+  for (std::size_t n = 0; const Criterion& criterion : problem_.refinement.criteria) {
+    thresholds.push_back(fmt::format("{}, with refine_above = {:g} and coarsen_below = {:g}",
+                                     problem_.refinement.criterion_sources[n++],
+                                     criterion.refine_above, criterion.coarsen_below));
+  }
+  doubts_.raise("flips",
+                fmt::format("the mesh flips back and forth: by t = {:.6g}, {} has been refined and "
+                            "merged in turn in {} "
+                            "regrids in a row, which smears it. Refining must not take a value "
+                            "from over refine_above to "
+                            "under coarsen_below, so lower coarsen_below. The criteria are {}.",
+                            engine_.fields.time(), describe_patch(problem_.domain, key),
+                            FlipCounter::kMostFlips, fmt::join(thresholds, "; ")));
 }
 
 bool Regridder::rebalance(std::span<const std::int8_t> shifts) {
@@ -87,9 +132,10 @@ bool Regridder::rebalance(std::span<const std::int8_t> shifts) {
          migrate(engine_.fields, engine_.exchange, std::move(owners), engine_.rates);
 }
 
-std::vector<std::int8_t> Regridder::find_targets() {
+std::vector<std::int8_t> Regridder::find_targets(bool at_start) {
   engine_.stepper.share();
   std::vector<Flags> flags = flags_from_criteria();
+  check_criteria(flags, at_start);
   add_regions(flags);
   return target_levels(engine_.fields.mesh(), flags);
 }
@@ -99,7 +145,7 @@ std::vector<Flags> Regridder::flags_from_criteria() {
   std::vector<Flags> flags(fields.mesh().own_count());
   if (problem_.refinement.criteria.empty()) return flags;
   const int shortest_steps =
-      problem_.stepping == Stepping::local ? 1 << deepest_step(problem_.domain) : kStepsPerRegrid;
+      problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kStepsPerRegrid;
   const double horizon = shortest_steps * problem_.cfl / engine_.fastest_rate();
   ranks::together([&] { flags_.reserve(flags.size(), fields.stream()); });
   engine_.stepper.run_with_halos(
@@ -108,6 +154,24 @@ std::vector<Flags> Regridder::flags_from_criteria() {
       });
   flags_.download(flags, fields.stream());
   return flags;
+}
+
+void Regridder::check_criteria(std::span<const Flags> flags, bool at_start) {
+  if (problem_.refinement.criteria.empty() || doubts_.has("criterion")) return;
+  const auto found = first_finding(engine_, [&](int patch) { return flags[patch].undefined; });
+  if (!found) return;
+  const Box cells = engine_.fields.table().layout.cells();
+  const std::string fault =
+      fmt::format("{} gives NaN in {} and t = {:.6g}",
+                  problem_.refinement.criterion_sources[found->number / cells.count()],
+                  describe_cell(problem_.domain, engine_.fields.mesh().tree().leaves()[found->leaf],
+                                cells.cell(found->number % cells.count())),
+                  engine_.fields.time());
+  const char* remedy = "Guard the formula with `max` or `if`.";
+  if (at_start)
+    throw SharedError(Status::bad_input,
+                      fmt::format("{}, but must be a number. {}", fault, remedy));
+  doubts_.raise("criterion", fmt::format("{}, so it refines nothing there. {}", fault, remedy));
 }
 
 void Regridder::add_regions(std::span<Flags> flags) const {

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "patches/remesh.hpp"
+#include "src/simulation/doubts.hpp"
 #include "src/simulation/engine.hpp"
+#include "src/simulation/flip_counter.hpp"
 
 namespace dispatch {
 
 /// Makes the mesh follow the problem's refinement rules. Every function is collective.
 class Regridder {
  public:
-  Regridder(const Problem& problem, Engine& engine);
+  Regridder(const Problem& problem, Engine& engine, Doubts& doubts);
 
   /// Whether the mesh is to be adapted before the step after `clock`'s.
   bool is_due(const Clock& clock) const;
@@ -24,15 +26,22 @@ class Regridder {
   bool rebalance(std::span<const std::int8_t> shifts);
 
  private:
-  std::vector<std::int8_t> find_targets();
+  /// A criterion that is NaN is refused `at_start`, and later draws a warning.
+  std::vector<std::int8_t> find_targets(bool at_start);
   std::vector<Flags> flags_from_criteria();
+  void check_criteria(std::span<const Flags> flags, bool at_start);
+  void warn_of_flips(const PatchKey& key);
+  /// Gravity's work within the fine patches that have just been made.
+  void work_in_children(const Tree& earlier, std::span<const std::int8_t> targets);
   void add_regions(std::span<Flags> flags) const;
 
   const Problem& problem_;
   Engine& engine_;
+  Doubts& doubts_;
+  FlipCounter flips_;
   Adapter adapter_;
   Buffer<Flags> flags_;
-  PatchList refining_;
+  PatchList refining_, moving_mass_;
 };
 
 }  // namespace dispatch

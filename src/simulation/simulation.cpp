@@ -2,17 +2,19 @@
 
 #include <cmath>
 
+#include "io/history.hpp"
+#include "physics/dual_energy/dual_energy.hpp"
 #include "src/simulation/initial_upload.hpp"
+#include "src/simulation/outlook.hpp"
+#include "src/simulation/places.hpp"
 #include "src/simulation/regridder.hpp"
 #include "src/simulation/sources.hpp"
 #include "src/simulation/state_checks.hpp"
 #include "src/simulation/step_collapse.hpp"
+#include "src/simulation/watch.hpp"
 
 namespace dispatch {
 namespace {
-
-/// Substeps are chosen once a step. It is cut short when speeds have outgrown them by this much.
-constexpr double kCourantSlack = 1.25;
 
 /// Refuses a mesh that cannot fit before anything of its size is built.
 void require_room_for(const Engine& engine, std::int64_t leaves) {
@@ -25,12 +27,14 @@ void require_room_for(const Engine& engine, std::int64_t leaves) {
 }  // namespace
 
 Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
-    : problem_(problem) {
+    : problem_(problem), doubts_(problem) {
   ranks::together([&] {
     engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
-    regridder_ = std::make_unique<Regridder>(problem, *engine_);
+    regridder_ = std::make_unique<Regridder>(problem, *engine_, doubts_);
     readout_ = std::make_unique<Readout>(problem, *engine_);
     sources_ = std::make_unique<Sources>(problem, *engine_);
+    outlook_ = std::make_unique<Outlook>(problem, *engine_);
+    watch_ = std::make_unique<Watch>(problem, *engine_, *readout_, doubts_);
   });
 }
 
@@ -47,14 +51,20 @@ void Simulation::start() {
     check_initial_values(problem_, *engine_, *readout_);
   } while (regridder_->deepen_initial_mesh());
   readout_->fit_mesh();
-  if (!file || !file->inherits_field()) check_initial_divergence(problem_, *readout_);
+  if (!file || !file->inherits_field()) {
+    const bool rounded = file && file->has_rounded_field();
+    check_initial_divergence(problem_, *engine_, *readout_,
+                             rounded ? Precision::float32 : problem_.solver.precision);
+  }
+  check_initial_fractions(problem_, *engine_);
+  if (const auto doubt = file ? file->doubt() : std::nullopt) doubts_.raise("unread", *doubt);
 }
 
 void Simulation::resume(const SavedState& saved) {
   clock_ = saved.clock;
   earlier_fallbacks_ = saved.fallback_cells;
-  floor_mass_ = saved.floor_mass;
-  floor_energy_ = saved.floor_energy;
+  added_ = saved.added;
+  for (const auto& [kind, text] : saved.doubts) doubts_.raise(kind, text);
   require_room_for(*engine_, static_cast<std::int64_t>(saved.leaves.size()));
   Fields& fields = engine_->fields;
   lay_out(fields, std::make_shared<Tree>(problem_.domain, saved.leaves));
@@ -78,6 +88,13 @@ void Simulation::resume(const SavedState& saved) {
     }
   });
   readout_->fit_mesh();
+  if (saved.holds_entropy && problem_.solver.dual_energy) {
+    convert_entropy(engine_->job_for_all(), problem_.solver.parameters.at("gamma"));
+  }
+  if (saved.rates_are_stale) {
+    measure_sound_rates();
+    clock_.explained_rate = 0;
+  }
 }
 
 void Simulation::step(double until) {
@@ -85,10 +102,15 @@ void Simulation::step(double until) {
   const StepPlan plan = plan_step(until);
 
   const PhaseTimer timer(seconds_, "advance");
-  const double limit = std::max(problem_.cfl, std::min(1.0, kCourantSlack * problem_.cfl));
+  const double limit = std::max(problem_.cfl, courant_limit(problem_.cfl));
   const Stepper::Outcome outcome = engine_->stepper.step(plan, limit, engine_->rates);
-  if (outcome.failed) report_failure(problem_, clock_, *engine_, *readout_);
-  if (outcome.may_have_floored || problem_.solver.dual_energy) collect_floors();
+  const Clock before = clock_;
+  const auto fail = [&] {
+    report_failure(problem_, before, before.time + plan.length(), *engine_, *readout_);
+  };
+  if (outcome.failed) fail();
+  const bool inexact_work = problem_.surroundings.gravity && problem_.is_adiabatic();
+  if (outcome.may_have_floored || problem_.solver.dual_energy || inexact_work) collect_additions();
   count_updates(plan, outcome.ticks);
   advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
   engine_->set_time(clock_.time);
@@ -96,7 +118,7 @@ void Simulation::step(double until) {
   if (sourced || problem_.stepping == Stepping::local) {
     // Sources and corrections have changed the state since the solver found its rates.
     engine_->measure_rates();
-    if (std::isinf(engine_->fastest_rate())) report_failure(problem_, clock_, *engine_, *readout_);
+    if (std::isinf(engine_->fastest_rate())) fail();
   }
 }
 
@@ -106,52 +128,96 @@ void Simulation::regrid_if_due() {
   const bool changed = regridder_->adapt();
   clock_.regrid_step = clock_.step;
   if (!changed) return;
-  // Rounding may need it.
+  // Prolongation can round a pressure below zero.
   engine_->solver->apply_floors(engine_->job_for_all(), Moment::start, Coverage::whole);
-  collect_floors();
+  collect_additions();
+  measure_sound_rates();
+}
+
+void Simulation::measure_sound_rates() {
   engine_->measure_rates();
   readout_->fit_mesh();
-  if (std::isinf(engine_->fastest_rate())) report_failure(problem_, clock_, *engine_, *readout_);
+  if (std::isinf(engine_->fastest_rate())) {
+    report_failure(problem_, clock_, clock_.time, *engine_, *readout_);
+  }
+}
+
+double Simulation::longest_step() {
+  return std::min(problem_.max_dt, sources_->longest_step(clock_));
+}
+
+double Simulation::next_tick() {
+  const double longest = longest_step();
+  const Outlook::Result outlook =
+      outlook_->ahead(clock_.time, std::min(longest, problem_.end_time));
+  const double fastest = ranks::reduced(largest_rate(outlook.rates), ranks::Reduction::max);
+  return std::min({problem_.cfl / fastest, longest, outlook.longest_step});
 }
 
 StepPlan Simulation::plan_step(double until) {
   const PhaseTimer timer(seconds_, "plan");
+  check_step(problem_, clock_, added_.floor_energy, *engine_, *readout_);
   const double remaining = until - clock_.time - clock_.time_error;
-  Fields& fields = engine_->fields;
-  const int depth = problem_.stepping == Stepping::local ? deepest_step(problem_.domain) : 0;
-  const double fastest = engine_->fastest_rate();
-  check_step(problem_, clock_, std::ldexp(problem_.cfl / fastest, depth), *engine_, *readout_);
-  if (problem_.stepping == Stepping::global) {
-    patches_per_step_class_.assign(1, fields.mesh().tree().size());
-    if (problem_.refinement.levels > 0 &&
-        regridder_->rebalance(std::vector<std::int8_t>(fields.mesh().tree().size()))) {
-      readout_->fit_mesh();
-    }
-    return fit_to({problem_.cfl / fastest, 0}, remaining);
-  }
+  const double longest = longest_step();
+  const Outlook::Result outlook = outlook_->ahead(clock_.time, std::min(longest, remaining));
+  const bool local = problem_.stepping == Stepping::local;
+  const int depth = problem_.step_depth();
+  const double tick =
+      local ? cheapest_tick(outlook.rates, problem_.cfl, depth) : problem_.cfl / outlook.rates[0];
+  const StepPlan plan =
+      fit_to(limit_to({tick, depth}, std::min(longest, outlook.longest_step)), remaining);
+  const double explained = explained_rate(outlook.growth * plan.length(), outlook.inflow_rate);
 
-  const std::vector<double> rates =
-      rates_within_reach(fields.mesh(), engine_->rates, engine_->solver->rate_order());
-  const StepPlan plan = fit_to({cheapest_tick(rates, problem_.cfl, depth), depth}, remaining);
-  const std::vector<std::int8_t> shifts = choose_shifts(fields.mesh(), rates, problem_.cfl, plan);
-  if (regridder_->rebalance(shifts)) readout_->fit_mesh();
-  fields.set_shifts(shifts);
-  engine_->stepper.refresh();
-  patches_per_step_class_.assign(plan.depth + 1, 0);
-  for (const std::int8_t shift : shifts) ++patches_per_step_class_[plan.depth - shift];
+  Fields& fields = engine_->fields;
+  const int leaves = fields.mesh().tree().size();
+  patches_per_step_class_.assign(plan.depth + 1, local ? 0 : leaves);
+  if (local) {
+    const std::vector<std::int8_t> shifts =
+        choose_shifts(fields.mesh(), outlook.rates, problem_.cfl, plan);
+    if (regridder_->rebalance(shifts)) readout_->fit_mesh();
+    fields.set_shifts(shifts);
+    engine_->stepper.refresh();
+    for (const std::int8_t shift : shifts) ++patches_per_step_class_[plan.depth - shift];
+  } else if (problem_.refinement.levels > 0 &&
+             regridder_->rebalance(std::vector<std::int8_t>(leaves))) {
+    readout_->fit_mesh();
+  }
+  clock_.explained_rate =
+      explained;  // Last, since a run that is out of memory plans this step again.
   return plan;
 }
 
-void Simulation::collect_floors() {
+double Simulation::explained_rate(double gain, double inflow_rate) const {
+  const double present = engine_->fastest_on_root_grid(engine_->rates);
+  const double earlier =
+      clock_.explained_rate > 0 ? std::min(clock_.explained_rate, present) : present;
+  const double driven = sources_->driven_speed(clock_.time) *
+                        std::ranges::max(engine_->fields.table().root_inverse_dx);
+  return std::max({earlier + gain, inflow_rate, driven});
+}
+
+void Simulation::collect_additions() {
   Tally tally = engine_->fields.fetch_tally();
-  const bool none = tally.floor_mass == ExactSum{} && tally.floor_energy == ExactSum{};
+  auto& [mass, energy, gravity_error] = tally.added;
+  const bool none = mass == ExactSum{} && energy == ExactSum{} && gravity_error == ExactSum{};
   if (ranks::reduced(int{none}, ranks::Reduction::min) != 0) return;
   engine_->fields.clear_tally();
-  tally.floor_mass.combine_ranks();
-  tally.floor_energy.combine_ranks();
-  floor_mass_ += tally.floor_mass.value();
-  floor_energy_ += tally.floor_energy.value();
+  watch_->note_floors(tally, clock_.time);
+  const auto total = [](ExactSum& sum) { return sum.combine_ranks(), sum.value(); };
+  added_.floor_mass += total(mass);
+  added_.floor_energy += total(energy);
+  added_.gravity_energy_error += total(gravity_error);
   earlier_fallbacks_ += ranks::reduced(tally.fallbacks, ranks::Reduction::sum);
+}
+
+void Simulation::inspect_start() {
+  watch_->inspect_regions();
+  watch_->inspect_walls();
+}
+
+void Simulation::inspect(const Totals& totals) {
+  check_scalars(problem_, clock_, totals, *engine_);
+  watch_->inspect(clock_, totals, sources_->lost_cooling());
 }
 
 void Simulation::count_updates(const StepPlan& plan, int ticks) {
@@ -170,9 +236,14 @@ Totals Simulation::totals() {
   totals.fallback_cells =
       earlier_fallbacks_ +
       ranks::reduced(engine_->fields.fetch_tally().fallbacks, ranks::Reduction::sum);
-  totals.floor_mass = floor_mass_;
-  totals.floor_energy = floor_energy_;
+  totals.floor_mass = added_.floor_mass;
+  totals.floor_energy = added_.floor_energy;
+  totals.gravity_energy_error = added_.gravity_energy_error;
   totals.sources = sources_->budget();
+  const bool taken = std::ranges::count(totals.sums, kGravityErrorColumn, &HistoryColumn::name) > 0;
+  if (problem_.surroundings.gravity && problem_.is_adiabatic() && !taken) {
+    totals.sources.push_back({kGravityErrorColumn, added_.gravity_energy_error});
+  }
   return totals;
 }
 

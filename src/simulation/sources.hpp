@@ -15,6 +15,13 @@ class Sources {
   Sources(const Problem& problem, Engine& engine);
   ~Sources();
 
+  /// Collective. For the step after `clock`'s.
+  double longest_step(const Clock& clock);
+  /// The rms speed to which driving can have brought gas from rest.
+  double driven_speed(double time) const;
+  /// The cooling and heating that rounding has dropped, since the set-up.
+  double lost_cooling() const { return lost_cooling_; }
+
   /// Collective, with all patches at `clock`'s time. Returns whether it has changed the state.
   bool after_step(const Clock& clock);
 
@@ -28,7 +35,7 @@ class Sources {
  private:
   std::optional<DeviceSums> cooled_;  ///< In the step under way.
   std::unique_ptr<Driver> driver_;
-  double cooling_energy_ = 0, driving_energy_ = 0;
+  double cooling_energy_ = 0, driving_energy_ = 0, lost_cooling_ = 0;
 };
 
 }  // namespace dispatch

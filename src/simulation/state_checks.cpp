@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "physics/kernels/loaded_conditions.hpp"
+#include "io/problem/samples.hpp"
+#include "src/simulation/places.hpp"
 
 namespace dispatch {
 namespace {
@@ -53,7 +54,7 @@ template <class MakeError>
 /// The variable whose own formula is unsound in a cell, or failing that the one that went bad.
 BadValue blame_formula(const Problem& problem, const PatchKey& key, BadValue bad) {
   const FormulaPoint point = point_in(problem.domain, key, centre_of(bad.cell));
-  const std::vector<Variable>& variables = problem.solver.model->variables;
+  const std::vector<Variable> variables = problem.solver.variables();
   for (int n = 0; n < static_cast<int>(variables.size()); ++n) {
     if (problem.initial.variables[n].uses(Operation::state)) continue;  // It is from a file.
     const double value = problem.initial.variables[n](point);
@@ -62,45 +63,106 @@ BadValue blame_formula(const Problem& problem, const PatchKey& key, BadValue bad
   return {-1 - std::max(bad.variable, 0), bad.value, bad.cell};
 }
 
-}  // namespace
-
-std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3& cell) {
-  std::vector<std::int64_t> indices;
-  std::vector<std::string> coordinates;
-  for (int axis = 0; axis < domain.dimensions; ++axis) {
-    indices.push_back(key.index[axis] * domain.patch + cell[axis]);
-    coordinates.push_back(
-        fmt::format("{} = {:.6g}", "xyz"[axis], domain.coordinate(key, axis, cell[axis] + 0.5)));
+/// What rounding the vector potential leaves in the field where the box repeats, on the finest
+/// grid.
+double rounding_of_curl(const Problem& problem, const Engine& engine) {
+  double largest = 0;
+  for (const FormulaPoint& point : input::box_samples(problem.domain)) {
+    for (const Formula& component : problem.initial.vector_potential) {
+      largest = std::max(largest, std::abs(component(point)));
+    }
   }
-  return fmt::format("cell ({}) of level {}, at {}", fmt::join(indices, ", "), key.level,
-                     fmt::join(coordinates, ", "));
+  const int level =
+      std::ranges::max(engine.fields.mesh().tree().leaves(), {}, &PatchKey::level).level;
+  const double inverse_dx =
+      std::ldexp(std::ranges::max(engine.fields.table().root_inverse_dx), level);
+  constexpr double kLastPlaces = 256;  // The phase of a short wave has lost as many.
+  return kLastPlaces * std::numeric_limits<double>::epsilon() * largest * inverse_dx;
 }
 
-int fastest_leaf(const Engine& engine) {
-  const Mesh& mesh = engine.fields.mesh();
-  const auto found = std::ranges::find(engine.rates, engine.fastest_rate());
-  const int leaf = found == engine.rates.end()
-                       ? mesh.tree().size()
-                       : mesh.leaf(static_cast<int>(found - engine.rates.begin()));
-  return ranks::reduced(leaf, ranks::Reduction::min);
+/// A message if a formula is unsound in one of `cells` of a patch, at one of some times.
+std::optional<std::string> fault_of(const CitedFormula& cited, bool positive, const Formula& where,
+                                    const Problem& problem, const PatchKey& key, const Box& cells,
+                                    const std::array<double, 2>& times) {
+  const int intervals = cited.formula.uses(Operation::time) || where.uses(Operation::time) ? 64 : 0;
+  for (int n = 0; n <= intervals; ++n) {
+    const double time = std::lerp(times[0], times[1], n / std::max(1.0, 1.0 * intervals));
+    for (int cell = 0; cell < cells.count(); ++cell) {
+      const FormulaPoint point =
+          wrapped_point_in(problem.domain, key, centre_of(cells.cell(cell)), time);
+      double value = cited.formula(point);
+      if (problem.solver.precision == Precision::float32) value = static_cast<float>(value);
+      if (where(point) == 0 || (std::isfinite(value) && (!positive || value > 0))) continue;
+      return fmt::format("{} gives {} at {} and t = {:.6g}, but must be {}.", cited.source, value,
+                         input::describe_point(point, problem.domain), time,
+                         positive ? "positive and finite" : "finite");
+    }
+  }
+  return std::nullopt;
 }
 
-void throw_for_leaf(const Engine& engine, int leaf, const std::function<Error(int)>& error) {
-  const Mesh& mesh = engine.fields.mesh();
-  ranks::together([&] {
-    if (mesh.owners()[leaf] == ranks::self()) throw error(mesh.patch_of(leaf));
-  });
-  throw std::logic_error("no rank owns the patch that failed");
+/// The same for all formulas that act on a patch, as far as they do not depend on its gas.
+std::optional<std::string> fault_of_formulas(const Problem& problem, const PatchKey& key,
+                                             const std::array<double, 2>& times) {
+  const Domain& domain = problem.domain;
+  const Formula everywhere = constant_formula(1);
+  const std::vector<Variable> variables = problem.solver.variables();
+  for (int side = 0; side < 2 * domain.dimensions; ++side) {
+    const std::vector<CitedFormula>& inflow = problem.inflow_formulas[side];
+    const Int3 outwards = moved({}, side / 2, 2 * (side % 2) - 1);
+    if (!domain.is_wall(key, side / 2, outwards[side / 2])) continue;
+    Box beyond = slab(domain.dimensions, domain.patch, direction_of(outwards), kHalo);
+    for (std::size_t n = 0; n < inflow.size(); ++n) {
+      const bool positive = n > 0 && variables[n - 1].positive;
+      const Formula& where = n > 0 ? inflow[0].formula : everywhere;
+      if (auto fault = fault_of(inflow[n], positive, where, problem, key, beyond, times))
+        return fault;
+    }
+  }
+  for (const CitedFormula& source : problem.source_formulas) {
+    if (source.formula.uses(Operation::state)) continue;
+    const Box cells = cube(domain.dimensions, domain.patch);
+    if (auto fault = fault_of(source, false, everywhere, problem, key, cells, times)) return fault;
+  }
+  return std::nullopt;
 }
+
+/// Only what this run has not tried already.
+std::string advice_after_failure(const Problem& problem) {
+  const SolverSettings& solver = problem.solver;
+  std::string suspects;
+  for (const auto& [formula, source] : problem.source_formulas) {
+    if (formula.uses(Operation::state))
+      suspects += fmt::format("See that {} is finite for any gas. ", source);
+  }
+  if (solver.model->make_source_term)
+    suspects += "See that the source term keeps the state sound. ";
+  std::vector<std::string> remedies;
+  if (solver.precision == Precision::float32) remedies.emplace_back("solver.precision: double");
+  if (problem.cfl > 0.2) remedies.emplace_back("a lower solver.cfl");
+  if (problem.is_adiabatic() && !solver.dual_energy)
+    remedies.emplace_back("solver.dual_energy: true");
+  if (!solver.riemann.empty() && solver.riemann != "hll")
+    remedies.emplace_back("solver.riemann: hll");
+  remedies.emplace_back("values nearer to 1");
+  return fmt::format("{}{} {}.", suspects, suspects.empty() ? "Try" : "Otherwise try",
+                     fmt::join(remedies, ", or "));
+}
+
+}  // namespace
 
 void check_initial_values(const Problem& problem, Engine& engine, Readout& readout) {
   if (std::isfinite(engine.fastest_rate())) return;
   throw_for_first_bad_cell(
       problem, engine, readout, [&](const BadValue& found, const PatchKey& key) {
+        if (found.variable < 0) {
+          if (const auto fault = fault_of_formulas(problem, key, {0, 0}))
+            return Error(Status::bad_input, *fault);
+        }
         const BadValue bad = blame_formula(problem, key, found);
         const std::string place = describe_cell(problem.domain, key, bad.cell);
         if (bad.variable >= 0) {
-          const bool positive = problem.solver.model->variables[bad.variable].positive;
+          const bool positive = problem.solver.variables()[bad.variable].positive;
           return Error(Status::bad_input,
                        fmt::format("{} gives {} in {}, but must be {} everywhere.",
                                    problem.initial_sources[bad.variable], bad.value, place,
@@ -117,31 +179,80 @@ void check_initial_values(const Problem& problem, Engine& engine, Readout& reado
       });
 }
 
-void check_initial_divergence(const Problem& problem, Readout& readout) {
+void check_initial_divergence(const Problem& problem, const Engine& engine, Readout& readout,
+                              Precision given_in) {
   if (!problem.solver.model->magnetic) return;
-  const double tolerance = problem.solver.precision == Precision::float32 ? 1e-5 : 1e-11;
   const double divergence = readout.totals().div_b;
+  const double tolerance = given_in == Precision::float32 ? 1e-5 : 1e-11;
   if (divergence <= tolerance) return;
+  if (divergence <= tolerance + rounding_of_curl(problem, engine) / readout.largest_field()) return;
+  const std::size_t first = problem.solver.model->variables.size() - 3;
+  const bool from_potential =
+      !problem.initial_file &&
+      std::ranges::all_of(std::span(problem.initial.variables).subspan(first, 3),
+                          &Formula::is_constant);
   throw SharedError(
       Status::bad_input,
       fmt::format("{}: on this mesh the initial field has a divergence, |div B| dx = {:.3g} of the "
-                  "largest |B|. Give it as initial.vector_potential, whose curl has none, and see "
-                  "that it repeats across periodic boundaries.",
-                  problem.initial_sources[problem.solver.model->variables.size() - 3], divergence));
+                  "largest |B|. {}",
+                  problem.initial_sources[first], divergence,
+                  from_potential
+                      ? "A curl has none, so see that the field of initial.vector_potential "
+                        "repeats across periodic boundaries."
+                      : "Give it as initial.vector_potential, whose curl has none, and see "
+                        "that it repeats across periodic boundaries."));
 }
 
-void report_failure(const Problem& problem, const Clock& clock, Engine& engine, Readout& readout) {
+void check_initial_fractions(const Problem& problem, Engine& engine) {
+  const Layout layout = engine.solver->layout();
+  if (layout.fractions == 0) return;
+  Formula sum;
+  for (unsigned rest = layout.fractions; rest != 0; rest &= rest - 1) {
+    sum = combine(Operation::add, sum, state_variable(lowest_bit(rest)));
+  }
+  const Formula misfit =
+      combine(Operation::abs,
+              combine(Operation::subtract, combine(Operation::divide, sum, state_variable(0)),
+                      constant_formula(1)));
+  const auto place =
+      find_cell(engine, combine(Operation::greater, misfit, constant_formula(kFractionsTolerance)));
+  if (!place) return;
+  throw SharedError(
+      Status::bad_input,
+      fmt::format("{} and the others of physics.fractions do not sum to 1 in {}. Give "
+                  "the last as 1 less the rest.",
+                  problem.initial_sources[lowest_bit(layout.fractions)], *place));
+}
+
+void check_scalars(const Problem& problem, const Clock& clock, const Totals& totals,
+                   Engine& engine) {
+  for (int n = 0; n < std::ssize(problem.solver.scalars); ++n) {
+    if (std::isfinite(totals.sums[n].value)) continue;
+    const Formula scalar = state_variable(engine.solver->layout().first_scalar() + n);
+    const auto place = find_cell(engine, combine(Operation::subtract, scalar, scalar));
+    throw SharedError(
+        Status::numerical_failure,
+        fmt::format("by step {}, at t = {:.9g}, the scalar {} has overflowed in {}. Give "
+                    "it values nearer to 1.",
+                    clock.step, clock.time, problem.solver.scalars[n], place.value_or("its sum")));
+  }
+}
+
+void report_failure(const Problem& problem, const Clock& clock, double until, Engine& engine,
+                    Readout& readout) {
   throw_for_first_bad_cell(problem, engine, readout, [&](const BadValue& bad, const PatchKey& key) {
+    if (const auto fault = fault_of_formulas(problem, key, {clock.time, until})) {
+      return Error(Status::bad_input, *fault);
+    }
     const std::string what =
         bad.variable < 0
             ? "the signal speed overflowed near"
             : fmt::format("{} became {} in", problem.solver.model->variables[bad.variable].name,
                           bad.value);
-    return Error(Status::numerical_failure,
-                 fmt::format("in step {}, from t = {:.9g}, {} {}. Try a lower solver.cfl, "
-                             "solver.precision: double, or a more diffusive solver.",
-                             clock.step + 1, clock.time, what,
-                             describe_cell(problem.domain, key, bad.cell)));
+    return Error(
+        Status::numerical_failure,
+        fmt::format("in step {}, from t = {:.9g}, {} {}. {}", clock.step + 1, clock.time, what,
+                    describe_cell(problem.domain, key, bad.cell), advice_after_failure(problem)));
   });
 }
 

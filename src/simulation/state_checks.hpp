@@ -8,20 +8,20 @@ namespace dispatch {
 /// Throws bad_input if any rate of the initial state is infinite.
 void check_initial_values(const Problem& problem, Engine& engine, Readout& readout);
 
-/// Throws bad_input if the initial field has a divergence.
-void check_initial_divergence(const Problem& problem, Readout& readout);
+/// Throws bad_input if the initial field has more of a divergence than its precision explains.
+void check_initial_divergence(const Problem& problem, const Engine& engine, Readout& readout,
+                              Precision given_in);
 
-/// Throws numerical_failure, for a step from `clock` that left an infinite rate.
-[[noreturn]] void report_failure(const Problem& problem, const Clock& clock, Engine& engine,
-                                 Readout& readout);
+/// Throws bad_input unless `physics.fractions` sum to 1 in every cell.
+void check_initial_fractions(const Problem& problem, Engine& engine);
 
-std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3& cell);
+/// Throws numerical_failure if a scalar is not finite, which no rate would show.
+void check_scalars(const Problem& problem, const Clock& clock, const Totals& totals,
+                   Engine& engine);
 
-/// The first leaf, of any rank, whose rate is the largest.
-int fastest_leaf(const Engine& engine);
-
-/// Throws on all ranks the `error(patch)` that the leaf's owner makes.
-[[noreturn]] void throw_for_leaf(const Engine& engine, int leaf,
-                                 const std::function<Error(int)>& error);
+/// For a step from `clock` to `until` that left an infinite rate. Throws bad_input if a formula is
+/// to blame, and otherwise numerical_failure.
+[[noreturn]] void report_failure(const Problem& problem, const Clock& clock, double until,
+                                 Engine& engine, Readout& readout);
 
 }  // namespace dispatch

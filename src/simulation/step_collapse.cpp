@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "src/simulation/state_checks.hpp"
+#include "src/simulation/places.hpp"
 
 namespace dispatch {
 namespace {
@@ -76,26 +76,44 @@ std::string describe_cause(const Problem& problem, const PatchKey& key, double r
 
 }  // namespace
 
-void check_step(const Problem& problem, const Clock& clock, double dt, Engine& engine,
+void check_step(const Problem& problem, const Clock& clock, double floor_energy, Engine& engine,
                 Readout& readout) {
   if (clock.step == 0) return;
-  const double least = problem.least_step_share * clock.time / static_cast<double>(clock.step);
-  if (dt >= least) return;
   const double rate = engine.fastest_rate();
-  const Mesh& mesh = engine.fields.mesh();
+  const auto step_at = [&](double fastest) {
+    return std::ldexp(problem.cfl / fastest, problem.step_depth());
+  };
+  const double dt = step_at(rate);
+  const double mean = clock.time / static_cast<double>(clock.step);
+  const double explained = clock.explained_rate > 0 ? step_at(clock.explained_rate) : 0;
+  const double least = problem.least_step_share * std::max(mean, explained);
+  if (dt >= least) return;
+  const double unrefined = step_at(engine.fastest_on_root_grid(engine.rates));
+  if (unrefined >= least) return;
+
   const int leaf = fastest_leaf(engine);
-  const PatchKey& key = mesh.tree().leaves()[leaf];
-  if (std::ldexp(dt, engine.solver->rate_order() * key.level) >= least) return;
+  const PatchKey& key = engine.fields.mesh().tree().leaves()[leaf];
+  const double floored = floor_energy / readout.totals().energy;
   try {
     throw_for_leaf(engine, leaf, [&](int patch) {
       return Error(Status::numerical_failure,
                    describe_cause(problem, key, rate, fastest_process(problem, patch, readout)));
     });
   } catch (const SharedError& cause) {
-    throw StepCollapse(
-        fmt::format("after step {}, at t = {:.9g}, dt has collapsed to {:.3g}, under "
-                    "time.least_step = {} of its mean so far. It is set by {}.",
-                    clock.step, clock.time, dt, problem.least_step_share, cause.what()));
+    const bool sudden = unrefined < problem.least_step_share * mean;
+    throw StepCollapse(fmt::format(
+        "after step {}, at t = {:.9g}, dt has collapsed to {:.3g}, under time.least_step = {} of "
+        "{}. "
+        "It is set by {}.{}",
+        clock.step, clock.time, dt, problem.least_step_share,
+        sudden ? "its mean so far"
+               : "what it has been, and no refinement, source, inflow or gravity explains that",
+        cause.what(),
+        floored > 0.1
+            ? fmt::format(" Floors have made {:.0f}% of the energy, so the flow is likely to "
+                          "be ill-posed there.",
+                          100 * floored)
+            : ""));
   }
 }
 

@@ -13,8 +13,9 @@ class StepCollapse : public SharedError {
 };
 
 /// Collective. Throws StepCollapse, with the cell and the process responsible, if the stable step
-/// `dt` is far shorter than the mean of the steps so far, and refinement is not the cause.
-void check_step(const Problem& problem, const Clock& clock, double dt, Engine& engine,
+/// is far shorter than the mean of the steps so far, or than `clock.explained_rate` allows for.
+/// Refinement does not count. `floor_energy` is what floors have added.
+void check_step(const Problem& problem, const Clock& clock, double floor_energy, Engine& engine,
                 Readout& readout);
 
 }  // namespace dispatch

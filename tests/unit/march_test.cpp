@@ -112,7 +112,8 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
     Engine engine(problem, device, false);
     lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
     engine.initialise();
-    ASSERT_TRUE(Regridder(problem, engine).deepen_initial_mesh());
+    Doubts doubts(problem);
+    ASSERT_TRUE(Regridder(problem, engine, doubts).deepen_initial_mesh());
     engine.initialise();
     engine.fields.set_tick({0, 0.8 / engine.fastest_rate()});
     const PatchTable& table = engine.fields.table();

@@ -100,7 +100,8 @@ void expect_random_meshes_to_conserve(const std::vector<std::string>& mesh, int 
   Simulation simulation(problem, device);
   simulation.start();
   Engine& engine = simulation.engine();
-  Regridder regridder(problem, engine);
+  Doubts doubts(problem);
+  Regridder regridder(problem, engine, doubts);
   const Totals first = simulation.totals();
   std::mt19937 random(2718);
   int regrids = 0;
@@ -207,7 +208,9 @@ TEST(Stepping, AJumpIsSeenInEveryPlaneOfALargePatch) {
       Engine engine(problem, device, false);
       lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
       engine.initialise();
-      EXPECT_EQ(Regridder(problem, engine).deepen_initial_mesh(), k + 1 < edge) << edge << " " << k;
+      Doubts doubts(problem);
+      EXPECT_EQ(Regridder(problem, engine, doubts).deepen_initial_mesh(), k + 1 < edge)
+          << edge << " " << k;
     }
   }
 }

@@ -1,4 +1,4 @@
-// The formulas for gravity and inflows, copied to the device.
+// The formulas for inflows, copied to the device.
 #pragma once
 
 #include "physics/kernels/inflow.hpp"
@@ -6,12 +6,10 @@
 
 namespace dispatch {
 
-class LoadedSurroundings {
+class LoadedInflows {
  public:
-  LoadedSurroundings(Device& device, const Surroundings& surroundings)
+  LoadedInflows(Device& device, const Surroundings& surroundings)
       : load_(device), inflows_(device) {
-    if (const auto& g = surroundings.gravity)
-      gravity_ = {load_((*g)[0]), load_((*g)[1]), load_((*g)[2])};
     const Stream stream(device);
     std::vector<LoadedInflow> inflows(6);
     for (int face = 0; face < 6; ++face) {
@@ -26,13 +24,11 @@ class LoadedSurroundings {
     stream.synchronise();
   }
 
-  const std::optional<std::array<LoadedFormula, 3>>& gravity() const { return gravity_; }
   /// Null if there are none.
-  const LoadedInflow* inflows() const { return inflows_.data(); }
+  const LoadedInflow* sides() const { return inflows_.data(); }
 
  private:
   FormulaLoader load_;
-  std::optional<std::array<LoadedFormula, 3>> gravity_;
   std::vector<Buffer<LoadedFormula>> variables_;
   Buffer<LoadedInflow> inflows_;
 };

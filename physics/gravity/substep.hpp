@@ -1,21 +1,22 @@
-// Gravity's share of a substep. The solver's predictor reads the accelerations too.
+// Gravity's kernels before and after the solver's.
 #pragma once
 
 #include "patches/halo/boundary.hpp"
-#include "physics/kernels/loaded_formula.hpp"
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/gravity/gravity.hpp"
+#include "physics/gravity/kick.hpp"
 
 namespace dispatch {
 
 /// At the middle of the substep. Beyond a wall the acceleration is mirrored as a velocity is, so
 /// that no mass crosses it.
-template <class Real, int Dimensions>
+template <class One>
 struct FillAccelerations {
-  using Vector = Shape<Real, Dimensions, Dimensions, false>;
+  using Real = typename One::Real;
+  using Vector = Shape<Real, One::kDimensions, One::kDimensions, false>;
 
   PatchTable table;
   Bunch bunch;
-  std::array<LoadedFormula, 3> gravity;
+  LoadedAcceleration gravity;
 
   HOST_DEVICE static bool changes_sign(int component, int axis, Boundary /*wall*/) {
     return component == axis;
@@ -43,29 +44,35 @@ struct FillAccelerations {
   }
 };
 
-/// The work is done on the mass that has really moved, so that gravity does not heat the gas.
-template <class Real, int Dimensions>
-struct AddGravity {
+template <class One>
+struct KickCells {
+  using Real = typename One::Real;
+  static constexpr int kDimensions = One::kDimensions;
+
   PatchTable table;
   Bunch bunch;
-  int energy;  ///< The variable, if it is not negative.
+  bool adiabatic;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
+    using stored_gas::density_and_momentum;
     const PatchRecord& record = table.records[bunch.patches[item]];
     const Block<Real> accelerations = table.accelerations<Real>(bunch.first_scratch + item);
-    const auto mass_fluxes = table.mass_fluxes<Real, Dimensions>(bunch.first_scratch + item);
+    const auto mass_fluxes = table.mass_fluxes<Real, kDimensions>(bunch.first_scratch + item);
     const Block<Real> start = table.start<Real>(record);
     const Block<Real> end = table.end<Real>(record);
-    const auto half_dt = static_cast<Real>(0.5 * table.dt(record));
+    const Fall<Real> fall(table, record, table.dt(record), adiabatic);
+    double error = 0;
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-      const Real densities = start.at(0, at) + end.at(0, at);
-      const Real work = sum_over_axes<Dimensions>([&](int axis) {
-        const Real half_kick = half_dt * accelerations.at(axis, at);
-        end.at(1 + axis, at) += half_kick * densities;
-        return half_kick * (mass_fluxes.at(axis, at) + mass_fluxes.at(axis, moved(at, axis, 1)));
+      const GravityKick<Real> kick =
+          fall.in_cell(start, at, [&](int axis) { return accelerations.at(axis, at); });
+      const Real work = sum_over_axes<kDimensions>([&](int axis) {
+        return kick.half_kick[axis] *
+               (mass_fluxes.at(axis, at) + mass_fluxes.at(axis, moved(at, axis, 1)));
       });
-      if (energy >= 0) end.at(energy, at) += work;
+      error +=
+          kick.apply(end, at, density_and_momentum(start, at), density_and_momentum(end, at), work);
     });
+    if (adiabatic) record_gravity_error(table, record, Moment::end, error, team);
   }
 };
 

@@ -1,0 +1,208 @@
+// Whether single precision is enough. A change of under half a unit in the last place is dropped,
+// so a slow one is lost whole, however many steps it has.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "io/problem/keys.hpp"
+#include "io/problem/samples.hpp"
+#include "io/problem/sections.hpp"
+#include "physics/sources/cooling_curve.hpp"
+
+namespace dispatch::input {
+namespace {
+
+using Reason = std::optional<std::string>;
+
+constexpr double kLastPlace = std::numeric_limits<float>::epsilon();
+
+/// The initial state at some points, and the steps that it suggests.
+class Survey {
+ public:
+  explicit Survey(const Problem& problem) : problem_(problem), domain_(problem.domain) {
+    if (problem.initial_file || problem.solver.model->foreign) return;
+    points_ = box_samples(domain_);
+    for (FormulaPoint& point : points_) {
+      for (std::size_t n = 0; n < problem.initial.variables.size(); ++n) {
+        point.state[n] = problem.initial.variables[n](point);
+      }
+    }
+  }
+
+  Reason deep_mesh() const {
+    constexpr int kMostHalvings = 4;  // One more errs by 1% in a wave of amplitude 1e-3.
+    if (halvings() <= kMostHalvings) return {};
+    return fmt::format("with {} levels, root patches take 2^-{} of their stable step",
+                       problem_.refinement.levels, halvings());
+  }
+
+  /// Only where nothing but the initial state makes the gas change, and the samples miss none of
+  /// it.
+  Reason faint_structure() const {
+    if (points_.empty() || !evolves_freely()) return {};
+    const double speed = is_gas() ? mean([&](const auto& at) { return signal_speed(at); }) : 0;
+    double contrast = 0;
+    const std::vector<Variable>& variables = problem_.solver.model->variables;
+    for (std::size_t n = 0; n < variables.size(); ++n) {
+      const auto [least, most] =
+          std::ranges::minmax(points_, {}, [&](const FormulaPoint& at) { return at.state[n]; });
+      const double size = std::max(std::abs(least.state[n]), std::abs(most.state[n]));
+      const double range = most.state[n] - least.state[n];
+      if (range > 0)
+        contrast = std::max(contrast, range / (variables[n].key == "velocity" ? speed : size));
+    }
+    // In a step, a wave as long as the box moves by this phase, or decays by half of its square.
+    const double phase =
+        2 * std::numbers::pi / static_cast<double>(std::ranges::max(domain_.cells));
+    const double change = std::ldexp(
+        contrast / 2 * problem_.cfl * (is_gas() ? phase : phase * phase / 2), -halvings());
+    constexpr double kRoundingOfFormulas = 1e-13;
+    if (!(contrast > kRoundingOfFormulas && change < 4 * kLastPlace)) return {};
+    return fmt::format(
+        "the initial state varies by {:.2g} of its size, so a step changes it by "
+        "about {:.2g}",
+        contrast, change);
+  }
+
+  Reason lost_heat() const {
+    if (!problem_.solver.dual_energy) return {};
+    for (const FormulaPoint& at : points_) {
+      const double share = internal_energy(at) / total_energy(at);
+      if (share > 0 && share < 100 * kLastPlace) {
+        return fmt::format("heat is {:.2g} of the energy at {}", share, place(at));
+      }
+    }
+    return {};
+  }
+
+  /// `power(point)` is what `source` gives to the gas per unit volume and time.
+  template <class Power>
+  Reason slow_source(std::string_view source, const Power& power) const {
+    if (points_.empty() || !problem_.is_adiabatic()) return {};
+    double cells_per_length = 0;
+    for (int axis = 0; axis < domain_.dimensions; ++axis)
+      cells_per_length += 1 / domain_.cell_size(axis, 0);
+    const double rate = cells_per_length * mean([&](const auto& at) { return signal_speed(at); });
+    const double dt = std::min(problem_.max_dt, std::ldexp(problem_.cfl / rate, -halvings()));
+    const auto is_lost = [&](const FormulaPoint& at) {
+      const double change = std::abs(power(at)) * dt, last_place = kLastPlace * total_energy(at);
+      const double error = std::min(change, last_place / 2) * problem_.end_time / dt;
+      return change < 8 * last_place && error > 2e-3 * internal_energy(at);
+    };
+    if (mean(is_lost) < 0.1) return {};
+    const FormulaPoint& at = *std::ranges::find_if(points_, is_lost);
+    return fmt::format("{} changes the energy at {} by {:.2g} of itself in a step", source,
+                       place(at), std::abs(power(at)) * dt / total_energy(at));
+  }
+
+  double cooling_power(const FormulaPoint& at) const {
+    const std::optional<CoolingSettings>& cooling = problem_.cooling;
+    if (!cooling) return 0;
+    const double density = at.state[0];
+    const double loss =
+        CoolingCurve(cooling->losses.data()).loss(at.state[kPressure] / density / cooling->floor);
+    return density * (cooling->heating(at) - cooling->factor(at) * density * loss);
+  }
+
+  double gravity_power(const FormulaPoint& at) const {
+    const auto& gravity = problem_.surroundings.gravity;
+    double power = 0;
+    for (int axis = 0; gravity && axis < 3; ++axis)
+      power += at.state[1 + axis] * (*gravity)[axis](at);
+    return at.state[0] * power;
+  }
+
+ private:
+  static constexpr int kPressure = 4;
+
+  bool is_gas() const { return has_variable(*problem_.solver.model, "density"); }
+
+  /// Of the root grid's stable step, in its substeps.
+  int halvings() const {
+    const int order = problem_.solver.model->riemann_solvers.empty() ? 2 : 1;
+    return std::max(0, order * problem_.refinement.levels - problem_.step_depth());
+  }
+
+  bool evolves_freely() const {
+    const auto is_smooth = [](const Formula& formula) {
+      return std::ranges::none_of(formula.code, [](const Instruction& instruction) {
+        return instruction.operation >= Operation::less;
+      });
+    };
+    return !problem_.surroundings.gravity && !problem_.cooling && !problem_.driving &&
+           !problem_.solver.model->make_source_term &&
+           std::ranges::all_of(problem_.inflow_formulas, &std::vector<CitedFormula>::empty) &&
+           std::ranges::all_of(problem_.initial.vector_potential, &Formula::is_constant) &&
+           std::ranges::all_of(problem_.initial.variables, is_smooth);
+  }
+
+  template <class Value>
+  double mean(const Value& value) const {
+    double sum = 0;
+    for (const FormulaPoint& at : points_) sum += value(at);
+    return sum / static_cast<double>(points_.size());
+  }
+
+  static double size_squared(const FormulaPoint& at, std::size_t first) {
+    return std::pow(std::hypot(at.state[first], at.state[first + 1], at.state[first + 2]), 2);
+  }
+  double field_squared(const FormulaPoint& at) const {
+    const Model& model = *problem_.solver.model;
+    return model.magnetic ? size_squared(at, model.variables.size() - 3) : 0;
+  }
+  double internal_energy(const FormulaPoint& at) const {
+    return at.state[kPressure] / (problem_.solver.parameters.at("gamma") - 1);
+  }
+  double total_energy(const FormulaPoint& at) const {
+    return internal_energy(at) + (at.state[0] * size_squared(at, 1) + field_squared(at)) / 2;
+  }
+  double signal_speed(const FormulaPoint& at) const {
+    const auto& parameters = problem_.solver.parameters;
+    const double sound_squared = problem_.is_adiabatic()
+                                     ? parameters.at("gamma") * at.state[kPressure] / at.state[0]
+                                     : std::pow(parameters.at("sound_speed"), 2);
+    return std::sqrt(size_squared(at, 1)) +
+           std::sqrt(sound_squared + field_squared(at) / at.state[0]);
+  }
+  std::string place(const FormulaPoint& at) const { return describe_point(at, domain_); }
+
+  const Problem& problem_;
+  const Domain& domain_;
+  std::vector<FormulaPoint> points_;
+};
+
+Reason why_single_is_not_enough(const Problem& problem) {
+  const Survey survey(problem);
+  for (const Reason& reason :
+       {survey.deep_mesh(), survey.faint_structure(), survey.lost_heat(),
+        survey.slow_source("cooling", [&](const auto& at) { return survey.cooling_power(at); }),
+        survey.slow_source("gravity", [&](const auto& at) { return survey.gravity_power(at); })}) {
+    if (reason) return reason;
+  }
+  return {};
+}
+
+}  // namespace
+
+void choose_precision(const Section& solver, Problem& problem) {
+  if (problem.solver.precision == Precision::float64) return;
+  const Reason reason = why_single_is_not_enough(problem);
+  if (!reason) return;
+  Node& node = *solver.find("precision");
+  const std::string loss = fmt::format("{}, and single precision drops changes of under {:.0e}",
+                                       *reason, kLastPlace / 2);
+  if (problem.precision_is_given) {
+    problem.warnings.push_back(
+        {"precision", fmt::format("{} cannot hold the change in a step: {}. Start the run with "
+                                  "solver.precision: double.",
+                                  introduce(node), loss)});
+    return;
+  }
+  problem.solver.precision = Precision::float64;
+  node.text = "double";
+  problem.notes.push_back(fmt::format("chose double precision: {}", loss));
+}
+
+}  // namespace dispatch::input

@@ -1,0 +1,136 @@
+// Gravity's share in what changes a patch outside its own substeps.
+#pragma once
+
+#include <utility>
+
+#include "physics/gravity/gravity.hpp"
+#include "physics/gravity/kick.hpp"
+
+namespace dispatch {
+
+/// At a point `offset` cells from the corner of a patch.
+template <class Real>
+HOST_DEVICE State<Real, 3> acceleration_at(const LoadedAcceleration& gravity,
+                                           const PatchTable& table, const PatchRecord& record,
+                                           const Double3& offset, double time) {
+  const FormulaPoint point = point_in(table.domain, record.key, offset, time);
+  return State<Real, 3>::from([&](int axis) { return static_cast<Real>(gravity[axis](point)); });
+}
+
+template <class Real>
+struct KickRefluxedMass {
+  PatchTable table;
+  Bunch bunch;
+  LoadedAcceleration gravity;
+  bool adiabatic;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const Fall<Real> fall(table, record, table.elapsed(record), adiabatic);
+    double error = 0;
+    for (int face = 0; face < 2 * table.layout.dimensions; ++face) {
+      if ((record.register_faces >> face & 1) == 0) continue;
+      for_each_cell(table.layout.register_box(face), team,
+                    [&](const Int3& at) { error += kick_through(record, fall, face, at); });
+      team.synchronise();  // Faces meet in the cells along the patch's edges.
+    }
+    record_gravity_error(table, record, Moment::start, error, team);
+  }
+
+ private:
+  HOST_DEVICE Real kick_through(const PatchRecord& record, const Fall<Real>& fall, int face,
+                                const Int3& at) const {
+    const int axis = face / 2;
+    const Block<Real> debts = table.debts<Real>(record.slot, face);
+    const Real inward = Real(1 - 2 * (face % 2)) / fall.dx(axis);
+    const State<Real, 4> change = inward * stored_gas::density_and_momentum(debts, at);
+    // From where it crossed the face, the mass goes on to the cell's centre.
+    const auto path = State<Real, 3>::from([&](int along) {
+      if (along == axis) return Real(0.5) * debts.at(0, at);
+      if (!table.layout.tracks_crossings || along >= table.layout.dimensions) return Real(0);
+      Real& moment = debts.at(table.layout.moment_variable(axis, along), at);
+      return -inward * std::exchange(moment, Real(0)) * Real(0.25) * fall.dx(along);
+    });
+    const auto is_zero = [](const auto& state) { return state.values == decltype(state.values){}; };
+    if (is_zero(change) && is_zero(path)) return 0;
+
+    const Int3 cell = moved(at, axis, -(face % 2));
+    const auto g = acceleration_at<Real>(gravity, table, record, centre_of(cell),
+                                         table.tick->time - 0.5 * table.elapsed(record));
+    const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
+    // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
+    return fall.in_cell(table.end<Real>(record), cell, [&](int along) { return g[along]; })
+        .apply(table.start<Real>(record), cell, {}, change, work);
+  }
+};
+
+/// A linear blend of two states whose velocities differ by g dt holds more than the blend of their
+/// heat. This takes as much from the later one beforehand.
+template <class Real>
+struct OffsetBlendHeating {
+  PatchTable table;
+  Bunch bunch;
+  LoadedAcceleration gravity;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const auto done = static_cast<Real>(record.fraction_done(table.tick->index));
+    if (done == 0) return;
+    const Block<Real> start = table.start<Real>(record);
+    const Fall<Real> fall(table, record, table.dt(record), true);
+    const double middle = table.tick->time - table.elapsed(record) + 0.5 * table.dt(record);
+    double error = 0;
+    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
+      const auto g = acceleration_at<Real>(gravity, table, record, centre_of(at), middle);
+      const GravityKick<Real> kick = fall.in_cell(start, at, [&](int axis) { return g[axis]; });
+      const Real kinetic = 2 * start.at(0, at) *
+                           sum_over_axes<3>([&](int axis) { return square(kick.half_kick[axis]); });
+      const Real excess = kick.cold * (1 - done) * kinetic;
+      table.end<Real>(record).at(stored_gas::kEnergy, at) -= excess;
+      error -= done * excess;
+    });
+    record_gravity_error(table, record, Moment::start, error, team);
+  }
+};
+
+template <class Real>
+struct WorkWithinParents {
+  PatchTable table;
+  Bunch bunch;
+  LoadedAcceleration gravity;
+  int direction;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const Block<Real> state = table.start<Real>(record);
+    const Fall<Real> fall(table, record, 0, true);
+    const int children = 1 << table.layout.dimensions;
+    double error = 0;
+    for_each_cell(
+        coarsened(table.layout.cells(), table.layout.dimensions), team, [&](const Int3& parent) {
+          const Int3 first = 2 * parent;
+          const auto g = acceleration_at<Real>(gravity, table, record,
+                                               {first[0] + 1.0, first[1] + 1.0, first[2] + 1.0},
+                                               table.tick->time);
+          Real mass = 0, work = 0;
+          for (int n = 0; n < children; ++n) {
+            const Real density = state.at(0, first + child_offset(n));
+            mass += density;
+            work += density * sum_over_axes<3>([&](int axis) {
+                      return g[axis] * (child_offset(n)[axis] - Real(0.5)) * fall.dx(axis);
+                    });
+          }
+          for (int n = 0; n < children; ++n) {
+            const Int3 at = first + child_offset(n);
+            const Real share = direction * work * state.at(0, at) / mass;
+            const Real withheld =
+                share * fall.in_cell(state, at, [&](int axis) { return g[axis]; }).cold;
+            state.at(stored_gas::kEnergy, at) += share - withheld;
+            error -= withheld;
+          }
+        });
+    record_gravity_error(table, record, Moment::start, error, team);
+  }
+};
+
+}  // namespace dispatch

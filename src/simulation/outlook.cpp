@@ -1,0 +1,137 @@
+#include "src/simulation/outlook.hpp"
+
+#include <cmath>
+
+#include "physics/gravity/gravity.hpp"
+
+namespace dispatch {
+namespace {
+
+bool uses_time(const Formula& formula) { return formula.uses(Operation::time); }
+
+/// From `time` to `span` later, at least every 1/32 of the time since 0. So a long first step in
+/// quiet gas cannot pass over a pulse, and later steps look only at their two ends.
+std::vector<double> sample_times(double time, double span) {
+  constexpr double kSamplesOfAllTime = 32;
+  const int intervals = static_cast<int>(std::ceil(kSamplesOfAllTime * span / (time + span)));
+  std::vector<double> times;
+  for (int n = 0; n <= intervals; ++n) times.push_back(time + span * n / intervals);
+  return times;
+}
+
+}  // namespace
+
+Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), engine_(engine) {
+  const Surroundings& surroundings = problem.surroundings;
+  gravity_varies_ = surroundings.gravity && std::ranges::any_of(*surroundings.gravity, uses_time);
+  for (const auto& sides : surroundings.inflows) {
+    for (const std::optional<Inflow>& inflow : sides) {
+      if (!inflow) continue;
+      inflows_vary_ |=
+          uses_time(inflow->where) || std::ranges::any_of(inflow->variables, uses_time);
+    }
+  }
+}
+
+Outlook::Result Outlook::ahead(double time, double longest) {
+  const std::vector<double> present = within_reach(engine_.rates);
+  Result result{present, std::numeric_limits<double>::infinity()};
+  const auto speeds_up = [](const auto& term) {
+    return term->forecast() != SourceTerm::Forecast::none;
+  };
+  const bool may_speed_up = problem_.surroundings.gravity || inflows_vary_ ||
+                            std::ranges::any_of(engine_.source_terms, speeds_up);
+  if (!may_speed_up || !(longest > 0)) return result;
+  const auto stable_step = [&] {
+    const double fastest = ranks::reduced(largest_rate(result.rates), ranks::Reduction::max);
+    return std::ldexp(problem_.cfl / fastest, problem_.step_depth());
+  };
+  // What lies far ahead must not shorten the steps now, so the view narrows until it fits the step.
+  for (double span = std::min(longest, stable_step());; span /= 2) {
+    const Foreseen found = foresee(time, span, result);
+    const std::vector<double> foreseen = within_reach(found.all);
+    const std::vector<double> lagging = within_reach(found.without_gravity);
+    for (std::size_t n = 0; n < present.size(); ++n) {
+      result.rates[n] = allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl);
+    }
+    if (stable_step() >= span / 2 || time + span / 2 == time) break;
+    result.longest_step = span / 2;
+  }
+  engine_.set_time(time);
+  return result;
+}
+
+Outlook::Foreseen Outlook::foresee(double time, double span, Result& result) {
+  const std::vector<double> all_times = sample_times(time, span);
+  const auto times = [&](bool varies) {
+    return std::span(all_times).first(varies ? all_times.size() : 1);
+  };
+  std::vector<double> rates = shared(engine_.rates);
+  result.growth = 0;
+  const auto add = [&](const std::vector<double>& gains, double factor) {
+    result.growth += factor / span * engine_.fastest_on_root_grid(gains);
+    std::ranges::transform(rates, shared(gains), rates.begin(),
+                           [&](double rate, double gain) { return rate + factor * gain; });
+  };
+
+  for (const auto& term : engine_.source_terms) {
+    if (term->forecast() == SourceTerm::Forecast::none) continue;
+    std::vector<double> gains = sample(times(term->varies_in_time()), [&](const Job& job) {
+      term->foresee(job, *engine_.solver, span);
+    });
+    if (term->forecast() == SourceTerm::Forecast::rates) {
+      std::ranges::transform(shared(gains), shared(engine_.rates), gains.begin(),
+                             [](double after, double now) { return std::max(0.0, after - now); });
+    }
+    add(gains, 1);
+  }
+  if (inflows_vary_) {
+    // The present rates include the inflows as they are now.
+    const std::vector<double> entering = sample(times(true).subspan(1), [&](const Job& job) {
+      engine_.solver->measure_inflows(job, Moment::start);
+    });
+    result.inflow_rate = engine_.fastest_on_root_grid(entering);
+    std::ranges::transform(rates, shared(entering), rates.begin(), std::ranges::max);
+  }
+  const std::vector<double> without_gravity = rates;
+  if (problem_.surroundings.gravity) add(gravity_pull(times(gravity_varies_)), span);
+  return {rates, without_gravity};
+}
+
+std::vector<double> Outlook::sample(std::span<const double> times,
+                                    const std::function<void(const Job&)>& launch) {
+  std::vector<double> largest(engine_.rates.size());
+  for (const double time : times) {
+    engine_.set_time(time);
+    launch(engine_.job_for_all());
+    // What is not finite is left for the step itself to meet, which can name the cause.
+    std::ranges::transform(
+        largest, engine_.written_rates(), largest.begin(),
+        [](double a, double b) { return std::isfinite(b) ? std::max(a, b) : a; });
+  }
+  return largest;
+}
+
+const std::vector<double>& Outlook::gravity_pull(std::span<const double> times) {
+  if (gravity_varies_ || pull_version_ != engine_.fields.version()) {
+    pull_ = sample(times, [&](const Job& job) { engine_.solver->gravity()->measure_pull(job); });
+    pull_version_ = engine_.fields.version();
+  }
+  return pull_;
+}
+
+std::vector<double> Outlook::shared(std::vector<double> values) const {
+  if (problem_.stepping == Stepping::local) return values;
+  const double largest = within_reach(values)[0];
+  std::ranges::fill(values, largest);
+  return values;
+}
+
+std::vector<double> Outlook::within_reach(std::span<const double> rates) const {
+  if (problem_.stepping == Stepping::global) {
+    return {ranks::reduced(largest_rate(rates), ranks::Reduction::max)};
+  }
+  return rates_within_reach(engine_.fields.mesh(), rates, engine_.solver->rate_order());
+}
+
+}  // namespace dispatch

@@ -1,0 +1,179 @@
+#include "src/simulation/watch.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+#include "physics/gravity/gravity.hpp"
+#include "physics/kernels/locate.hpp"
+#include "src/simulation/places.hpp"
+
+namespace dispatch {
+namespace {
+
+/// A share of the mass or energy that can change a conclusion.
+constexpr double kNotable = 1e-3;
+
+std::string describe_side(int side) {
+  return fmt::format("the {} side of mesh.boundary.{}", side % 2 == 0 ? "lower" : "upper",
+                     "xyz"[side / 2]);
+}
+
+/// The `text` of the rank with the largest `amount`.
+std::string text_of_largest(double amount, const std::string& text) {
+  const bool largest = amount == ranks::reduced(amount, ranks::Reduction::max);
+  return ranks::broadcast(
+      text, ranks::reduced(largest ? ranks::self() : ranks::count() - 1, ranks::Reduction::min));
+}
+
+}  // namespace
+
+Watch::Watch(const Problem& problem, Engine& engine, Readout& readout, Doubts& doubts)
+    : problem_(problem), engine_(engine), readout_(readout), doubts_(doubts) {
+  const auto is_open = [](const auto& sides) {
+    return std::ranges::count(sides, Boundary::outflow) > 0;
+  };
+  if (problem.surroundings.gravity && std::ranges::any_of(problem.domain.boundary, is_open)) {
+    intake_sums_.emplace(engine.fields.device(), engine.fields.stream(), Gravity::kIntakeSums);
+  }
+}
+
+void Watch::inspect_regions() {
+  for (int number = 0; const auto& [where, source] : problem_.initial_regions) {
+    const std::string kind = fmt::format("region {}", number++);
+    if (find_cell(engine_, where)) continue;
+    doubts_.raise(
+        kind, fmt::format(
+                  "{} sets no cell: it holds no cell's centre, or later regions cover it. The root "
+                  "cells are "
+                  "{:.3g} wide. Enlarge it, or make the mesh finer there with refinement.regions.",
+                  source, problem_.domain.cell_size(0, 0)));
+  }
+  for (int side = 0; side < 6; ++side) {
+    const std::vector<CitedFormula>& inflow = problem_.inflow_formulas[side];
+    if (inflow.empty() || inflow[0].formula.is_constant() ||
+        inflow[0].formula.uses(Operation::time))
+      continue;
+    FormulaLoader load(engine_.fields.device());
+    count_cells_beyond(engine_.job_for_all(), side, load(inflow[0].formula));
+    if (ranks::reduced(largest_rate(engine_.written_rates()), ranks::Reduction::max) > 0) continue;
+    doubts_.raise(
+        fmt::format("nozzle {}", side),
+        fmt::format("{} holds in no cell just beyond its side, so no gas enters. The root "
+                    "cells are {:.3g} wide. Widen it, or refine the mesh there.",
+                    inflow[0].source, problem_.domain.cell_size(side / 2, 0)));
+  }
+}
+
+void Watch::inspect_walls() {
+  if (!problem_.solver.model->magnetic) return;
+  for (int side = 0; side < 2 * problem_.domain.dimensions; ++side) {
+    if (problem_.domain.boundary[side / 2][side % 2] != Boundary::reflect) continue;
+    const std::optional<Inflow>& inflow = problem_.surroundings.inflows[side / 2][side % 2];
+    FormulaLoader load(engine_.fields.device());
+    measure_field_through(engine_.job_for_all(), side, load(inflow ? inflow->where : Formula{}));
+    const double through =
+        ranks::reduced(largest_rate(engine_.written_rates()), ranks::Reduction::max);
+    if (through <= kNotable * readout_.largest_field()) continue;
+    doubts_.raise(
+        fmt::format("field through wall {}", side),
+        fmt::format("a field of up to {:.3g} crosses {}, a `reflect` wall, which is meant "
+                    "for a field along it. Magnetic stress and energy will pass through. "
+                    "Use reflect_normal_field there.",
+                    through, describe_side(side)));
+  }
+}
+
+void Watch::foresee_intake() {
+  const std::vector<double> intake = measure_intake();
+  if (intake.empty()) return;
+  const double mass = readout_.totals().mass, end = problem_.end_time;
+  for (int side = 0; side < 6; ++side) {
+    const double share = (intake[2 * side] + intake[2 * side + 1] * end / 2) * end / mass;
+    if (share > kNotable) {
+      warn_of_intake(
+          side, fmt::format("up to {:.2g} of the mass by time.end, if it falls freely", share));
+    }
+  }
+}
+
+void Watch::note_floors(const Tally& tally, double time) {
+  const auto note = [&](const LargestPatch& found, Worst& worst) {
+    if (found.amount() > worst.amount)
+      worst = {found.amount(), time, engine_.fields.mesh().key(found.patch())};
+  };
+  note(tally.most_mass, most_mass_);
+  note(tally.most_energy, most_energy_);
+}
+
+void Watch::inspect(const Clock& clock, const Totals& totals, double lost_cooling) {
+  inspect_floors("mass", totals.floor_mass, totals.mass, most_mass_);
+  if (problem_.is_adiabatic())
+    inspect_floors("energy", totals.floor_energy, totals.energy, most_energy_);
+  inspect_intake(clock.time, totals.mass);
+
+  const double internal = totals.energy - totals.kinetic_energy - totals.magnetic_energy;
+  if (lost_cooling > 2 * kNotable * internal && problem_.cooling) {
+    doubts_.raise("precision",
+                  fmt::format("{} precision cannot hold the change in a step: by t = {:.6g}, "
+                              "rounding has dropped physics.cooling worth {:.2g} of the internal "
+                              "energy. Start the run with solver.precision: double.",
+                              precision_name(problem_.solver.precision), clock.time,
+                              lost_cooling / internal));
+  }
+}
+
+void Watch::inspect_floors(const std::string& what, double added, double total,
+                           const Worst& worst) {
+  // What floors have added is part of the total, and may be most of it.
+  const double share = added / std::min(total, std::abs(total - added));
+  if (!(std::abs(share) > kNotable) || doubts_.has("floor " + what)) return;
+  const std::string place = text_of_largest(
+      worst.amount, worst.amount == 0
+                        ? "before the restart"
+                        : fmt::format("in {} at t = {:.6g}",
+                                      describe_patch(problem_.domain, worst.key), worst.time));
+  const bool dual_energy = what == "energy" && problem_.solver.dual_energy;
+  const char* remedy =
+      dual_energy
+          ? "Dual energy gives up conservation where the gas is cold: make the mesh finer there."
+      : what == "energy" ? "Try solver.dual_energy: true, a lower solver.cfl or a finer mesh there."
+                         : "Try a lower solver.cfl or a finer mesh there, or a denser background.";
+  doubts_.raise(
+      "floor " + what,
+      fmt::format("{} {} {:.2g} of the {} so far (floor_{} in history.csv), most of all {}. {}",
+                  dual_energy ? "floors and dual energy have" : "floors have",
+                  share > 0 ? "added" : "removed", std::abs(share), what, what, place, remedy));
+}
+
+void Watch::inspect_intake(double time, double mass) {
+  const std::vector<double> intake = measure_intake();
+  for (int side = 0; side < 6 && !intake.empty(); ++side) {
+    const double mean_rate =
+        (std::exchange(intake_rates_[side], intake[2 * side]) + intake[2 * side]) / 2;
+    drawn_in_[side] += mean_rate * (time - intake_time_.value_or(time));
+    if (drawn_in_[side] > kNotable * mass) {
+      warn_of_intake(side, fmt::format("about {:.2g} of the mass by t = {:.6g}",
+                                       drawn_in_[side] / mass, time));
+    }
+  }
+  intake_time_ = time;
+}
+
+std::vector<double> Watch::measure_intake() {
+  if (!intake_sums_) return {};
+  engine_.solver->gravity()->measure_intake(engine_.job_for_all(), intake_sums_->data());
+  return intake_sums_->collect();
+}
+
+void Watch::warn_of_intake(int side, const std::string& amount) {
+  doubts_.raise(
+      fmt::format("intake {}", side),
+      fmt::format("gravity draws gas in through {}, an `outflow` side: {}. Such a side "
+                  "holds no atmosphere up. Use `reflect`, or give the gas beyond it as an "
+                  "inflow.",
+                  describe_side(side), amount));
+}
+
+}  // namespace dispatch

@@ -1,0 +1,48 @@
+// Looks for signs that a run's result is wrong although the run goes on.
+#pragma once
+
+#include "src/simulation/doubts.hpp"
+#include "src/simulation/readout.hpp"
+
+namespace dispatch {
+
+/// All but `note_floors` are collective.
+class Watch {
+ public:
+  Watch(const Problem& problem, Engine& engine, Readout& readout, Doubts& doubts);
+
+  /// Of the initial state: regions that set no cell.
+  void inspect_regions();
+  /// Of the initial state: a field that crosses a wall which reverses it.
+  void inspect_walls();
+  /// Of the initial state: outflow sides through which gravity is going to draw gas in.
+  void foresee_intake();
+
+  /// Remembers where floors have added the most. The mesh must be that on which they acted.
+  void note_floors(const Tally& tally, double time);
+  /// `lost_cooling` is what rounding has dropped of cooling and heating.
+  void inspect(const Clock& clock, const Totals& totals, double lost_cooling);
+
+ private:
+  struct Worst {
+    double amount = 0, time = 0;
+    PatchKey key;
+  };
+
+  void inspect_floors(const std::string& what, double added, double total, const Worst& worst);
+  void inspect_intake(double time, double mass);
+  /// `Gravity::kIntakeSums` values, or none without gravity or an outflow side.
+  std::vector<double> measure_intake();
+  void warn_of_intake(int side, const std::string& amount);
+
+  const Problem& problem_;
+  Engine& engine_;
+  Readout& readout_;
+  Doubts& doubts_;
+  Worst most_mass_, most_energy_;  ///< On this rank.
+  std::optional<DeviceSums> intake_sums_;
+  std::array<double, 6> drawn_in_{}, intake_rates_{};
+  std::optional<double> intake_time_;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,135 @@
+"""What the manual promises, on random mixtures of features.
+
+DISPATCH_SEEDS=FIRST-LAST runs those seeds in place of the usual share.
+"""
+
+import math
+import os
+
+import numpy as np
+import pytest
+
+from measures import ON_GPU
+from random_problems import Generator
+from results import differing_results
+
+FIRST, LAST = map(int, os.environ.get("DISPATCH_SEEDS", "0-59").split("-"))
+SMALL = ["--memory-limit", "1GB" if ON_GPU else "150MB"]
+OUT_OF_MEMORY = 4
+ADDED = {
+    "mass": ["floor_mass"],
+    "energy": ["floor_energy", "cooling_energy", "driving_energy", "gravity_energy_error"],
+}
+
+
+def conservation_errors(case, history):
+    """Of each total, less what the history admits to have added."""
+    errors = {}
+    for name in case.conserved:
+        if name not in ADDED and history["floor_mass"][-1] != 0:
+            continue
+        total = history[name] - sum(history.get(column, 0) for column in ADDED.get(name, []))
+        scale = history["energy" if name == "energy" else "mass"]
+        if name.startswith("momentum"):
+            scale = np.sqrt(history["mass"] * history["energy"])
+        if name == "energy" and "potential" in history:
+            total, scale = total + history["potential"], scale + np.abs(history["potential"])
+        errors[name] = np.ptp(total) / np.abs(scale).max()
+    return errors
+
+
+def mirror_error(case, last, values):
+    """Infinite if the mesh itself has lost the symmetry."""
+    mesh = case.problem["mesh"]
+    keys = [(level, *index) for level, index in zip(last.levels, last.indices, strict=True)]
+    rows = {key: row for row, key in enumerate(keys)}
+    width = mesh["cells"][0] // mesh["patch"]
+    twins = [rows.get((level, (width << level) - 1 - i, j, k)) for level, i, j, k in keys]
+    if None in twins:
+        return math.inf
+    return np.abs(values - values[twins][..., ::-1]).max() / np.abs(values).max()
+
+
+def scalar_measures(problem, last, rounding):
+    scalars = problem["physics"].get("scalars", [])
+    refluxed = "refinement" in problem or problem["time"]["stepping"] == "local"
+    if scalars:
+        yield "uniform scalar", np.abs(last["s0"] - 1).max(), min(1e3 * rounding, 1e-3)
+        excess = max(np.abs(last[name].astype(float) - 0.5).max() - 0.5 for name in scalars)
+        yield "scalar range", excess, max(1e-3 if refluxed else 1e-6, rounding)
+    if fractions := problem["physics"].get("fractions"):
+        total = sum(last[name].astype(float) for name in fractions)
+        yield "sum of fractions", np.abs(total - 1).max(), min(1e3 * rounding, 1e-3)
+
+
+def measures_of_one_run(case, outputs):
+    """(name, value, limit) for each promise that needs no second run."""
+    problem, history, last = case.problem, outputs.history, outputs.last
+    double = problem["solver"]["precision"] == "double"
+    rounding = 1e-12 if double else 1e-4
+    first = last[last.variables[0]].astype(float)
+    yield "not finite", sum((~np.isfinite(last[name])).sum() for name in last.variables), 0
+    roots = math.prod(n // problem["mesh"]["patch"] for n in problem["mesh"]["cells"])
+    yield "coverage", abs((0.5 ** (last.dimensions * last.levels)).sum() / roots - 1), 1e-13
+    for name, error in conservation_errors(case, history).items():
+        yield name, error, rounding
+    yield "div B", history["div_b"].max(), rounding
+    if "dens" in last.variables:
+        yield "floor mass", abs(history["floor_mass"][-1]) / history["mass"].max(), 1e-4
+    if "pres" in last.variables:
+        yield "floor energy", abs(history["floor_energy"][-1]) / history["energy"].max(), 0.01
+    yield from scalar_measures(problem, last, rounding)
+    if case.flow == "uniform":
+        yield "uniform", np.ptp(first) / first.max(), 100 * rounding
+    if case.mirrored and double:
+        yield "mirror", mirror_error(case, last, first), 1e-6
+
+
+def measures_of_repeats(case, run, outputs):
+    """The same for those that compare with another run."""
+    problem, history = case.problem, outputs.history
+    steps = int(history["step"][-1])
+
+    def differs(other):
+        return len(differing_results(outputs.directory, other.directory))
+
+    if "restart" in case.repeats and steps > 1:
+        half = run(problem, {"time.max_steps": (steps + 1) // 2})
+        yield "restart", differs(run(problem, output=half.directory, flags=["--restart", "auto"])), 0
+    for name, count in (("ranks", 3), ("threads", 2)):
+        if name in case.repeats:
+            yield name, differs(run(problem, {"scheduler.bunch": 3}, **{name: count})), 0
+    if "patch" in case.repeats:
+        times = run(problem, {"mesh.patch": 16}).history["time"]
+        yield "patch", int(not np.array_equal(times, history["time"])), 0
+    if "stepping" in case.repeats and steps < problem["time"]["max_steps"]:
+        mode = "global" if problem["time"]["stepping"] == "local" else "local"
+        other = run(problem, {"time.stepping": mode, "time.max_steps": "null"}).history
+        name = "energy" if problem["physics"]["equations"] == "heat" else "kinetic_energy"
+        yield "stepping", abs(other[name][-1] - history[name][-1]) / history[name].max(), 0.03
+
+
+def device_error(case, run):
+    """Between GPU and CPU, before rounding has had time to grow or to tip a flag."""
+    short = {"time.max_steps": 1 if case.problem["time"]["stepping"] == "local" else 6}
+    short["solver.precision"] = "double"
+    gpu, cpu = (run(case.problem, short, flags=["--device", device]).last for device in ("gpu", "cpu"))
+    if gpu.leaves != cpu.leaves:
+        return math.inf
+    return max(
+        np.abs(gpu[name] - cpu[name]).mean() / (np.abs(cpu[name]).mean() + 1e-3 * np.abs(cpu[name]).max() + 1e-9)
+        for name in cpu.variables
+    )
+
+
+@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+def test_a_random_problem_keeps_the_promises(run, seed):
+    case = Generator(seed).case()
+    outputs = run(case.problem, flags=SMALL, status=None)
+    if outputs.status == OUT_OF_MEMORY:
+        pytest.skip("too large for a quick test")
+    assert outputs.status == 0, outputs.stderr
+    measures = [*measures_of_one_run(case, outputs), *measures_of_repeats(case, run, outputs)]
+    if ON_GPU:
+        measures.append(("GPU against CPU", device_error(case, run), 1e-6))
+    assert [f"{name}: {value:.3g}" for name, value, limit in measures if not value <= limit] == []
