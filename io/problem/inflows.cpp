@@ -17,10 +17,11 @@ void check_value(const Field& field, bool positive, const FormulaPoint& at,
   double value = field.formula(at);
   if (problem.solver.precision == Precision::float32) value = static_cast<float>(value);
   if (std::isfinite(value) && (!positive || value > 0)) return;
-  throw Error(Status::bad_input,
-              fmt::format("{} gives {} at {} and t = 0, but must be {} all along the inflow.",
-                          field.describe_sources(), value, describe_point(at, problem.domain),
-                          positive ? "positive and finite" : "finite"));
+  throw Error(
+      Status::bad_input,
+      fmt::format("{} gives {} at {} and t = 0, but must be {} all along the inflow.",
+                  field.describe_sources(), shown(value), describe_point(at, problem.domain),
+                  positive ? "positive and finite" : "finite"));
 }
 
 void check_fractions(const Section& side, std::span<const Field> scalars, const FormulaPoint& at,

@@ -1,6 +1,7 @@
 // Points at which the reader tries a problem's formulas, before there is a mesh.
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ constexpr std::int64_t kSideSamples = 64;
 /// The centres of up to that many cells along each axis, just beyond the lower (0) or upper (1)
 /// side. The first axis runs fastest.
 std::vector<FormulaPoint> side_samples(const Domain& domain, int axis, int side);
+
+/// For a message, in which the sign of a NaN would only mislead.
+inline double shown(double value) { return std::isnan(value) ? std::abs(value) : value; }
 
 /// "(x, y)", for a message.
 std::string describe_point(const FormulaPoint& at, const Domain& domain);

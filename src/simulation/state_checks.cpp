@@ -93,8 +93,8 @@ std::optional<std::string> fault_of(const CitedFormula& cited, bool positive, co
       double value = cited.formula(point);
       if (problem.solver.precision == Precision::float32) value = static_cast<float>(value);
       if (where(point) == 0 || (std::isfinite(value) && (!positive || value > 0))) continue;
-      return fmt::format("{} gives {} at {} and t = {:.6g}, but must be {}.", cited.source, value,
-                         input::describe_point(point, problem.domain), time,
+      return fmt::format("{} gives {} at {} and t = {:.6g}, but must be {}.", cited.source,
+                         input::shown(value), input::describe_point(point, problem.domain), time,
                          positive ? "positive and finite" : "finite");
     }
   }
@@ -165,8 +165,8 @@ void check_initial_values(const Problem& problem, Engine& engine, Readout& reado
           const bool positive = problem.solver.variables()[bad.variable].positive;
           return Error(Status::bad_input,
                        fmt::format("{} gives {} in {}, but must be {} everywhere.",
-                                   problem.initial_sources[bad.variable], bad.value, place,
-                                   positive ? "positive and finite" : "finite"));
+                                   problem.initial_sources[bad.variable], input::shown(bad.value),
+                                   place, positive ? "positive and finite" : "finite"));
         }
         return Error(
             Status::bad_input,
@@ -175,7 +175,7 @@ void check_initial_values(const Problem& problem, Engine& engine, Readout& reado
                 "there (rescale it, or set solver.precision: double), or a field or vector "
                 "potential is not finite on that cell's faces and edges, or does not repeat across "
                 "a periodic boundary.",
-                problem.initial_sources[-1 - bad.variable], bad.value, place));
+                problem.initial_sources[-1 - bad.variable], input::shown(bad.value), place));
       });
 }
 
@@ -248,7 +248,7 @@ void report_failure(const Problem& problem, const Clock& clock, double until, En
         bad.variable < 0
             ? "the signal speed overflowed near"
             : fmt::format("{} became {} in", problem.solver.model->variables[bad.variable].name,
-                          bad.value);
+                          input::shown(bad.value));
     return Error(
         Status::numerical_failure,
         fmt::format("in step {}, from t = {:.9g}, {} {}. {}", clock.step + 1, clock.time, what,
