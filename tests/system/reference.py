@@ -1,39 +1,59 @@
-"""The figures and solutions of Athena++, from a folder beside the checkout if there is one.
-
-DISPATCH_REFERENCE names another folder.
-"""
+"""Athena++'s errors, and the solutions to measure ours against. See tests/reference/README.md."""
 
 import csv
-import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
-import pytest
 
-from harness import ROOT
+from exact_solutions import sod_density
+from harness import ROOT, Runner
+from measures import DOUBLE, block_mean
 
-FOLDER = Path(os.environ.get("DISPATCH_REFERENCE", ROOT.parent / "shared" / "reference"))
-needs_reference = pytest.mark.skipif(not FOLDER.is_dir(), reason="no reference solutions")
+FOLDER = ROOT / "tests" / "reference"
+TUBES = ["brio_wu", "ryu_jones_2a", "shu_osher", "woodward_colella"]
+PLANES = ["orszag_tang", "mhd_blast"]
 
 
-def best_figure(case, cells, measure):
-    """The least of Athena++'s values, over the CFL numbers at which it ran."""
-    rows = csv.DictReader((FOLDER / "accuracy.csv").read_text().splitlines())
+def athena_figure(case, cells, measure):
+    rows = csv.DictReader((FOLDER / "athena.csv").read_text().splitlines())
     wanted = (case, "x".join(map(str, cells)), measure)
-    return min(float(r["value"]) for r in rows if (r["case"], r["cells"], r["measure"]) == wanted)
+    (value,) = (r["value"] for r in rows if (r["case"], r["cells"], r["measure"]) == wanted)
+    return float(value)
 
 
-def solution(file, column, dimensions):
-    values = np.genfromtxt(FOLDER / file, delimiter=",", names=True)[column]
-    return values.reshape([round(values.size ** (1 / dimensions))] * dimensions)
-
-
-def block_mean(values, cells):
-    """Averaged down to `cells` along every axis."""
-    shape = [size for count in values.shape for size in (cells, count // cells)]
-    return values.reshape(shape).mean(axis=tuple(range(1, len(shape), 2)))
+def solution(case, dataset):
+    if case == "sod":
+        return block_mean(sod_density((np.arange(2**18) + 0.5) / 2**18, 0.25), 1024)
+    with np.load(FOLDER / "fine_runs.npz") as stored:
+        return stored[f"{case}_{dataset}"].astype(float)
 
 
 def l1_distance(one, other):
     cells = min(len(one), len(other))
     return np.abs(block_mean(one, cells) - block_mean(other, cells)).mean()
+
+
+def run_case(run, case, cells, overrides=None):
+    file = "mhd_blast_2d" if case == "mhd_blast" else case
+    return run(
+        f"{file}.yaml", {"output.checkpoints": "none", "mesh.cells": cells} | (overrides or {})
+    )
+
+
+def fine_runs(run):
+    for case in TUBES:
+        yield (
+            f"{case}_dens",
+            block_mean(run_case(run, case, [8192], DOUBLE).last.uniform("dens"), 1024),
+        )
+    for case in PLANES:
+        last = run_case(run, case, [384, 384], DOUBLE).last
+        for dataset in ("dens", "pres"):
+            yield f"{case}_{dataset}", block_mean(last.uniform(dataset), 128)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        arrays = {name: values.astype("f4") for name, values in fine_runs(Runner(Path(scratch)))}
+    np.savez_compressed(FOLDER / "fine_runs.npz", **arrays)

@@ -7,48 +7,44 @@ import flows
 import linear_waves
 import reference
 from exact_solutions import Sedov, sod_density
-from measures import DOUBLE, mean_size, order, radii, slow_on_cpu
-from reference import best_figure, block_mean, l1_distance, needs_reference
+from measures import DOUBLE, block_mean, mean_size, order, radii, slow_on_cpu
+from reference import athena_figure, l1_distance, run_case
 
 QUIET = {"output.checkpoints": "none"}
 
 
-def run_case(run, case, cells):
-    file = "mhd_blast_2d" if case == "mhd_blast" else case
-    return run(f"{file}.yaml", QUIET | {"mesh.cells": cells})
+def assert_under_athena(error, case, cells, measure):
+    ratio = error / athena_figure(case, cells, measure)
+    print(f"{case} on {cells}: {measure} is {ratio:.2f} of Athena++'s")
+    assert ratio <= 1, measure
 
 
-@needs_reference
 @pytest.mark.parametrize("cells", [256, 512])
-@pytest.mark.parametrize(
-    "case", ["sod", "brio_wu", "ryu_jones_2a", "shu_osher", "woodward_colella"]
-)
+@pytest.mark.parametrize("case", ["sod", *reference.TUBES])
 def test_a_shock_tube_is_as_accurate_as_athena(run, case, cells):
-    exact = reference.solution("sod_exact.csv" if case == "sod" else f"{case}.csv", "density", 1)
+    exact = reference.solution(case, "dens")
     error = l1_distance(run_case(run, case, [cells]).last.uniform("dens"), exact)
-    assert error <= best_figure(case, [cells], "l1_density")
+    assert_under_athena(error, case, [cells], "l1_density")
 
 
-@needs_reference
 @pytest.mark.parametrize("cells", [128, 256])
-@pytest.mark.parametrize("case", ["orszag_tang", "mhd_blast"])
+@pytest.mark.parametrize("case", reference.PLANES)
 def test_a_flow_with_mhd_shocks_is_as_accurate_as_athena(run, case, cells):
     grid = [cells, cells]
     outputs = run_case(run, case, grid)
     for name in ("density", "pressure"):
-        exact = reference.solution(f"{case}.csv", name, 2)
+        exact = reference.solution(case, name[:4])
         error = l1_distance(outputs.last.uniform(name[:4]), exact)
-        assert error <= best_figure(case, grid, f"l1_{name}"), name
+        assert_under_athena(error, case, grid, f"l1_{name}")
     for name in ("kinetic_energy", "magnetic_energy"):
-        expected = best_figure(case, [128, 128], f"{name}_at_end")
+        expected = athena_figure(case, [128, 128], f"{name}_at_end")
         assert outputs.history[name][-1] == pytest.approx(expected, rel=0.05), name
 
 
-@needs_reference
 def test_as_much_of_the_field_loop_is_kept_as_by_athena(run):
     energy = run_case(run, "field_loop", [128, 64]).history["magnetic_energy"]
     assert (
-        best_figure("field_loop", [128, 64], "magnetic_energy_kept") <= energy[-1] / energy[0] < 1
+        athena_figure("field_loop", [128, 64], "magnetic_energy_kept") <= energy[-1] / energy[0] < 1
     )
 
 
@@ -61,7 +57,6 @@ def wave_figures(run, wave, cells):
     return figures if wave == "alfven" else figures | {"l1_density": errors[0]}
 
 
-@needs_reference
 @pytest.mark.parametrize(
     ("wave", "cells"),
     [(wave, cells) for wave in linear_waves.EIGENVECTORS for cells in (32, 64)]
@@ -70,7 +65,7 @@ def wave_figures(run, wave, cells):
 def test_a_linear_wave_is_as_accurate_as_athena(run, wave, cells):
     grid = [cells, cells // 2, cells // 2]
     for measure, value in wave_figures(run, wave, cells).items():
-        assert value <= best_figure(f"linear_wave_{wave}", grid, measure), measure
+        assert_under_athena(value, f"linear_wave_{wave}", grid, measure)
 
 
 @pytest.mark.parametrize(
