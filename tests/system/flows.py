@@ -113,3 +113,32 @@ def isothermal(problem, sound_speed=1):
         "physics": problem["physics"] | {"sound_speed": sound_speed},
         "initial": initial,
     }
+
+
+def magnetised(problem, field):
+    return problem | {
+        "physics": problem["physics"] | {"equations": "mhd"},
+        "initial": problem["initial"] | {"magnetic": field},
+    }
+
+
+def widened(problem, dimensions):
+    """A 1D problem on one patch of cubic cells across each further axis."""
+    cells, across = problem["mesh"]["cells"][0], dimensions - 1
+    mesh = {"cells": [cells] + [16] * across, "upper": [1] + [16 / cells] * across}
+    return problem | {"mesh": problem["mesh"] | mesh}
+
+
+def refined_slab(problem, lower, upper):
+    """With one more level between two places along x."""
+    across = len(problem["mesh"]["cells"]) - 1
+    return problem | refined_box([lower] + [0] * across, [upper] + [1] * across)
+
+
+# Ways to run a 1D problem of hydro that must not change its answer.
+SETTINGS = {
+    "1D": lambda problem: problem,
+    "levels": lambda problem: refined_slab(problem, 0.3, 0.45),
+    "2D-MHD": lambda problem: magnetised(widened(problem, 2), [1e-3, 0, 0]),
+    "3D": lambda problem: widened(problem, 3),
+}

@@ -118,6 +118,7 @@ class Runner:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
+            errors="surrogateescape",  # The log repeats paths, which need not be UTF-8.
             timeout=TIMEOUT,
             check=False,
         )

@@ -33,13 +33,29 @@ def order(coarse_error, fine_error):
 def drift(history, columns=CONSERVED):
     """The largest change of any total, over the total. Momenta count against sqrt(mass energy)."""
     momentum = np.sqrt(history["mass"][0] * history["energy"][0]) or 1
-    return max(
+    changes = [
         np.abs(history[name] - history[name][0]).max()
-        / (momentum if name.startswith("momentum") else history[name][0])
+        / abs(momentum if name.startswith("momentum") else history[name][0])
         for name in columns
-    )
+    ]
+    return np.max(changes)  # Python's own max would lose a NaN.
+
+
+def extremes(values):
+    return [values.min(), values.max()]
+
+
+def floor_share(history):
+    """The larger of the shares of mass and of energy that floors have added."""
+    return np.max([abs(history[f"floor_{n}"][-1]) / history[n][-1] for n in ("mass", "energy")])
 
 
 def fields(snapshot):
     """All variables on the finest grid, as one array."""
     return np.array([snapshot.uniform(name) for name in snapshot.variables])
+
+
+def block_mean(values, cells):
+    """Averaged down to `cells` along every axis."""
+    shape = [size for count in values.shape for size in (cells, count // cells)]
+    return values.reshape(shape).mean(axis=tuple(range(1, len(shape), 2)))

@@ -85,6 +85,11 @@ class Outputs:
         return dict(json.loads((self.directory / "summary.json").read_text()))
 
     @property
+    def warnings(self) -> list[str]:
+        """Those that summary.json lists."""
+        return list(self.summary["warnings"])
+
+    @property
     def history(self) -> dict[str, Array]:
         """The columns of history.csv, by name."""
         names, *rows = csv.reader((self.directory / "history.csv").read_text().splitlines())

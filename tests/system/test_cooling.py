@@ -122,6 +122,11 @@ def test_a_table_reads_the_same_however_it_was_saved(run):
         (saved(" 7 ", above="T/Z 0.1 1\n"), {"columns": [1, 3]}),
         (saved(" ", above="The model of 2009\n"), {}),
         (saved(" ", above="Z 1\n#1e3 1e-24\n"), {}),
+        (saved(" ", [*ROWS, ROWS[-1]]), {}),
+        (saved(" ", above="A curve\n------\n 1- 10 A10 K T\n12- 19 A8 cgs Rate\n------\n"), {}),
+        (saved(" ", above="3 2\n1e3 1e-20\n"), {"skip_lines": 2}),
+        (saved(" warm "), {"columns": [1, 3]}),
+        (saved(" ", [("solar", *row) for row in ROWS], "model T L\n"), {"columns": [2, 3]}),
         ("4 -23\n5 -22.5\n8 -21\n", {"logarithms": "both"}),
     ]
     exact = run(one_zone(ROOT_LAW, 1)).history["heat"][-1]
@@ -145,6 +150,8 @@ def test_the_run_keeps_its_table(run):
     [
         ("T L\n1e4 1e-23\n1e6 1e-22\n1e5 1e-22\n", "curve.txt:4: physics.cooling.table[2]"),
         ("1e4 1e-23\n1e4 1e-22\n", "not sorted"),
+        ("1e4 1e-23\n1e6 1e-22\n1e4 2e-23\n1e6 2e-22\n", "Tables in density"),
+        ("1e4 1e23\n1e6 1e22\n", "minus the logarithm"),
         ("# T L\n1e4 1e-23\n", "2 or more rows of numbers, and that has 1"),
         ("1e4 1e-23\n1e5\n", "curve.txt:2: this row has 1 values"),
         ("1e4x 1e-23\n1e5 1e-22\n1e6 1e-22\n", "curve.txt:1: `1e4x` is not a number"),

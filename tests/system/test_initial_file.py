@@ -162,3 +162,22 @@ def test_bad_arrays_are_refused_with_their_place_and_cause(run, arrays, message)
 )
 def test_a_file_of_another_kind_is_refused(run, file, message):
     assert message in run(from_file("hydro", [16], file), status=2).stderr
+
+
+def test_a_field_that_was_rounded_to_single_precision_starts_in_double(run):
+    x = np.arange(33) / 32
+    potential = np.sin(2 * np.pi * x)[None] * np.cos(2 * np.pi * x)[:, None] / 6
+    along_x, along_y = 32 * np.diff(potential, axis=0) + 0.3, 0.1 - 32 * np.diff(potential, axis=1)
+    save(run, magnetic_x=along_x.astype("f4"), magnetic_y=along_y.astype("f4"))
+    outputs = run(from_file("mhd", [32, 32], density=1, pressure=1))
+    assert 1e-9 < outputs.history["div_b"][0] < 1e-6
+    assert outputs.last.uniform("magx") == pytest.approx(
+        (along_x[:, 1:] + along_x[:, :-1]) / 2, abs=1e-6
+    )
+
+
+def test_a_snapshot_is_told_from_a_checkpoint(run):
+    snapshot = run(flows.stirred("hydro", [32, 32], 1)).last.path
+    message = run(from_file("hydro", [32, 32], snapshot), status=2).stderr
+    assert "that is a snapshot" in message
+    assert "checkpoint" in message

@@ -105,3 +105,19 @@ def test_a_varying_field_starts_without_divergence_on_every_level(run, key, dime
         errors = np.abs(last["magx"] - exact).max(axis=(1, 2, 3))
         # A face holds a mean, which differs from the central value by (k dx)^2 / 24 for each axis.
         assert (errors < 0.1 * (2 * np.pi / 16 / 2.0 ** np.minimum(last.levels, 4)) ** 2 / 10).all()
+
+
+@pytest.mark.parametrize("levels", [15, 20])
+def test_a_vector_potential_starts_on_the_deepest_mesh(run, levels):
+    potential = [
+        "sin(z + 1) + cos(y + x + 2)",
+        "sin(x + 3) + cos(z + y + 4)",
+        "sin(y + 5) + cos(x + z)",
+    ]
+    problem = flows.problem_of(
+        "mhd", [16] * 3, {"density": 1, "pressure": 1, "vector_potential": potential}, 0
+    )
+    problem |= flows.refined_box([0] * 3, [1e-9] * 3, levels)
+    outputs = run(problem, {"mesh.boundary": "outflow", "output.snapshots": "none"})
+    assert len(outputs.summary["patches_per_level"]) == levels + 1
+    assert outputs.history["div_b"][0] < 1e-12

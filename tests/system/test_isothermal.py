@@ -68,3 +68,13 @@ def test_levels_and_local_steps_conserve(run, cells, equations):
     history = run(problem | flows.refined_box([0] * len(cells), [0.1] * len(cells))).history
     assert drift(history, MASS_AND_MOMENTUM) < 1e-12
     assert history["div_b"].max() < 1e-12
+
+
+@pytest.mark.parametrize("equations", ["hydro", "mhd"])
+def test_odd_and_even_rows_stay_together_behind_a_shock(run, equations):
+    behind = {"density": 36, "velocity": ["6 - 1/6", 0, 0]}
+    initial = {"density": "1 + 1e-6*noise(1)", "regions": [behind | {"where": "x < 10"}]}
+    problem = flows.isothermal(flows.problem_of(equations, [400, 16], initial, 370 / 6))
+    last = run(problem, {"mesh.upper": [400, 16], "mesh.boundary.x": [behind, "outflow"]}).last
+    density = last.uniform("dens")
+    assert np.ptp(density, axis=0).max() < 1e-4 * density.max()

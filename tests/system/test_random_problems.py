@@ -62,6 +62,15 @@ def scalar_measures(problem, last, rounding):
         yield "sum of fractions", np.abs(total - 1).max(), min(1e3 * rounding, 1e-3)
 
 
+def floor_measures(problem, outputs):
+    """Dual energy drops the heat that a coarse grid makes of shear, and must then say so."""
+    share = outputs.history["floor_energy"][-1] / outputs.history["energy"].max()
+    yield "floor energy", share, 0.01
+    yield "lost energy", -share, 0.1 if problem["solver"].get("dual_energy") else 0.01
+    warned = any("floor_energy" in warning for warning in outputs.warnings)
+    yield "floors without a warning", 0 if warned else abs(share), 1.1e-3
+
+
 def measures_of_one_run(case, outputs):
     """(name, value, limit) for each promise that needs no second run."""
     problem, history, last = case.problem, outputs.history, outputs.last
@@ -77,7 +86,7 @@ def measures_of_one_run(case, outputs):
     if "dens" in last.variables:
         yield "floor mass", abs(history["floor_mass"][-1]) / history["mass"].max(), 1e-4
     if "pres" in last.variables:
-        yield "floor energy", abs(history["floor_energy"][-1]) / history["energy"].max(), 0.01
+        yield from floor_measures(problem, outputs)
     yield from scalar_measures(problem, last, rounding)
     if case.flow == "uniform":
         yield "uniform", np.ptp(first) / first.max(), 100 * rounding
@@ -95,7 +104,11 @@ def measures_of_repeats(case, run, outputs):
 
     if "restart" in case.repeats and steps > 1:
         half = run(problem, {"time.max_steps": (steps + 1) // 2})
-        yield "restart", differs(run(problem, output=half.directory, flags=["--restart", "auto"])), 0
+        yield (
+            "restart",
+            differs(run(problem, output=half.directory, flags=["--restart", "auto"])),
+            0,
+        )
     for name, count in (("ranks", 3), ("threads", 2)):
         if name in case.repeats:
             yield name, differs(run(problem, {"scheduler.bunch": 3}, **{name: count})), 0
@@ -113,11 +126,14 @@ def device_error(case, run):
     """Between GPU and CPU, before rounding has had time to grow or to tip a flag."""
     short = {"time.max_steps": 1 if case.problem["time"]["stepping"] == "local" else 6}
     short["solver.precision"] = "double"
-    gpu, cpu = (run(case.problem, short, flags=["--device", device]).last for device in ("gpu", "cpu"))
+    gpu, cpu = (
+        run(case.problem, short, flags=["--device", device]).last for device in ("gpu", "cpu")
+    )
     if gpu.leaves != cpu.leaves:
         return math.inf
     return max(
-        np.abs(gpu[name] - cpu[name]).mean() / (np.abs(cpu[name]).mean() + 1e-3 * np.abs(cpu[name]).max() + 1e-9)
+        np.abs(gpu[name] - cpu[name]).mean()
+        / (np.abs(cpu[name]).mean() + 1e-3 * np.abs(cpu[name]).max() + 1e-9)
         for name in cpu.variables
     )
 

@@ -266,8 +266,7 @@ def test_outgrowing_memory_checkpoints_and_resumes_exactly(run):
 def test_checkpoints_of_earlier_versions_still_resume(run):
     """Each was written by the program of its day, as tests/fixtures/README.md describes."""
     checkpoints = sorted(FIXTURES.glob("format_*.h5"))
-    if not checkpoints:
-        pytest.skip("tests/fixtures holds no checkpoint")
+    assert len(checkpoints) >= 2
     problem, further = FIXTURES / "resumable.yaml", {"time.max_steps": 6}
     fresh = run(problem, further).last
     for checkpoint in checkpoints:

@@ -34,19 +34,21 @@ struct ThreadsInTurn {
 };
 
 /// Returns the patch's rate.
-template <class Scheme>
+template <bool General, class Scheme>
 double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, const Tile& tile,
                      bool backwards) {
   using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
   constexpr int kEntries = tile_limits<Shape, false>().entries;
-  using Thread = Column<Scheme, kEntries, true>;
+  using Thread = Column<Scheme, kEntries, General>;
   using Loader = RimLoader<Shape, kEntries>;
   const int edge = table.layout.patch;
   BlockHeader<Shape> header{};
   header.fill(table, patch, 0, Team{});
   double rate = 0;
   for (int number = 0; number < tile.per_patch(edge); ++number) {
-    std::vector<double> planes(kEntries * entry_bytes<Shape>() / sizeof(double), std::nan(""));
+    std::vector<Real> planes(kEntries * entry_bytes<Shape>() / sizeof(Real),
+                             std::numeric_limits<Real>::quiet_NaN());
     const Site<Shape, kEntries> site{table, header, Planes<Shape, kEntries>(planes.data()), tile,
                                      tile.corner(edge, number)};
     std::vector<Loader> loaders;
@@ -57,11 +59,11 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, c
     };
     ThreadsInTurn<Thread> threads{{}, load_rim, backwards};
     for (int thread = 0; thread < tile.threads(); ++thread) {
-      threads.columns.emplace_back(scheme, site, thread);
+      threads.columns.emplace_back(General ? scheme : scheme.with_default_choices(), site, thread);
     }
     advance_tile<Thread>(threads, edge);
     EXPECT_TRUE(loaders.empty() || threads.phases == Loader::phase_count(edge));
-    for (const Thread& column : threads.columns) rate = std::max(rate, column.rate());
+    for (const Thread& column : threads.columns) rate = std::max<double>(rate, column.rate());
   }
   return rate;
 }
@@ -90,22 +92,28 @@ refinement: {{levels: 1, regions: [{{lower: [{}], upper: [{}], level: 1}}]}})",
                        "rough.yaml", overrides);
 }
 
-/// The end state and the flux registers; or else the mass fluxes, where they are kept.
-template <int Dimensions>
+/// The end state and the flux registers; or else what is kept on faces for other kernels.
+template <class Real, int Dimensions>
 std::span<std::byte> results_of(const PatchTable& table, int patch) {
-  if (double* kept = table.mass_fluxes<double, Dimensions>(0).data) {
-    return std::as_writable_bytes(
-        std::span(kept, Dimensions * table.layout.cells().faces(0).count()));
+  const int on_faces = Dimensions * table.layout.cells().faces(0).count();
+  if (const FaceGas<Real, Dimensions> gas(table, 0); gas.is_wanted()) {
+    return std::as_writable_bytes(std::span(gas.velocity.data, gas.pressure.data + on_faces));
+  }
+  if (Real* kept = table.mass_fluxes<Real, Dimensions>(0).data) {
+    return std::as_writable_bytes(std::span(kept, on_faces));
   }
   const std::size_t state_bytes = table.layout.bytes(table.state_values);
   return {table.records[patch].slot + state_bytes, table.first_mark - state_bytes};
 }
 
-template <class Equations, int Dimensions>
+/// Without `General`, the copy of the kernel for the default choices.
+template <class Equations, int Dimensions, bool General = true>
 void expect_the_bits_of_the_sweep(const std::string& equations,
-                                  const std::vector<std::string>& overrides = {}) {
+                                  std::vector<std::string> overrides = {}) {
   using Scheme = MusclHancock<Equations, Dimensions>;
   using Shape = typename Scheme::Shape;
+  using Real = typename Shape::Real;
+  if (sizeof(Real) == sizeof(float)) overrides.emplace_back("solver.precision=single");
   for (const int edge : {16, 24, 40}) {
     const Problem problem = rough_problem(equations, Dimensions, edge, overrides);
     Device device(DeviceChoice::cpu);
@@ -120,7 +128,7 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
 
     const int patch = engine.fields.mesh().own_count() - 1;  // The coarse one.
     const Job job = engine.job({&patch, 1});
-    const std::span results = results_of<Dimensions>(table, patch);
+    const std::span results = results_of<Real, Dimensions>(table, patch);
     const auto outcome = [&](const auto& advance) {
       std::ranges::fill(results, std::byte{});
       engine.fields.clear_tally();
@@ -137,7 +145,8 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
                       compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>(),
                       [](int) { return 1; });
       const auto marched = outcome([&] {
-        return march_on_host(Scheme{Equations(problem.solver)}, table, patch, tile, compact);
+        return march_on_host<General>(Scheme{Equations(problem.solver)}, table, patch, tile,
+                                      compact);
       });
       EXPECT_TRUE(marched == swept) << equations << " in " << Dimensions << "D, patch " << edge
                                     << ", tile " << tile.nx << " x " << tile.ny;
@@ -155,6 +164,19 @@ TEST(March, GivesTheBitsOfTheSweepForMhd) {
   expect_the_bits_of_the_sweep<Mhd<double>, 1>("mhd");
   expect_the_bits_of_the_sweep<Mhd<double>, 2>("mhd");
   expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd");
+}
+
+TEST(March, GivesTheBitsOfTheSweepInSinglePrecisionWithTheDefaultChoices) {
+  expect_the_bits_of_the_sweep<Hydro<float>, 3, false>("hydro");
+  expect_the_bits_of_the_sweep<Mhd<float>, 3, false>("mhd");
+}
+
+TEST(March, KeepsTheGasOnTheFacesOfTheSweepForDualEnergy) {
+  const std::vector<std::string> dual{"solver.dual_energy=true"};
+  expect_the_bits_of_the_sweep<Hydro<double>, 1>("hydro", dual);
+  expect_the_bits_of_the_sweep<Hydro<double>, 3>("hydro", dual);
+  expect_the_bits_of_the_sweep<Mhd<double>, 2>("mhd", dual);
+  expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd", dual);
 }
 
 TEST(March, GivesTheBitsOfTheSweepForHeat) {

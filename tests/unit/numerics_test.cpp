@@ -69,10 +69,15 @@ void expect_a_sound_flux(const std::string& riemann) {
 }
 
 TEST(Riemann, IsConsistentMirrorSymmetricAndUpwindWhenSupersonic) {
-  for (const char* riemann : {"sharp", "hll"}) {
+  const auto solvers_of = [](const std::string& equations) {
+    return std::ranges::find(models(), equations, &Model::name)->riemann_solvers;
+  };
+  for (const std::string& riemann : solvers_of("hydro")) {
     expect_a_sound_flux<Hydro<double>>(riemann);
-    expect_a_sound_flux<Mhd<double>>(riemann);
     expect_a_sound_flux<IsothermalHydro<double>>(riemann);
+  }
+  for (const std::string& riemann : solvers_of("mhd")) {
+    expect_a_sound_flux<Mhd<double>>(riemann);
     expect_a_sound_flux<IsothermalMhd<double>>(riemann);
   }
 }

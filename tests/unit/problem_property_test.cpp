@@ -118,7 +118,9 @@ bool is_on_the_outputs_page(const std::string& key) {
 }
 
 TEST(EveryKey, IsInASample) {
-  std::set<std::string> present{"physics.cooling.columns"};  // It needs a file: see CoolingTable.
+  // These need a file, or values that sum to 1. tests/system checks what they do.
+  std::set<std::string> present{"physics.cooling.columns", "physics.cooling.skip_lines",
+                                "physics.fractions"};
   for (const std::string& text : kFullSamples) {
     for (input::Node node : nodes_of(text)) {
       std::erase_if(node.path, [](char letter) { return letter >= '0' && letter <= '9'; });

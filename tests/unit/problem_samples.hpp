@@ -62,6 +62,7 @@ scheduler:
 time:
   end: 2
   max_steps: 100
+  max_dt: 0.125
   least_step: 0.25
   stepping: global
 refinement:

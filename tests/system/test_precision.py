@@ -1,0 +1,78 @@
+"""Single precision drops slow change, so it is chosen only where it is enough."""
+
+import numpy as np
+import pytest
+
+import flows
+from measures import mean_size
+
+AUTO = ["--restart", "auto"]
+
+
+def without_precision(problem):
+    return problem | {"solver": {}, "output": {"history": {"steps": 1000}}}
+
+
+def deep(equations, initial, end, levels):
+    problem = flows.problem_of(equations, [64], initial, end)
+    return without_precision(problem | flows.refined_box([0.5], [0.5000001], levels))
+
+
+def faint_wave(levels):
+    initial = {"density": "1 + 1e-3*sin(2*pi*x)", "pressure": 0.1, "velocity": [1, 0, 0]}
+    return deep("hydro", initial, 0.05, levels)
+
+
+def slow_cooling():
+    initial = {"density": 1, "pressure": 1, "velocity": [40, 0, 0]}
+    problem = without_precision(flows.problem_of("hydro", [256], initial, 5))
+    return problem | {"physics": {"cooling": {"rate": 0.015, "floor": 0.01}}}
+
+
+@pytest.mark.parametrize("levels", [4, 7, 8, 10, 14])
+def test_a_faint_wave_moves_beside_a_deep_region(run, levels):
+    first, last = run(faint_wave(levels)).snapshots
+    exact = 1 + 1e-3 * np.sin(2 * np.pi * (last.centres()[0] - 0.05))
+    assert mean_size(last, last["dens"] - exact) < 0.02 * mean_size(last, exact - first["dens"])
+
+
+def test_heat_spreads_beside_a_deep_region(run):
+    first, last = run(deep("heat", {"temperature": "1 + 0.1*sin(2*pi*x)"}, 0.01, 8)).snapshots
+    exact = 1 + (first["temp"].astype(float) - 1) * np.exp(-4 * np.pi**2 * 0.01 * 0.01)
+    assert mean_size(last, last["temp"] - exact) < 0.02 * mean_size(last, exact - first["temp"])
+
+
+def test_fast_gas_cools_however_slowly(run):
+    outputs = run(slow_cooling())
+    assert outputs.last["pres"] == pytest.approx(0.95, abs=0.005)
+    assert "chose double precision: cooling" in outputs.stdout
+    assert outputs.warnings == []
+
+
+@pytest.mark.parametrize("problem", [faint_wave(14), slow_cooling()], ids=["deep", "cooling"])
+def test_single_precision_that_is_asked_for_gets_a_warning(run, problem):
+    outputs = run(problem, {"solver.precision": "single", "time.max_steps": 2})
+    assert outputs.last["dens"].dtype == np.float32
+    (warning,) = outputs.warnings
+    assert "cannot hold the change in a step" in warning
+    assert "solver.precision: double" in warning
+
+
+def test_cooling_that_is_lost_later_gets_a_warning(run):
+    """At rest, single precision holds it. Then gravity makes the gas fast."""
+    settings = {"initial.velocity": [0, 0, 0], "physics.gravity": ["400*(t < 0.1)", 0, 0]}
+    outputs = run(slow_cooling(), settings | {"time.end": 1})
+    assert outputs.last["dens"].dtype == np.float32
+    assert "rounding has dropped physics.cooling" in outputs.warnings[0]
+
+
+def test_an_ordinary_problem_stays_in_single_precision(run):
+    problem = without_precision(flows.stirred("mhd", [32, 32], 1)) | flows.following("density", 3)
+    assert run(problem).last["dens"].dtype == np.float32
+
+
+def test_a_restart_keeps_its_checkpoints_precision(run):
+    begun = run(faint_wave(2), {"time.max_steps": 1})
+    resumed = run(faint_wave(12), {"time.max_steps": 2}, output=begun.directory, flags=AUTO)
+    assert resumed.last["dens"].dtype == np.float32
+    assert "cannot hold the change in a step" in resumed.warnings[0]
