@@ -67,7 +67,8 @@ std::size_t Storage::unmarked_bytes() const {
 
 std::size_t Storage::slot_bytes() const {
   constexpr std::size_t kLine = 128;  // Of a GPU's cache.
-  return (unmarked_bytes() + layout.cells().count() + kLine - 1) / kLine * kLine;
+  const int marks = (multirate && layout.auxiliaries > 0 ? 2 : 1) * layout.cells().count();
+  return (unmarked_bytes() + marks + kLine - 1) / kLine * kLine;
 }
 
 std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {

@@ -154,6 +154,11 @@ struct PatchTable {
     return marks[cell[0] + layout.patch * (cell[1] + layout.patch * cell[2])];
   }
 
+  /// Not 0 where dual energy trusted the total in the latest substep. Only with flux registers.
+  HOST_DEVICE std::uint8_t& is_warm(const PatchRecord& record, const Int3& cell) const {
+    return (&mark(record, cell))[layout.cells().count()];
+  }
+
   /// The fluxes through one face in the patch's latest substep.
   template <class Real>
   HOST_DEVICE Block<Real> fluxes(std::byte* slot, int axis, int side) const {

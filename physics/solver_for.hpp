@@ -81,12 +81,10 @@ class SolverFor final : public Solver {
   void redo(const Job& job, int round) const override {
     prepare_substep(job);
     if constexpr (kRescues) launch<RedoAroundMarks<Scheme>>(job, scheme_, round);
-    if (has_dual_energy()) reconcile_energies(job, Change::substep);
+    if (has_dual_energy()) reconcile_energies(job, Change::redo);
   }
   void apply_floors(const Job& job, Moment moment, Coverage coverage) const override {
-    if (has_dual_energy() && moment == Moment::start) {
-      reconcile_energies(job, coverage == Coverage::corrected ? Change::reflux : Change::other);
-    }
+    if (has_dual_energy() && moment == Moment::start) reconcile_energies(job, Change::correction);
     if constexpr (kRescues) launch<ApplyFloors<Scheme>>(job, scheme_, moment, coverage);
   }
   void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const override {

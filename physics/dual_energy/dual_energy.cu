@@ -69,37 +69,47 @@ struct ReconcileEnergies {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
-    const Moment moment = change == Change::substep ? Moment::end : Moment::start;
+    const Moment moment = has_halos() ? Moment::end : Moment::start;
     const Block<Real> state = table.state_at<Real>(record, moment);
     // The gas around a cell is that from before the change, where there is any.
     TEAM_SHARED Views<One> views;
-    if (change == Change::substep) {
+    if (has_halos()) {
       views.find(table, patch, bunch.first_scratch + item, team);
     } else if (team.lane == 0) {
-      views.blocks[kSelf] = change == Change::reflux ? table.end<Real>(record) : state;
+      views.blocks[kSelf] = state;
     }
     team.synchronise();
 
     double added = 0;
     for_each_cell(table.layout.cells(), team,
-                  [&](const Int3& at) { added += reconcile(state, views, at); });
+                  [&](const Int3& at) { added += reconcile(record, state, views, at); });
     added = team.sum(added) * table.domain.cell_volume(record.key.level);
     if (team.lane == 0) table.record_addition(record, moment, {.floor_energy = added});
   }
 
  private:
+  HOST_DEVICE bool has_halos() const { return change == Change::substep || change == Change::redo; }
+
   /// Returns the change of the total energy. A second call changes nothing.
-  HOST_DEVICE double reconcile(const Block<Real>& state, const Views<One>& views,
-                               const Int3& at) const {
+  HOST_DEVICE double reconcile(const PatchRecord& record, const Block<Real>& state,
+                               const Views<One>& views, const Int3& at) const {
     const Conserved<Real> u = conserved(table.layout, state, at);
-    if (!(u[kDensity] > 0) || std::isnan(u[kEnergy])) return 0;  // A failure must stay one.
+    const bool remembers = has_halos() && table.has_registers;
+    if (!(u[kDensity] > 0) || std::isnan(u[kEnergy])) {  // A failure must stay one.
+      if (remembers) table.is_warm(record, at) = 0;
+      return 0;
+    }
     Real& carried = state.at(table.layout.first_auxiliary(), at);
     const Real ordered = Gas<Real>::ordered_energy(u);
     const Real internal = u[kEnergy] - ordered;
     const Real total = ordered + max(carried, Gas<Real>::least_heat(ordered));
-    if (internal == carried || total == u[kEnergy]) return 0;
-    if (!(carried > 0) ||
-        (resolves_internal_energy(u, internal) && is_shocked_or_warm(u, internal, views, at))) {
+    const bool agree = internal == carried || total == u[kEnergy];
+    if (agree && !(remembers && change == Change::substep)) return 0;
+    const bool warm = change == Change::correction ? table.is_warm(record, at) != 0
+                                                   : is_shocked_or_warm(u, internal, views, at);
+    if (remembers) table.is_warm(record, at) = warm;
+    if (agree) return 0;
+    if (!(carried > 0) || (warm && resolves_internal_energy(u, internal))) {
       carried = max(internal, Gas<Real>::least_heat(ordered));
       return 0;
     }
@@ -111,7 +121,7 @@ struct ReconcileEnergies {
                                       const Views<One>& views, const Int3& at) const {
     const int edge = table.layout.patch;
     const auto is_known = [&](const Int3& cell) {
-      return change == Change::substep || direction_of(cell, edge) == kSelf;
+      return has_halos() || direction_of(cell, edge) == kSelf;
     };
     const auto block = [&](const Int3& cell) -> const Block<Real>& {
       return views.blocks[direction_of(cell, edge)];
@@ -128,7 +138,7 @@ struct ReconcileEnergies {
       const Int3 cell = moved(at, face / 2, 2 * (face % 2) - 1);
       if (!is_known(cell)) continue;
       mixing = max(mixing, energy_of_mixing(own, motion(cell)));
-      if (change == Change::other) continue;  // Other threads are writing its energies.
+      if (!has_halos()) continue;  // Other threads are writing its energies.
       const Real beside = block(cell).at(table.layout.first_auxiliary(), cell);
       coldest = min(coldest, beside);
       warmest = max(warmest, beside);
@@ -145,7 +155,7 @@ struct ReconcileEnergies {
         densities[n] = block(cell).at(kDensity, cell);
         velocities[n] = block(cell).at(kMomentum + axis, cell) * reciprocal(densities[n]);
       }
-      if (is_shock(densities, velocities)) return true;
+      if (is_shock(densities, velocities, mixing)) return true;
     }
     return false;
   }

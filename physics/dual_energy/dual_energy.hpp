@@ -13,9 +13,10 @@ void advance_internal_energy(const Job& job, double gamma);
 
 /// What has just changed the two energies.
 enum class Change {
-  substep,  ///< In the end state. Needs halos.
-  reflux,   ///< In the current state, at the end of a whole substep.
-  other,    ///< In the current state.
+  substep,     ///< In the end state. Needs halos.
+  redo,        ///< The same, in some cells.
+  correction,  ///< Refluxing, or a substep cut short. Each cell keeps the choice of its substep.
+  regrid,      ///< Each cell chooses by its neighbours within the patch.
 };
 
 /// Makes the two agree. What that adds to the total is tallied with the floors.

@@ -47,10 +47,12 @@ HOST_DEVICE bool is_warm(Real own, Real coldest, Real warmest, Real mixing) {
 /// converge in a step rather than a ramp. The grid smears a front that crosses it fast, so there
 /// less will do, once gas has piled up.
 template <class Real>
-HOST_DEVICE bool is_shock(const std::array<Real, 5>& density, const std::array<Real, 5>& velocity) {
+HOST_DEVICE bool is_shock(const std::array<Real, 5>& density, const std::array<Real, 5>& velocity,
+                          Real mixing) {
   const Real inner = velocity[1] - velocity[3];
   const Real outer = abs(velocity[0] - velocity[1]) + abs(velocity[3] - velocity[4]);
-  if (!(inner > outer)) return false;
+  // A step far under the other differences of velocity is the truncation error of a smooth flow.
+  if (!(inner > outer) || 4 * density[2] * square(inner) < mixing) return false;
   const Real sharpness = 1 - outer / inner;  // 0 in a ramp, and 1 in a step.
   constexpr Real kLeastSharpness = 0.55;
   constexpr Real kLeastPileUp = 2.5;

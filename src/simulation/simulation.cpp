@@ -129,6 +129,7 @@ void Simulation::regrid_if_due() {
   clock_.regrid_step = clock_.step;
   if (!changed) return;
   // Prolongation can round a pressure below zero.
+  if (problem_.solver.dual_energy) reconcile_energies(engine_->job_for_all(), Change::regrid);
   engine_->solver->apply_floors(engine_->job_for_all(), Moment::start, Coverage::whole);
   collect_additions();
   measure_sound_rates();

@@ -132,7 +132,8 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
     const auto outcome = [&](const auto& advance) {
       std::ranges::fill(results, std::byte{});
       engine.fields.clear_tally();
-      const double rate = advance();
+      const double own_rate = advance();
+      const double rate = problem.solver.dual_energy ? 0 : own_rate;  // It measures them anew.
       return std::tuple(rate, table.tally->fallbacks, std::vector(results.begin(), results.end()));
     };
     engine.solver->fill_halos(job);

@@ -22,6 +22,7 @@ std::string fingerprint(const Problem& p) {
     for (const Instruction& one : formula.code) add(static_cast<int>(one.operation), one.value);
   };
   add(p.name, p.domain.dimensions, p.domain.patch, p.cfl, p.end_time, p.max_steps.value_or(-1));
+  add(p.max_dt);
   add(p.least_step_share);
   for (int axis = 0; axis < 3; ++axis) {
     add(p.domain.cells[axis], p.domain.lower[axis], p.domain.upper[axis]);
