@@ -10,6 +10,17 @@ namespace dispatch {
 
 constexpr int kCellCentred = -1;
 
+/// Hides how an address in global memory was found. The GPU adds an offset to it in one
+/// instruction, but takes three once the compiler has regrouped the sum.
+template <class T>
+HOST_DEVICE T* opaque(T* address) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
 /// Borrows a box of cells: one array for each variable, x fastest. The array of a variable that
 /// lives on faces is one longer along their normal. Patches, halo slabs, flux registers and
 /// messages are all blocks.
@@ -22,12 +33,11 @@ struct alignas(16) Block {
 
   HOST_DEVICE Real& at(int variable, const Int3& index, int face_axis = kCellCentred) const {
     const int row = index[1] - first[1] + (ny + (face_axis == 1)) * (index[2] - first[2]);
-#ifdef __CUDA_ARCH__
-    __builtin_assume(__isGlobal(data));
-#endif
-    Real* place = data + (index[0] - first[0] + (nx + (face_axis == 0)) * row);
+    Real* place = opaque(data + (index[0] - first[0] + (nx + (face_axis == 0)) * row));
     return place[static_cast<std::ptrdiff_t>(variable) * stride];
   }
+  /// From a face to the next along its normal.
+  HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : axis == 1 ? nx : nx * ny; }
 };
 
 /// A value on each face of a patch: one array for each normal, x fastest. Busy kernels address it,
@@ -178,8 +188,9 @@ struct Cell {
   }
 
   HOST_DEVICE static Cell read(const Block<Real>& block, const Int3& at) {
-    return from(
-        [&](int n, int axis, int side) { return block.at(n, moved(at, axis, side), axis); });
+    return from([&](int n, int axis, int side) {
+      return opaque(&block.at(n, at, axis))[side * block.step(axis)];
+    });
   }
 
   /// Leaves an upper face to the next cell of `box`, if there is one.

@@ -35,7 +35,7 @@ class Column {
 
   // Loads are issued well before their values are needed.
 
-  HOST_DEVICE void fetch_cell(int k) { fetched_ = at_.header.views.read(at_.cell(k), at_.edge()); }
+  HOST_DEVICE void fetch_cell(int k) { fetched_ = Cell<Shape>::read(at_.view(k), at_.cell(k)); }
   HOST_DEVICE void fetch_rim(int k) {
     if constexpr (!kCrowded<Shape>) rim_.fetch(k);
   }

@@ -115,10 +115,10 @@ class Induction {
   static constexpr int kFaceCourant = Shape::kVariables - 2;
   static constexpr int kCellField = Shape::kVariables - 1;
 
-  /// E on the lower edge of the floor that runs along x or y.
+  /// E on the lower edge of the floor that runs along x or y. Where that is no edge of the tile,
+  /// the value means nothing and goes unused, which costs less than a branch.
   HOST_DEVICE Real floor_edge(int along) const {
     const int axis = 1 - along;
-    if (!at_.has_face(axis)) return 0;
     const Four lower = at_.planes.floor_fields(along)[at_.entry - at_.step(axis)];
     const Four upper = at_.planes.floor_fields(along)[at_.entry];
     const std::array<FaceField<Real>, 2> floors{{{lower[0], lower[1]}, {upper[0], upper[1]}}};

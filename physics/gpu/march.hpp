@@ -56,23 +56,23 @@ HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
   NO_UNROLL
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
-      column.fetch_old_cell(k - 1);
       if (k > 0) column.update_floor(k - 1);
       if (k > 0) column.induction().solve_vertical_edge();
       column.record(k - 1);
       column.take_fetched();
       column.predict(k);
+      column.fetch_old_cell(k - 1);
       column.fetch_rim(k + 1);
       column.solve_floor(k);
     });
     threads.each([&](Column& column) {
       column.publish_plane();
-      column.fetch_cell(k + 1 + (k < edge));
-      column.solve_side(0, k);
       column.induction().fetch_old_face(0, k - 1);
       column.induction().fetch_old_face(1, k - 1);
-      column.solve_side(1, k);
       column.induction().fetch_old_face(2, k);
+      column.fetch_cell(k + 1 + (k < edge));
+      column.solve_side(0, k);
+      column.solve_side(1, k);
       column.induction().update_side_faces(k);
     });
   }

@@ -34,6 +34,14 @@ struct BlockOfThreads {
   }
 };
 
+/// Makes the compiler keep the address of a shared variable, which it would otherwise find anew
+/// for each use, from a slow special register.
+template <class T>
+__device__ __forceinline__ T& with_kept_address(T& shared) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&shared));
+  return *static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
+}
+
 __device__ inline void raise_rate(double* largest, double rate) {
   for (int gap = 16; gap > 0; gap /= 2) rate = max(rate, __shfl_down_sync(~0U, rate, gap));
   if (threadIdx.x % kWarp == 0 && rate != 0) raise_to(largest, rate);
@@ -60,7 +68,8 @@ __global__ void __launch_bounds__((kLimits<Scheme, Kind>.threads +
   constexpr int kEntries = kLimits<Scheme, Kind>.entries;
   using Thread = Column<Scheme, kEntries, Kind != Variant::standard>;
   extern __shared__ __align__(16) std::byte planes[];
-  __shared__ BlockHeader<Shape> header;
+  __shared__ BlockHeader<Shape> shared_header;
+  BlockHeader<Shape>& header = with_kept_address(shared_header);
 
   const int edge = table.layout.patch;
   const int tiles = tile.per_patch(edge);

@@ -79,9 +79,10 @@ class Station {
     i_ = site.corner.i + place.i;
     j_ = site.corner.j + place.j;
     entry = tile.plane_index(place);
+    roles_ = direction_of(cell(0), edge()) << kRoleBits;
     if (!active) return;
-    roles_ = kActive | kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
-             kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
+    roles_ |= kActive | kPastLowerRing * ((place.i >= 0) + 2 * (place.j >= 0)) |
+              kBeforeUpperRing * ((place.i < tile.nx) + 2 * (place.j < tile.ny));
     UNROLL
     for (int axis = 0; axis < 2; ++axis) {
       // A face between two tiles is stored by the upper one.
@@ -109,6 +110,10 @@ class Station {
     return axis == 2 ? in_tile() : has(kStoresFace << axis);
   }
 
+  /// Where the column's cell in plane k is read from.
+  HOST_DEVICE const Block<Real>& view(int k) const {
+    return header.views.blocks[static_cast<int>(roles_ >> kRoleBits) + 9 * side_of(k, edge())];
+  }
   HOST_DEVICE Block<Real> start() const { return table.state_in<Shape::kDimensions>(header.start); }
   HOST_DEVICE Block<Real> end() const { return table.state_in<Shape::kDimensions>(header.end); }
 
@@ -120,6 +125,8 @@ class Station {
  private:
   // Bits of `roles_`. Those that depend on an axis are shifted left by it.
   static constexpr unsigned kActive = 1, kPastLowerRing = 2, kBeforeUpperRing = 8, kStoresFace = 32;
+  /// Above them is the column's direction from the patch, which saves it a register.
+  static constexpr int kRoleBits = 8;
 
   HOST_DEVICE bool has(unsigned roles) const { return (~roles_ & roles) == 0; }
 

@@ -21,7 +21,10 @@ Tile choose_tile(int dimensions, int patch, bool corners, const TileLimits& limi
       if (fits && merit(tile) > merit(best)) best = tile;
     }
   }
-  return best;
+  // An odd pitch spreads the cells of the ring's sides over the banks of shared memory.
+  Tile padded = best;
+  padded.padding = 1 - best.pitch() % 2;
+  return padded.plane_size() <= limits.entries ? padded : best;
 }
 
 }  // namespace dispatch

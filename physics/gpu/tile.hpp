@@ -15,6 +15,7 @@ struct Tile {
   int dimensions = 3;
   int nx = 16, ny = 16;
   bool corners = false;  ///< Edge fields need the corners of the ring too.
+  int padding = 0;       ///< Unused entries after each row of a plane.
 
   struct Place {
     int i, j;
@@ -39,7 +40,7 @@ struct Tile {
   }
 
   /// Shared memory holds planes of the tile with its ring and rim.
-  HOST_DEVICE int pitch() const { return nx + 2 * kHalo; }
+  HOST_DEVICE int pitch() const { return nx + 2 * kHalo + padding; }
   HOST_DEVICE int plane_size() const { return pitch() * (dimensions > 1 ? ny + 2 * kHalo : 1); }
   HOST_DEVICE int plane_index(Place place) const {
     return place.i + kHalo + (dimensions > 1 ? pitch() * (place.j + kHalo) : 0);

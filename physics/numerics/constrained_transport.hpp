@@ -104,9 +104,9 @@ HOST_DEVICE NormalField<V> predict_normal_field(int axis, const State<V, Size>& 
     const State<V, Size> below = neighbour(across, -1), above = neighbour(across, 1);
     const int aside = 1 + across;
     const V carried = above[aside] * above[kField + axis] - below[aside] * below[kField + axis];
-    const V stretched =
-        (above[along] - below[along]) * w[kField + across] +
-        ((above[along] + below[along]) - V(2) * w[along]) * normal_slope(across, 0, across);
+    const V slope = normal_slope(across, 0, across);
+    const V stretched = (above[along] - w[along]) * (w[kField + across] + slope) +
+                        (w[along] - below[along]) * (w[kField + across] - slope);
     const V factor = Real(0.25) * dt_over_dx[across];
     field.change_across[across] = factor * (stretched - carried);
     slope_change = slope_change + factor * (below[aside] * normal_slope(across, -1, axis) -
