@@ -48,6 +48,7 @@ class SolverFor final : public Solver {
     if (!job.table.has_slabs) return;
     launch<FillHalos<Shape, Equations>>(job);
     fill_scalar_halos(job);
+    if (has_dual_energy()) match_halo_energies(job);
     if (inflows_.sides() == nullptr) return;
     launch<FillInflows<Shape, Equations>>(job, scheme_.equations, inflows_.sides());
   }

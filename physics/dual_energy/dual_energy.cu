@@ -11,6 +11,40 @@ namespace {
 
 using namespace stored_gas;
 
+template <class Real>
+HOST_DEVICE Real total_with(Real ordered, Real internal) {
+  return ordered + max(internal, Gas<Real>::least_heat(ordered));
+}
+
+template <class Real>
+struct MatchHaloEnergies {
+  PatchTable table;
+  Bunch bunch;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const Layout& layout = table.layout;
+    const int patch = bunch.patches[item];
+    const int reach = direction_reach(layout.dimensions);
+    for (int direction = kSelf - reach; direction <= kSelf + reach; ++direction) {
+      const int other = table.neighbour(patch, octant_towards(layout.dimensions, direction));
+      if (table.reads_in_place(patch, other)) continue;
+      const Block<Real> halo = table.halo_slab<Real>(bunch.first_scratch + item, direction);
+      for_each_cell(slab(layout.dimensions, layout.patch, direction, kHalo), team,
+                    [&](const Int3& at) { match(halo, at); });
+    }
+  }
+
+ private:
+  HOST_DEVICE void match(const Block<Real>& halo, const Int3& at) const {
+    const Conserved<Real> u = conserved(table.layout, halo, at);
+    const Real total =
+        total_with(Gas<Real>::ordered_energy(u), halo.at(table.layout.first_auxiliary(), at));
+    // A mirror image must keep its last digits, or the wall would leak.
+    constexpr Real kRounding = 16 * std::numeric_limits<Real>::epsilon();
+    if (abs(total - u[kEnergy]) > kRounding * total) halo.at(kEnergy, at) = total;
+  }
+};
+
 /// de/dt + div(e v) = -p div v.
 template <class One>
 struct AdvanceInternalEnergy {
@@ -102,7 +136,7 @@ struct ReconcileEnergies {
     Real& carried = state.at(table.layout.first_auxiliary(), at);
     const Real ordered = Gas<Real>::ordered_energy(u);
     const Real internal = u[kEnergy] - ordered;
-    const Real total = ordered + max(carried, Gas<Real>::least_heat(ordered));
+    const Real total = total_with(ordered, carried);
     const bool agree = internal == carried || total == u[kEnergy];
     if (agree && !(remembers && change == Change::substep)) return 0;
     const bool warm = change == Change::correction ? table.is_warm(record, at) != 0
@@ -178,6 +212,10 @@ struct ConvertEntropy {
 };
 
 }  // namespace
+
+void match_halo_energies(const Job& job) {
+  if (job.table.has_registers) launch_in_precision<MatchHaloEnergies>(job);
+}
 
 void advance_internal_energy(const Job& job, double gamma) {
   with_shape(job.table.layout, [&]<class One>(One) {

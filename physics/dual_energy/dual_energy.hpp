@@ -8,6 +8,10 @@
 
 namespace dispatch {
 
+/// After the halos are filled: gives each cell in them the internal energy that it carries. A mean
+/// of finer cells would count the differences of their velocities as heat.
+void match_halo_energies(const Job& job);
+
 /// After the solver and gravity: takes the internal energy through the substep.
 void advance_internal_energy(const Job& job, double gamma);
 

@@ -126,7 +126,7 @@ def test_the_patch_size_changes_only_rounding(run, features):
     """Local substeps follow each patch's fastest signal, so here max_dt sets them for both."""
     problem = flow(features, 64, rough="local" not in features)
     if "local" in features:
-        problem["time"]["max_dt"] = END / (12 if "dual" in features else 36)
+        problem["time"]["max_dt"] = END / (8 if "dual" in features else 36)
     small, large = (run(problem, {"mesh.patch": patch}) for patch in (16, 32))
     assert (small.summary["saved_updates"] > 0) == ("local" in features)
     assert difference(Frame().state(small.last), Frame().state(large.last)) < 1e-11
@@ -163,5 +163,5 @@ def test_the_effect_vanishes_with_the_cell_size(run, features, change):
         changed["velx"] -= speed
         changed["vely"] += speed
         errors.append(difference(plain, changed, np.mean))
-    assert errors[1] < 2e-3
+    assert errors[1] < 1e-3
     assert order(*errors) / 2 > 1
