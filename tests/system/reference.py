@@ -48,7 +48,7 @@ def fine_runs(run):
             block_mean(run_case(run, case, [8192], DOUBLE).last.uniform("dens"), 1024),
         )
     for case in PLANES:
-        last = run_case(run, case, [384, 384], DOUBLE).last
+        last = run_case(run, case, [1024, 1024], DOUBLE).last
         for dataset in ("dens", "pres"):
             yield f"{case}_{dataset}", block_mean(last.uniform(dataset), 128)
 

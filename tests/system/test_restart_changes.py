@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
+import h5py
 import pytest
 
 import flows
@@ -114,11 +115,14 @@ def test_the_series_file_is_not_rewritten_for_each_snapshot(run):
 
 
 def test_the_entropy_of_format_1_becomes_internal_energy(run):
-    problem = FIXTURES / "cold.yaml"
-    further = {"time.max_steps": 6}
-    resumed = run(problem, further, flags=["--restart", FIXTURES / "cold_format_1.h5"])
-    assert resumed.history["step"][0] == 3
-    assert resumed.last["pres"] == pytest.approx(run(problem, further).last["pres"], rel=0.02)
+    checkpoint = FIXTURES / "cold_format_1.h5"
+    with h5py.File(checkpoint) as file:
+        density, *_, entropy = file["state"][:].reshape(4, -1, 16).transpose(1, 0, 2)
+    one_short_step = {"time.max_steps": 4, "time.max_dt": 1e-9}
+    resumed = run(FIXTURES / "cold.yaml", one_short_step, flags=["--restart", checkpoint])
+    assert list(resumed.history["step"]) == [3, 4]
+    pressure = resumed.last["pres"].reshape(4, 16)
+    assert pressure == pytest.approx(entropy * density ** (2 / 3), rel=1e-6, abs=0)
 
 
 def test_a_history_of_format_1_gains_the_new_column_after_its_own(run):
