@@ -37,13 +37,14 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
   read_gravity(root.section("physics"), constants, problem);
   read_cooling(root.section("physics"), constants, file, problem);
   read_driving(root.section("physics"), constants, problem);
-  read_inflows(root.section("mesh"), constants, problem);
   read_refinement(root.section("refinement"), constants, problem);
   read_time(root.section("time"), constants, problem);
+  read_inflows(root.section("mesh"), constants, problem);
   read_output(root.section("output"), constants, problem);
   check_overridden_constants(root);
   doubt_idle_constants(root, problem);
   check_inflow_fields(problem);
+  check_cooling_factor(problem);
   choose_precision(root.section("solver"), problem);
 
   problem.resolved_yaml = to_yaml(root.node());

@@ -75,6 +75,7 @@ struct Problem {
   std::vector<std::string> initial_sources;
   /// Where each of `initial.regions` sets a variable that no later one sets again.
   std::vector<CitedFormula> initial_regions;
+  std::array<std::vector<CitedFormula>, 6> inflow_regions;  ///< The same on each side.
   /// Those that act during the run: of gravity and cooling, and of the inflow on each side.
   std::vector<CitedFormula> source_formulas;
   std::array<std::vector<CitedFormula>, 6> inflow_formulas;  ///< `where`, then the variables.

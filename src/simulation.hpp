@@ -13,6 +13,7 @@
 #include "patches/platform/phase_timer.hpp"
 #include "patches/tally.hpp"
 #include "src/simulation/doubts.hpp"
+#include "src/simulation/formula_steps.hpp"
 
 namespace dispatch {
 
@@ -118,6 +119,7 @@ class Simulation final : public FieldSource {
   std::int64_t earlier_fallbacks_ = 0;
   Unconserved<double> added_;
   Doubts doubts_;
+  FormulaSteps formula_steps_;
   std::vector<std::int64_t> patches_per_step_class_;
   PhaseSeconds seconds_;
   std::unique_ptr<Engine> engine_;

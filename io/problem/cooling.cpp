@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "io/problem/keys.hpp"
+#include "io/problem/samples.hpp"
 #include "io/problem/sections.hpp"
 #include "io/problem/text_table.hpp"
 #include "physics/sources/cooling_curve.hpp"
@@ -283,6 +284,24 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
               constant_formula(1 / particle));
   problem.source_formulas.push_back({settings.factor, introduce(*cooling.find("factor"))});
   problem.source_formulas.push_back({settings.heating, introduce(*cooling.find("heating"))});
+}
+
+void check_cooling_factor(Problem& problem) {
+  if (!problem.cooling || problem.cooling->factor.uses(Operation::state)) return;
+  const auto factor = std::span(problem.source_formulas).last(2).first(1);
+  for (const double time : time_samples(factor, problem.end_time)) {
+    for (FormulaPoint at : box_samples(problem.domain)) {
+      at.time = time;
+      const double value = factor[0].formula(at);
+      if (!(value < 0)) continue;
+      problem.warnings.push_back(
+          {"negative factor",
+           fmt::format("{} gives {:.3g} at {} and t = {:.6g}, which turns cooling into heating. "
+                       "Keep it from falling under 0, as with max(0, ...).",
+                       factor[0].source, value, describe_point(at, problem.domain), time)});
+      return;
+    }
+  }
 }
 
 }  // namespace dispatch::input

@@ -34,10 +34,11 @@ class InflowField {
         samples_(side_samples(problem.domain, axis, side)) {}
 
   /// A warning, if the inflow asks for another normal field than the box has.
-  std::optional<std::string> doubt_normal_field() const {
+  std::optional<std::string> doubt_normal_field(double time) const {
     double largest = 0, misfit = 0;
     std::string message;
-    for (const FormulaPoint& beyond : samples_) {
+    for (FormulaPoint beyond : samples_) {
+      beyond.time = time;
       const FormulaPoint at =
           displaced(beyond, unit_vector(axis_), -0.5 * outward_ * domain_.cell_size(axis_, 0));
       if (!holds(beyond)) continue;
@@ -46,9 +47,9 @@ class InflowField {
       if (!(std::abs(asked - present) > misfit)) continue;
       misfit = std::abs(asked - present);
       message = fmt::format(
-          "{} has no effect: it asks for {:.3g} at {}, where the box has {:.3g}. The field normal "
-          "to a side follows from div B = 0, so give it under `initial`.",
-          field_[axis_].source, asked, place(at), present);
+          "{} has no effect: it asks for {:.3g} at {} and t = {:.6g}, where the box starts with "
+          "{:.3g}. The field normal to a side follows from div B = 0, so give it under `initial`.",
+          field_[axis_].source, asked, place(at), time, present);
     }
     if (largest == 0 || misfit <= 0.01 * largest) return std::nullopt;
     return message;
@@ -178,8 +179,12 @@ void check_inflow_fields(Problem& problem) {
   for (int face = 0; face < 6; ++face) {
     if (problem.inflow_formulas[face].empty()) continue;
     const InflowField field(problem, face / 2, face % 2);
-    if (const auto doubt = field.doubt_normal_field())
+    for (const double time : time_samples(problem.inflow_formulas[face], problem.end_time)) {
+      const auto doubt = field.doubt_normal_field(time);
+      if (!doubt) continue;
       problem.warnings.push_back({"normal field", *doubt});
+      break;
+    }
     for (const double time : {0.0, problem.end_time / 2}) field.require_no_loose_ends(time);
   }
 }

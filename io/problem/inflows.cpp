@@ -24,17 +24,21 @@ void check_value(const Field& field, bool positive, const FormulaPoint& at,
                   positive ? "positive and finite" : "finite"));
 }
 
-void check_fractions(const Section& side, std::span<const Field> scalars, const FormulaPoint& at,
-                     const Problem& problem) {
+/// `inflow` is `where`, and then the variables.
+void check_fractions(const Section& side, std::span<const CitedFormula> inflow,
+                     const FormulaPoint& at, const Problem& problem) {
+  if (problem.solver.fractions == 0 || inflow[0].formula(at) == 0) return;
+  const auto scalars = inflow.last(problem.solver.scalars.size());
   double sum = 0;
   for (unsigned rest = problem.solver.fractions; rest != 0; rest &= rest - 1) {
     sum += scalars[lowest_bit(rest)].formula(at);
   }
-  if (problem.solver.fractions == 0 || std::abs(sum - 1) <= kFractionsTolerance) return;
+  if (std::abs(sum - 1) <= kFractionsTolerance) return;
   fail(side.node().place,
-       fmt::format("in the inflow {}, physics.fractions sum to {:.9g} at {}, but must sum to 1. "
-                   "Scalars that an inflow does not give are 0.",
-                   side.node().path, sum, describe_point(at, problem.domain)));
+       fmt::format(
+           "in the inflow {}, physics.fractions sum to {:.9g} at {} and t = {:.6g}, but must "
+           "sum to 1. Scalars that an inflow does not give are 0.",
+           side.node().path, sum, describe_point(at, problem.domain), at.time));
 }
 
 void read_inflow(const Section& side, const FormulaScope& scope, int axis, int end,
@@ -48,14 +52,15 @@ void read_inflow(const Section& side, const FormulaScope& scope, int axis, int e
     where.sources[0] = &side.node();
   }
   const std::vector<Variable> variables = problem.solver.variables();
-  const std::vector<Field> fields = StateReader(side, scope).fields(problem);
-  for (const FormulaPoint& point : side_samples(problem.domain, axis, end)) {
+  const StateReader state(side, scope);
+  const std::vector<Field> fields = state.fields(problem);
+  const std::vector<FormulaPoint> points = side_samples(problem.domain, axis, end);
+  for (const FormulaPoint& point : points) {
     check_value(where, false, point, problem);
     if (where.formula(point) == 0) continue;
     for (std::size_t n = 0; n < fields.size(); ++n) {
       check_value(fields[n], variables[n].positive, point, problem);
     }
-    check_fractions(side, std::span(fields).last(problem.solver.scalars.size()), point, problem);
   }
   Inflow& inflow = problem.surroundings.inflows[axis][end].emplace(Inflow{{}, where.formula});
   std::vector<CitedFormula>& cited = problem.inflow_formulas[2 * axis + end];
@@ -63,6 +68,13 @@ void read_inflow(const Section& side, const FormulaScope& scope, int axis, int e
   for (const Field& field : fields) {
     inflow.variables.push_back(field.formula);
     cited.push_back({field.formula, field.describe_sources()});
+  }
+  problem.inflow_regions[2 * axis + end] = state.effective_regions();
+  for (const double time : time_samples(cited, problem.end_time)) {
+    for (FormulaPoint point : points) {
+      point.time = time;
+      check_fractions(side, cited, point, problem);
+    }
   }
 }
 

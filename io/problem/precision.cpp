@@ -44,22 +44,26 @@ class Survey {
     if (points_.empty() || !evolves_freely()) return {};
     const double speed = is_gas() ? mean([&](const auto& at) { return signal_speed(at); }) : 0;
     double contrast = 0;
+    bool only_drifts = is_gas() && problem_.is_adiabatic();
     const std::vector<Variable>& variables = problem_.solver.model->variables;
     for (std::size_t n = 0; n < variables.size(); ++n) {
       const auto [least, most] =
           std::ranges::minmax(points_, {}, [&](const FormulaPoint& at) { return at.state[n]; });
       const double size = std::max(std::abs(least.state[n]), std::abs(most.state[n]));
       const double range = most.state[n] - least.state[n];
-      if (range > 0)
-        contrast = std::max(contrast, range / (variables[n].key == "velocity" ? speed : size));
+      if (!(range > 0)) continue;
+      contrast = std::max(contrast, range / (variables[n].key == "velocity" ? speed : size));
+      only_drifts &= variables[n].key == "density";
     }
+    // A pattern in the density alone moves with the gas, however fast sound is.
+    const double share = only_drifts ? std::sqrt(size_squared(points_[0], 1)) / speed : 1;
     // In a step, a wave as long as the box moves by this phase, or decays by half of its square.
     const double phase =
         2 * std::numbers::pi / static_cast<double>(std::ranges::max(domain_.cells));
-    const double change = std::ldexp(
-        contrast / 2 * problem_.cfl * (is_gas() ? phase : phase * phase / 2), -halvings());
+    const double courant = is_gas() ? root_step() * rate() : std::ldexp(problem_.cfl, -halvings());
+    const double change = contrast / 2 * share * courant * (is_gas() ? phase : phase * phase / 2);
     constexpr double kRoundingOfFormulas = 1e-13;
-    if (!(contrast > kRoundingOfFormulas && change < 4 * kLastPlace)) return {};
+    if (!(contrast > kRoundingOfFormulas && change > 0 && change < 4 * kLastPlace)) return {};
     return fmt::format(
         "the initial state varies by {:.2g} of its size, so a step changes it by "
         "about {:.2g}",
@@ -67,11 +71,13 @@ class Survey {
   }
 
   Reason lost_heat() const {
-    if (!problem_.solver.dual_energy) return {};
+    if (!problem_.solver.dual_energy || points_.empty()) return {};
+    const double fall = energy_of_fall();
     for (const FormulaPoint& at : points_) {
-      const double share = internal_energy(at) / total_energy(at);
+      const double share = internal_energy(at) / (total_energy(at) + at.state[0] * fall);
       if (share > 0 && share < 100 * kLastPlace) {
-        return fmt::format("heat is {:.2g} of the energy at {}", share, place(at));
+        return fmt::format("heat is {:.2g} of the energy at {}{}", share, place(at),
+                           fall > 0 ? ", once the gas has fallen" : "");
       }
     }
     return {};
@@ -81,11 +87,7 @@ class Survey {
   template <class Power>
   Reason slow_source(std::string_view source, const Power& power) const {
     if (points_.empty() || !problem_.is_adiabatic()) return {};
-    double cells_per_length = 0;
-    for (int axis = 0; axis < domain_.dimensions; ++axis)
-      cells_per_length += 1 / domain_.cell_size(axis, 0);
-    const double rate = cells_per_length * mean([&](const auto& at) { return signal_speed(at); });
-    const double dt = std::min(problem_.max_dt, std::ldexp(problem_.cfl / rate, -halvings()));
+    const double dt = root_step();
     const auto is_lost = [&](const FormulaPoint& at) {
       const double change = std::abs(power(at)) * dt, last_place = kLastPlace * total_energy(at);
       const double error = std::min(change, last_place / 2) * problem_.end_time / dt;
@@ -123,6 +125,31 @@ class Survey {
   int halvings() const {
     const int order = problem_.solver.model->riemann_solvers.empty() ? 2 : 1;
     return std::max(0, order * problem_.refinement.levels - problem_.step_depth());
+  }
+
+  /// A typical Courant number per unit time, of a gas on the root grid.
+  double rate() const {
+    double cells_per_length = 0;
+    for (int axis = 0; axis < domain_.dimensions; ++axis)
+      cells_per_length += 1 / domain_.cell_size(axis, 0);
+    return cells_per_length * mean([&](const auto& at) { return signal_speed(at); });
+  }
+  double root_step() const {
+    return std::min(problem_.max_dt, std::ldexp(problem_.cfl / rate(), -halvings()));
+  }
+
+  /// Per unit mass, what the mean acceleration gives in a fall across the box, or where that
+  /// repeats, until the end.
+  double energy_of_fall() const {
+    const auto& gravity = problem_.surroundings.gravity;
+    double energy = 0;
+    for (int axis = 0; gravity && axis < 3; ++axis) {
+      const double pull = std::abs(mean((*gravity)[axis]));
+      const double free = std::pow(pull * problem_.end_time, 2) / 2;
+      const bool repeats = domain_.boundary[axis][0] == Boundary::periodic;
+      energy += repeats ? free : std::min(free, pull * (domain_.upper[axis] - domain_.lower[axis]));
+    }
+    return energy;
   }
 
   bool evolves_freely() const {

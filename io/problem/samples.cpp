@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <span>
+#include <algorithm>
 
 namespace dispatch::input {
 namespace {
@@ -35,6 +35,15 @@ std::vector<FormulaPoint> box_samples(const Domain& domain) {
 
 std::vector<FormulaPoint> side_samples(const Domain& domain, int axis, int side) {
   return lattice(domain, kSideSamples, axis, side * (domain.cells[axis] + 1) - 1);
+}
+
+std::vector<double> time_samples(std::span<const CitedFormula> formulas, double end) {
+  const auto varies = [](const CitedFormula& cited) { return cited.formula.uses(Operation::time); };
+  std::vector<double> times{0};
+  if (std::ranges::none_of(formulas, varies)) return times;
+  // Unevenly spaced, so that they cannot all meet a periodic formula in one phase.
+  for (int n = 1; n <= 16; ++n) times.push_back(end * std::pow(n / 16.0, 1.5));
+  return times;
 }
 
 std::string describe_point(const FormulaPoint& at, const Domain& domain) {

@@ -49,6 +49,8 @@ void read_output(const Section& output, const FormulaScope& constants, Problem& 
 // These need the whole problem.
 /// Refuses a field that ends at a nozzle's edge, and warns of a normal one that has no effect.
 void check_inflow_fields(Problem& problem);
+/// Warns if it turns negative, as far as it does not depend on the gas.
+void check_cooling_factor(Problem& problem);
 /// Takes double precision if single is not enough and none is given; if single is, warns.
 void choose_precision(const Section& solver, Problem& problem);
 

@@ -9,6 +9,7 @@
 #include "io/quantities.hpp"
 #include "patches/platform/ranks.hpp"
 #include "src/simulation/step_collapse.hpp"
+#include "src/simulation/watch.hpp"
 
 namespace dispatch {
 
@@ -98,6 +99,7 @@ void RunLoop::conclude() {
   const Summary result = summary(Status::finished, "");
   write_summary(result);
   log::repeat_doubts();
+  simulation_.watch().log_final_sizes();
   log::line(
       fmt::format("finished at step {}, time {:.6g}: {} cell updates in {:.3g} s, {:.3g} ns each{}",
                   result.clock.step, result.clock.time, count_text(result.clock.cell_updates),

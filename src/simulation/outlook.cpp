@@ -19,6 +19,21 @@ std::vector<double> sample_times(double time, double span) {
   return times;
 }
 
+/// Patches with different substeps disagree on the flux of momentum by the square of what gravity
+/// adds to the velocity in one. So that must be a small share of the gas's speeds, and smaller on a
+/// finer grid, or else the patch steps with the fastest. `pulls` is how fast gravity raises each
+/// rate.
+void keep_in_step(std::span<double> rates, std::span<const double> present,
+                  std::span<const double> pulls, const Problem& problem) {
+  const double fastest = ranks::reduced(largest_rate(rates), ranks::Reduction::max);
+  const double share =
+      1 / std::sqrt(2.0 * static_cast<double>(std::ranges::max(problem.domain.cells)));
+  for (std::size_t n = 0; n < rates.size(); ++n) {
+    const double wanted = problem.cfl * pulls[n] / (share * present[n]);
+    rates[n] = std::max(rates[n], std::min(fastest, wanted));
+  }
+}
+
 }  // namespace
 
 Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), engine_(engine) {
@@ -47,15 +62,20 @@ Outlook::Result Outlook::ahead(double time, double longest) {
     return std::ldexp(problem_.cfl / fastest, problem_.step_depth());
   };
   // What lies far ahead must not shorten the steps now, so the view narrows until it fits the step.
+  std::vector<double> pulls(present.size());
   for (double span = std::min(longest, stable_step());; span /= 2) {
     const Foreseen found = foresee(time, span, result);
     const std::vector<double> foreseen = within_reach(found.all);
     const std::vector<double> lagging = within_reach(found.without_gravity);
     for (std::size_t n = 0; n < present.size(); ++n) {
       result.rates[n] = allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl);
+      pulls[n] = (foreseen[n] - lagging[n]) / span;
     }
     if (stable_step() >= span / 2 || time + span / 2 == time) break;
     result.longest_step = span / 2;
+  }
+  if (problem_.surroundings.gravity && problem_.stepping == Stepping::local) {
+    keep_in_step(result.rates, present, pulls, problem_);
   }
   engine_.set_time(time);
   return result;

@@ -20,10 +20,10 @@ std::string describe_cell(const Domain& domain, const PatchKey& key, const Int3&
 }
 
 std::string describe_patch(const Domain& domain, const PatchKey& key) {
-  std::vector<std::string> coordinates;
+  std::vector<std::string> coordinates(domain.dimensions);
   for (int axis = 0; axis < domain.dimensions; ++axis) {
-    coordinates.push_back(
-        fmt::format("{} = {:.6g}", "xyz"[axis], domain.coordinate(key, axis, 0.5 * domain.patch)));
+    coordinates[axis] =
+        fmt::format("{} = {:.6g}", "xyz"[axis], domain.coordinate(key, axis, 0.5 * domain.patch));
   }
   return fmt::format("the patch of level {} around {}", key.level, fmt::join(coordinates, ", "));
 }

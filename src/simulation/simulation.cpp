@@ -27,7 +27,7 @@ void require_room_for(const Engine& engine, std::int64_t leaves) {
 }  // namespace
 
 Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
-    : problem_(problem), doubts_(problem) {
+    : problem_(problem), doubts_(problem), formula_steps_(problem) {
   ranks::together([&] {
     engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
     regridder_ = std::make_unique<Regridder>(problem, *engine_, doubts_);
@@ -144,7 +144,8 @@ void Simulation::measure_sound_rates() {
 }
 
 double Simulation::longest_step() {
-  return std::min(problem_.max_dt, sources_->longest_step(clock_));
+  return std::min(
+      {problem_.max_dt, sources_->longest_step(clock_), formula_steps_.longest_step(clock_.time)});
 }
 
 double Simulation::next_tick() {

@@ -74,6 +74,20 @@ std::string describe_cause(const Problem& problem, const PatchKey& key, double r
                      culprit.speed, culprit.density, cell);
 }
 
+/// `floored` is the share of the energy that floors have made.
+std::string likely_reason(const Problem& problem, double floored) {
+  if (floored > 0.1) {
+    return fmt::format(
+        " Floors have made {:.0f}% of the energy, so the flow is likely to be ill-posed there.",
+        100 * floored);
+  }
+  if (problem.driving && problem.driving->mach && problem.is_adiabatic()) {
+    return " physics.driving.mach heats adiabatic gas ever faster, unless cooling keeps up: give "
+           "`power` instead, or make the gas isothermal.";
+  }
+  return "";
+}
+
 }  // namespace
 
 void check_step(const Problem& problem, const Clock& clock, double floor_energy, Engine& engine,
@@ -108,12 +122,7 @@ void check_step(const Problem& problem, const Clock& clock, double floor_energy,
         clock.step, clock.time, dt, problem.least_step_share,
         sudden ? "its mean so far"
                : "what it has been, and no refinement, source, inflow or gravity explains that",
-        cause.what(),
-        floored > 0.1
-            ? fmt::format(" Floors have made {:.0f}% of the energy, so the flow is likely to "
-                          "be ill-posed there.",
-                          100 * floored)
-            : ""));
+        cause.what(), likely_reason(problem, floored)));
   }
 }
 

@@ -52,18 +52,23 @@ void Watch::inspect_regions() {
   }
   for (int side = 0; side < 6; ++side) {
     const std::vector<CitedFormula>& inflow = problem_.inflow_formulas[side];
-    if (inflow.empty() || inflow[0].formula.is_constant() ||
-        inflow[0].formula.uses(Operation::time))
-      continue;
-    FormulaLoader load(engine_.fields.device());
-    count_cells_beyond(engine_.job_for_all(), side, load(inflow[0].formula));
-    if (ranks::reduced(largest_rate(engine_.written_rates()), ranks::Reduction::max) > 0) continue;
-    doubts_.raise(
-        fmt::format("nozzle {}", side),
-        fmt::format("{} holds in no cell just beyond its side, so no gas enters. The root "
-                    "cells are {:.3g} wide. Widen it, or refine the mesh there.",
-                    inflow[0].source, problem_.domain.cell_size(side / 2, 0)));
+    if (inflow.empty()) continue;
+    inspect_beyond(side, inflow[0], "no gas enters");
+    for (const CitedFormula& region : problem_.inflow_regions[side]) {
+      inspect_beyond(side, region, "it sets none");
+    }
   }
+}
+
+void Watch::inspect_beyond(int side, const CitedFormula& where, const std::string& outcome) {
+  if (where.formula.uses(Operation::time)) return;
+  FormulaLoader load(engine_.fields.device());
+  count_cells_beyond(engine_.job_for_all(), side, load(where.formula));
+  if (ranks::reduced(largest_rate(engine_.written_rates()), ranks::Reduction::max) > 0) return;
+  doubts_.raise(fmt::format("empty {} {}", side, where.source),
+                fmt::format("{} holds in no cell just beyond its side, so {}. The root cells are "
+                            "{:.3g} wide. Widen it, or refine the mesh there.",
+                            where.source, outcome, problem_.domain.cell_size(side / 2, 0)));
 }
 
 void Watch::inspect_walls() {
@@ -108,19 +113,31 @@ void Watch::note_floors(const Tally& tally, double time) {
 }
 
 void Watch::inspect(const Clock& clock, const Totals& totals, double lost_cooling) {
+  inspect_precision(clock.time, totals, lost_cooling);
   inspect_floors("mass", totals.floor_mass, totals.mass, most_mass_);
   if (problem_.is_adiabatic())
     inspect_floors("energy", totals.floor_energy, totals.energy, most_energy_);
   inspect_intake(clock.time, totals.mass);
+}
 
+void Watch::inspect_precision(double time, const Totals& totals, double lost_cooling) {
   const double internal = totals.energy - totals.kinetic_energy - totals.magnetic_energy;
-  if (lost_cooling > 2 * kNotable * internal && problem_.cooling) {
+  constexpr double kLeastHeat = 100 * std::numeric_limits<float>::epsilon();
+  const bool single = problem_.solver.precision == Precision::float32;
+  if (single && problem_.is_adiabatic() && internal < kLeastHeat * totals.energy) {
     doubts_.raise("precision",
-                  fmt::format("{} precision cannot hold the change in a step: by t = {:.6g}, "
-                              "rounding has dropped physics.cooling worth {:.2g} of the internal "
-                              "energy. Start the run with solver.precision: double.",
-                              precision_name(problem_.solver.precision), clock.time,
-                              lost_cooling / internal));
+                  fmt::format("single precision cannot hold the pressure: at t = {:.6g}, heat is "
+                              "under {:.0e} of the energy in the box. Start the run with "
+                              "solver.precision: double.",
+                              time, kLeastHeat));
+  }
+  if (lost_cooling > 2 * kNotable * internal && problem_.cooling) {
+    doubts_.raise(
+        "precision",
+        fmt::format("{} precision cannot hold the change in a step: by t = {:.6g}, "
+                    "rounding has dropped physics.cooling worth {:.2g} of the internal "
+                    "energy. Start the run with solver.precision: double.",
+                    precision_name(problem_.solver.precision), time, lost_cooling / internal));
   }
 }
 
@@ -128,7 +145,9 @@ void Watch::inspect_floors(const std::string& what, double added, double total,
                            const Worst& worst) {
   // What floors have added is part of the total, and may be most of it.
   const double share = added / std::min(total, std::abs(total - added));
-  if (!(std::abs(share) > kNotable) || doubts_.has("floor " + what)) return;
+  if (!(std::abs(share) > kNotable)) return;
+  grown_["floor " + what] = fmt::format("floor_{} is {:.2g} of the {}", what, share, what);
+  if (doubts_.has("floor " + what)) return;
   const std::string place = text_of_largest(
       worst.amount, worst.amount == 0
                         ? "before the restart"
@@ -136,7 +155,8 @@ void Watch::inspect_floors(const std::string& what, double added, double total,
                                       describe_patch(problem_.domain, worst.key), worst.time));
   const bool dual_energy = what == "energy" && problem_.solver.dual_energy;
   const char* remedy =
-      dual_energy
+      doubts_.has("precision") ? "Try solver.precision: double first."
+      : dual_energy
           ? "Dual energy gives up conservation where the gas is cold: make the mesh finer there."
       : what == "energy" ? "Try solver.dual_energy: true, a lower solver.cfl or a finer mesh there."
                          : "Try a lower solver.cfl or a finer mesh there, or a denser background.";
@@ -154,11 +174,17 @@ void Watch::inspect_intake(double time, double mass) {
         (std::exchange(intake_rates_[side], intake[2 * side]) + intake[2 * side]) / 2;
     drawn_in_[side] += mean_rate * (time - intake_time_.value_or(time));
     if (drawn_in_[side] > kNotable * mass) {
+      grown_[fmt::format("intake {}", side)] = fmt::format(
+          "{:.2g} of the mass has come in through {}", drawn_in_[side] / mass, describe_side(side));
       warn_of_intake(side, fmt::format("about {:.2g} of the mass by t = {:.6g}",
                                        drawn_in_[side] / mass, time));
     }
   }
   intake_time_ = time;
+}
+
+void Watch::log_final_sizes() const {
+  for (const auto& [kind, size] : grown_) log::line(fmt::format("In the end, {}.", size));
 }
 
 std::vector<double> Watch::measure_intake() {

@@ -6,7 +6,7 @@
 
 namespace dispatch {
 
-/// All but `note_floors` are collective.
+/// All but `note_floors` and `log_final_sizes` are collective.
 class Watch {
  public:
   Watch(const Problem& problem, Engine& engine, Readout& readout, Doubts& doubts);
@@ -22,6 +22,8 @@ class Watch {
   void note_floors(const Tally& tally, double time);
   /// `lost_cooling` is what rounding has dropped of cooling and heating.
   void inspect(const Clock& clock, const Totals& totals, double lost_cooling);
+  /// A warning gives the size at which it was first due, which may since have grown.
+  void log_final_sizes() const;
 
  private:
   struct Worst {
@@ -29,6 +31,9 @@ class Watch {
     PatchKey key;
   };
 
+  /// Warns if `where` holds in no cell beyond a side, which has that `outcome`.
+  void inspect_beyond(int side, const CitedFormula& where, const std::string& outcome);
+  void inspect_precision(double time, const Totals& totals, double lost_cooling);
   void inspect_floors(const std::string& what, double added, double total, const Worst& worst);
   void inspect_intake(double time, double mass);
   /// `Gravity::kIntakeSums` values, or none without gravity or an outflow side.
@@ -43,6 +48,7 @@ class Watch {
   std::optional<DeviceSums> intake_sums_;
   std::array<double, 6> drawn_in_{}, intake_rates_{};
   std::optional<double> intake_time_;
+  Doubts::ByKind grown_;  ///< The latest size of what has been warned of.
 };
 
 }  // namespace dispatch

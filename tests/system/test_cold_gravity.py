@@ -41,6 +41,15 @@ def test_uniform_gas_falls_through_a_refined_region(run, stepping, error):
     assert extremes(last["pres"]) == pytest.approx([0.003, 0.003], rel=error)
 
 
+@pytest.mark.parametrize("cells", [128, 2048])
+def test_very_cold_gas_starts_to_fall_through_levels_with_local_steps(run, cells):
+    problem = flows.problem_of("hydro", [cells], {"density": 1, "pressure": 1e-6}, 1)
+    outputs = run(problem | flows.refined_box([0.4], [0.6], 2), FALL | {"solver.dual_energy": True})
+    assert outputs.summary["saved_updates"] > 0
+    assert extremes(outputs.last["dens"]) == pytest.approx([1, 1], abs=0.005)
+    assert extremes(outputs.last["pres"]) == pytest.approx([1e-6, 1e-6], rel=0.05)
+
+
 def orbiting(initial, angular_speed, pull):
     """For one orbit at r = 1. `pull` is the inward acceleration over r."""
     velocity = {"velocity": [f"-y*{angular_speed}", f"x*{angular_speed}", 0]}

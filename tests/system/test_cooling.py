@@ -53,7 +53,7 @@ def test_stiff_gas_settles_at_its_equilibrium_or_the_floor_in_one_step(
 
 def test_heating_and_the_factor_may_vary_with_place_time_and_state(run):
     problem = flows.problem_of(
-        "mhd", [16], {"density": 2, "temperature": 5, "magnetic": [1, 3, 0]}, 1e-4
+        "mhd", [16], {"density": 2, "temperature": 5, "magnetic": [1, 3, 0]}, 1
     )
     problem["physics"]["cooling"] = {
         "rate": 100,
@@ -61,7 +61,7 @@ def test_heating_and_the_factor_may_vary_with_place_time_and_state(run):
         "factor": "magnetic_y * (x < 0.5)",
         "heating": "1e6 * t * density",
     }
-    last = run(problem).last
+    last = run(problem, {"time.max_dt": 1e-4, "time.max_steps": 1}).last
     gain = 2 * 1e6 * 0.5e-4 * 2 - 2**2 * 100 * 3 * (last.centres()[0] < 0.5)
     np.testing.assert_allclose(last["pres"], 10 + 2 / 3 * gain * 1e-4, rtol=1e-12)
 

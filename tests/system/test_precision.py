@@ -66,6 +66,25 @@ def test_cooling_that_is_lost_later_gets_a_warning(run):
     assert "rounding has dropped physics.cooling" in outputs.warnings[0]
 
 
+@pytest.mark.parametrize(("speed", "settings"), [(0.1, {"time.max_dt": 1e-4}), (1e-3, {})])
+def test_a_faint_pattern_drifts_in_steps_that_are_short_for_it(run, speed, settings):
+    initial = {"density": "1 + 1e-3*sin(2*pi*x)", "pressure": 1, "velocity": [speed, 0, 0]}
+    problem = without_precision(flows.problem_of("hydro", [64], initial, 0.03 / speed))
+    last = run(problem, settings).last
+    exact = 1 + 1e-3 * np.sin(2 * np.pi * (last.centres()[0] - 0.03))
+    assert mean_size(last, last["dens"] - exact) < 3e-6
+
+
+def test_heat_that_a_fall_would_hide_is_kept_or_warned_of(run):
+    problem = without_precision(
+        flows.problem_of("hydro", [64], {"density": 1, "pressure": 1e-8}, 1)
+    )
+    fall = {"physics.gravity": [-1, 0, 0]}
+    kept = run(problem, fall | {"solver.dual_energy": True})
+    assert kept.last["pres"] == pytest.approx(1e-8, rel=1e-3)
+    assert "single precision cannot hold the pressure" in run(problem, fall).warnings[0]
+
+
 def test_an_ordinary_problem_stays_in_single_precision(run):
     problem = without_precision(flows.stirred("mhd", [32, 32], 1)) | flows.following("density", 3)
     assert run(problem).last["dens"].dtype == np.float32

@@ -115,6 +115,7 @@ def test_fractions_keep_their_sum_and_each_its_mass(run, equations, cells, mesh)
         ({"physics.fractions": ["a", "d"]}, "physics.scalars has no such name"),
         ({"physics.fractions": ["a", "a"]}, "in the list twice"),
         ({"mesh.boundary.x": [{"density": 1, "pressure": 1, "a": 0.5}, "outflow"]}, "sum to"),
+        ({"mesh.boundary.x": [{"density": 1, "pressure": 1, "a": "1 - t"}, "outflow"]}, "sum to"),
     ],
 )
 def test_fractions_that_cannot_sum_to_one_are_refused(run, settings, message):

@@ -60,6 +60,41 @@ def test_a_pulse_of_gravity_is_not_stepped_over(run):
     assert history["momentum_x"][-1] == pytest.approx(1, rel=0.05)
 
 
+def heated(heating):
+    return {"physics.cooling": {"rate": 1e-30, "floor": 1e-9, "heating": heating}}
+
+
+DRIFT = COLD | {"velocity": [0.01, 0, 0]}
+DYED = {"physics.scalars": ["dye"], "initial": DRIFT}
+# Too gentle to shorten the steps by what they do to the speeds: settings, a column, its last value.
+GENTLE = {
+    "swing": ({"physics.gravity": ["0.1*sin(20.5*pi*t)", 0, 0]}, "momentum_x", 0.2 / 20.5 / np.pi),
+    "decay": ({"physics.gravity": ["0.1*exp(-t/0.05)", 0, 0]}, "momentum_x", 5e-3),
+    "flare": (heated("1e-4*exp(-((t - 1)/0.1)^2)"), "cooling_energy", 1e-5 * np.sqrt(np.pi)),
+    "switch": (heated("1e-5*(t < 0.55)"), "cooling_energy", 5.5e-6),
+    "spot": (heated("1e-5*(abs(t - 1.1) < 0.005)*(x < 0.125)"), "cooling_energy", 1.25e-8),
+    "dye": (
+        DYED | {"mesh.boundary.x": [DRIFT | {"dye": "t > 1.1 and t < 1.4"}, "outflow"]},
+        "dye_mass",
+        3e-3,
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "stepping", [{}, {"output.snapshots.every": 0.25}, {"time.stepping": "local"}], ids=str
+)
+@pytest.mark.parametrize(("settings", "column", "expected"), GENTLE.values(), ids=GENTLE)
+def test_a_formula_of_t_is_followed_in_cold_gas(run, settings, column, expected, stepping):
+    history = run(flows.problem_of("hydro", [64], COLD, 2), settings | stepping).history
+    assert history[column][-1] == pytest.approx(expected, rel=0.02)
+
+
+def test_noise_in_time_does_not_shorten_the_steps(run):
+    problem = flows.problem_of("hydro", [64], COLD, 2)
+    assert run(problem, {"physics.gravity": ["1e-3*noise(t)", 0, 0]}).history["step"][-1] < 10
+
+
 def test_the_alfven_speed_of_a_light_inflow_counts(run):
     initial = {"density": 1, "pressure": 0.01, "magnetic": [3, 0.3, 0]}
     inflow = {"density": 1e-3, "pressure": 0.01, "velocity": [2, 0.5, 0]}
@@ -92,6 +127,13 @@ def test_a_dt_that_sinks_slowly_ends_the_run(run):
     assert "no refinement, source, inflow or gravity explains" in outputs.stderr
     assert "Alfven waves" in outputs.stderr
     assert outputs.checkpoints
+
+
+def test_driving_that_heats_the_gas_without_bound_is_blamed(run):
+    problem = flows.problem_of("hydro", [32, 32], {"density": 1, "pressure": 1}, 5)
+    driving = {"band": [1, 3], "correlation_time": 0.1, "mach": 5}
+    outputs = run(problem, {"physics.driving": driving, "time.least_step": 0.1}, status=3)
+    assert "physics.driving.mach heats" in outputs.stderr
 
 
 @pytest.mark.parametrize(

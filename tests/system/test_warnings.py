@@ -45,6 +45,18 @@ FORESEEN = {
         MHD | {"mesh.boundary.x": [WIND | {"magnetic": [0.5, 0.5, 0]}, "outflow"]},
         ["mesh.boundary.x[0].magnetic[0]", "has no effect", "0.5", "under `initial`"],
     ),
+    "later normal field": (
+        MHD | {"mesh.boundary.x": [WIND | {"magnetic": ["tanh(t)", 0, 0]}, "outflow"]},
+        ["mesh.boundary.x[0].magnetic[0]", "has no effect", "under `initial`"],
+    ),
+    "empty region of an inflow": (
+        {"mesh.boundary.x": [GAS | {"regions": [{"where": "y < 0.01", "density": 2}]}, "outflow"]},
+        ["mesh.boundary.x[0].regions[0].where", "holds in no cell", "Widen it"],
+    ),
+    "negative factor": (
+        {"physics.cooling": {"rate": 1, "floor": 0.1, "factor": "0.02 - t"}},
+        ["physics.cooling.factor", "turns cooling into heating", "max(0"],
+    ),
     "field through a wall": (
         MHD | {"mesh.boundary.y": ["reflect", "outflow"], "initial.magnetic": [1, 0.5, 0]},
         ["lower side of mesh.boundary.y", "0.5", "reflect_normal_field"],
@@ -107,6 +119,13 @@ def test_a_doubt_that_arises_in_the_run_is_given_once(run, settings, words, rank
     assert_one_warning(
         run(BASE, settings, ranks=ranks, flags=["--device", "cpu"] * (ranks > 1)), words
     )
+
+
+def test_the_last_size_of_a_doubt_is_given_too(run):
+    settings, _ = FOUND_LATER["floors"]
+    outputs = run(BASE, settings)
+    energy, added = (outputs.history[name][-1] for name in ("energy", "floor_energy"))
+    assert f"In the end, floor_energy is {added / energy:.2g} of the energy." in outputs.stdout
 
 
 def test_a_constant_that_was_meant_for_a_key_is_named(run):
