@@ -84,6 +84,16 @@ struct PatchTable {
   HOST_DEVICE int patch_at(int patch, const Int3& cell) const {
     return neighbour(patch, octant_of(layout.dimensions, layout.patch, cell));
   }
+  /// A patch from which the halo in a direction is filled, beyond a boundary by way of a mirror.
+  HOST_DEVICE int halo_source(int patch, int direction) const {
+    Int3 sides = sides_of(direction);
+    UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (sides[axis] != 0 && domain.is_wall(records[patch].key, axis, sides[axis]))
+        sides[axis] = 0;
+    }
+    return neighbour(patch, octant_towards(layout.dimensions, direction_of(sides)));
+  }
   HOST_DEVICE double dt(const PatchRecord& record) const { return tick->dt * (1U << record.shift); }
   /// The length of the substep that has just ended, or has just been cut short.
   HOST_DEVICE double elapsed(const PatchRecord& record) const {

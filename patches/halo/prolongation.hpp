@@ -77,6 +77,7 @@ class Prolongation {
     return Rules::kEnergy < 0;
   }
 
+  HOST_DEVICE const Values& parent() const { return parent_; }
   HOST_DEVICE Cell<Shape> child(int number) const {
     const Int3 half = child_offset(number);
     Cell<Shape> cell{split_energy(parent_), {}};

@@ -23,18 +23,28 @@ struct RefinePatches {
     views.find(table, patch, bunch.first_scratch + item, team);
     team.synchronise();
 
+    double added = 0;  // Where the children's field alone holds more energy than their parent.
     for_each_cell(table.layout.cells(), team, [&](const Int3& cell) {
       Prolongation<Shape, Rules> children(Stencil{table, leaves, views}, cell,
                                           table.root_inverse_dx);
-      if (!children.keep_energy()) count_up(&table.tally->fallbacks, 1);
+      const bool kept = children.keep_energy();
+      if (!kept) count_up(&table.tally->fallbacks, 1);
       const Int3 half{2 * cell[0] / edge, 2 * cell[1] / edge, 2 * cell[2] / edge};
       std::byte* slot = child_slots[kChildren * patch + half[0] + 2 * half[1] + 4 * half[2]];
       NO_UNROLL
       for (int n = 0; n < kChildren; ++n) {
-        children.child(n).write(table.state<Real>(slot, 0), table.layout.cells(),
-                                2 * cell + -edge * half + child_offset(n));
+        const Cell<Shape> child = children.child(n);
+        child.write(table.state<Real>(slot, 0), table.layout.cells(),
+                    2 * cell + -edge * half + child_offset(n));
+        if constexpr (Rules::kEnergy >= 0) {
+          if (!kept) added += child.values[Rules::kEnergy] - children.parent()[Rules::kEnergy];
+        }
       }
     });
+    if constexpr (Rules::kEnergy >= 0) {
+      added = team.sum(added) * table.domain.cell_volume(table.records[patch].key.level + 1);
+      if (team.lane == 0 && added != 0) table.tally->added.floor_energy.add_atomically(added);
+    }
   }
 
  private:

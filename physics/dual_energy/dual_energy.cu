@@ -26,8 +26,8 @@ struct MatchHaloEnergies {
     const int patch = bunch.patches[item];
     const int reach = direction_reach(layout.dimensions);
     for (int direction = kSelf - reach; direction <= kSelf + reach; ++direction) {
-      const int other = table.neighbour(patch, octant_towards(layout.dimensions, direction));
-      if (table.reads_in_place(patch, other)) continue;
+      // A mirror image must match its original, or the wall would leak.
+      if (table.reads_in_place(patch, table.halo_source(patch, direction))) continue;
       const Block<Real> halo = table.halo_slab<Real>(bunch.first_scratch + item, direction);
       for_each_cell(slab(layout.dimensions, layout.patch, direction, kHalo), team,
                     [&](const Int3& at) { match(halo, at); });
@@ -37,11 +37,8 @@ struct MatchHaloEnergies {
  private:
   HOST_DEVICE void match(const Block<Real>& halo, const Int3& at) const {
     const Conserved<Real> u = conserved(table.layout, halo, at);
-    const Real total =
+    halo.at(kEnergy, at) =
         total_with(Gas<Real>::ordered_energy(u), halo.at(table.layout.first_auxiliary(), at));
-    // A mirror image must keep its last digits, or the wall would leak.
-    constexpr Real kRounding = 16 * std::numeric_limits<Real>::epsilon();
-    if (abs(total - u[kEnergy]) > kRounding * total) halo.at(kEnergy, at) = total;
   }
 };
 

@@ -125,14 +125,7 @@ struct BoundHaloScalars {
     const PatchKey& key = table.records[patch].key;
     const int reach = direction_reach(layout.dimensions);
     for (int direction = kSelf - reach; direction <= kSelf + reach; ++direction) {
-      Int3 sides = sides_of(direction);
-      UNROLL
-      for (int axis = 0; axis < 3; ++axis) {
-        if (sides[axis] != 0 && table.domain.is_wall(key, axis, sides[axis])) sides[axis] = 0;
-      }
-      const int other =
-          table.neighbour(patch, octant_towards(layout.dimensions, direction_of(sides)));
-      if (table.records[other].key.level >= key.level) continue;
+      if (table.records[table.halo_source(patch, direction)].key.level >= key.level) continue;
       const Block<Real> block = table.halo_slab<Real>(bunch.first_scratch + item, direction);
       const Box box = slab(layout.dimensions, layout.patch, direction, kHalo);
       for_each_cell(coarsened(box, layout.dimensions), team, [&](const Int3& parent) {

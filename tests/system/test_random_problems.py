@@ -14,6 +14,8 @@ from random_problems import Generator
 from results import differing_results
 
 FIRST, LAST = map(int, os.environ.get("DISPATCH_SEEDS", "0-59").split("-"))
+# Outside the usual share: a leak through walls with dual energy, and energy unrecorded in a regrid.
+ONCE_FAILED = [] if "DISPATCH_SEEDS" in os.environ else [402, 720, 730]
 SMALL = ["--memory-limit", "1GB" if ON_GPU else "150MB"]
 OUT_OF_MEMORY = 4
 ADDED = {
@@ -38,9 +40,9 @@ def conservation_errors(case, history):
     return errors
 
 
-def mirror_error(case, last, values):
+def mirror_error(case, last):
     """Infinite if the mesh itself has lost the symmetry."""
-    mesh = case.problem["mesh"]
+    mesh, values = case.problem["mesh"], last[last.variables[0]]
     keys = [(level, *index) for level, index in zip(last.levels, last.indices, strict=True)]
     rows = {key: row for row, key in enumerate(keys)}
     width = mesh["cells"][0] // mesh["patch"]
@@ -48,6 +50,25 @@ def mirror_error(case, last, values):
     if None in twins:
         return math.inf
     return np.abs(values - values[twins][..., ::-1]).max() / np.abs(values).max()
+
+
+def distance(one, other):
+    if not np.array_equal(one.indices, other.indices):
+        return math.inf
+    values, others = (last[last.variables[0]] for last in (one, other))
+    return np.abs(values - others).max() / np.abs(values).max()
+
+
+def mirror_measures(case, run, outputs):
+    """An unstable flow may blow its rounding up. Then other rounding must change it as much."""
+    if not case.mirrored or case.problem["solver"]["precision"] != "double":
+        return
+    error, scatter = mirror_error(case, outputs.last), 0
+    if error > 1e-6:
+        for nudge in (1e-14, 1e-13):
+            other = run(case.problem, {"solver.cfl": case.problem["solver"]["cfl"] - nudge})
+            scatter = max(scatter, distance(outputs.last, other.last))
+    yield "mirror", error, max(1e-6, 100 * scatter)
 
 
 def scalar_measures(problem, last, rounding):
@@ -74,8 +95,7 @@ def floor_measures(problem, outputs):
 def measures_of_one_run(case, outputs):
     """(name, value, limit) for each promise that needs no second run."""
     problem, history, last = case.problem, outputs.history, outputs.last
-    double = problem["solver"]["precision"] == "double"
-    rounding = 1e-12 if double else 1e-4
+    rounding = 1e-12 if problem["solver"]["precision"] == "double" else 1e-4
     first = last[last.variables[0]].astype(float)
     yield "not finite", sum((~np.isfinite(last[name])).sum() for name in last.variables), 0
     roots = math.prod(n // problem["mesh"]["patch"] for n in problem["mesh"]["cells"])
@@ -89,9 +109,9 @@ def measures_of_one_run(case, outputs):
         yield from floor_measures(problem, outputs)
     yield from scalar_measures(problem, last, rounding)
     if case.flow == "uniform":
-        yield "uniform", np.ptp(first) / first.max(), 100 * rounding
-    if case.mirrored and double:
-        yield "mirror", mirror_error(case, last, first), 1e-6
+        # Cooling follows each substep, so patches with different ones cool out of turn.
+        split = "cooling" in problem["physics"] and problem["time"]["stepping"] == "local"
+        yield "uniform", np.ptp(first) / first.max(), max(100 * rounding, 1e-4 * split)
 
 
 def measures_of_repeats(case, run, outputs):
@@ -138,7 +158,7 @@ def device_error(case, run):
     )
 
 
-@pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
+@pytest.mark.parametrize("seed", [*range(FIRST, LAST + 1), *ONCE_FAILED])
 def test_a_random_problem_keeps_the_promises(run, seed):
     case = Generator(seed).case()
     outputs = run(case.problem, flags=SMALL, status=None)
@@ -146,6 +166,7 @@ def test_a_random_problem_keeps_the_promises(run, seed):
         pytest.skip("too large for a quick test")
     assert outputs.status == 0, outputs.stderr
     measures = [*measures_of_one_run(case, outputs), *measures_of_repeats(case, run, outputs)]
+    measures += mirror_measures(case, run, outputs)
     if ON_GPU:
         measures.append(("GPU against CPU", device_error(case, run), 1e-6))
     assert [f"{name}: {value:.3g}" for name, value, limit in measures if not value <= limit] == []
