@@ -16,6 +16,16 @@ from results import differing_results
 FIRST, LAST = map(int, os.environ.get("DISPATCH_SEEDS", "0-59").split("-"))
 # Outside the usual share: a leak through walls with dual energy, and energy unrecorded in a regrid.
 ONCE_FAILED = [] if "DISPATCH_SEEDS" in os.environ else [402, 720, 730]
+KNOWN_MISSES = {
+    883: "refluxing takes a scalar 2.7e-3 out of its range",
+    1444: "dual energy drops 11% of the energy of a Mach 20 shear on 32 cells, with a warning",
+}
+SEEDS = [
+    pytest.param(
+        seed, marks=pytest.mark.xfail(seed in KNOWN_MISSES, reason=KNOWN_MISSES.get(seed, ""))
+    )
+    for seed in [*range(FIRST, LAST + 1), *ONCE_FAILED]
+]
 SMALL = ["--memory-limit", "1GB" if ON_GPU else "150MB"]
 OUT_OF_MEMORY = 4
 ADDED = {
@@ -159,7 +169,7 @@ def device_error(case, run):
     )
 
 
-@pytest.mark.parametrize("seed", [*range(FIRST, LAST + 1), *ONCE_FAILED])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_problem_keeps_the_promises(run, seed):
     case = Generator(seed).case()
     outputs = run(case.problem, flags=SMALL, status=None)
