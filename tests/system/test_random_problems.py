@@ -121,8 +121,11 @@ def measures_of_one_run(case, outputs):
     yield from scalar_measures(problem, last, rounding)
     if case.flow == "uniform":
         # Cooling follows each substep, so patches with different ones cool out of turn.
-        split = "cooling" in problem["physics"] and problem["time"]["stepping"] == "local"
-        yield "uniform", np.ptp(first) / first.max(), max(100 * rounding, 1e-4 * split)
+        limit = 100 * rounding
+        if "cooling" in problem["physics"] and problem["time"]["stepping"] == "local":
+            heat = history["energy"] - history["kinetic_energy"] - history["magnetic_energy"]
+            limit += 0.02 * abs(history["cooling_energy"][-1]) / heat[0]
+        yield "uniform", np.ptp(first) / first.max(), limit
 
 
 def measures_of_repeats(case, run, outputs):
