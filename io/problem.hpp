@@ -44,6 +44,9 @@ struct Warning {
   std::string kind, text;
 };
 
+/// Under this share of the energy, single precision keeps no more than two digits of the heat.
+constexpr double kLeastHeatInSingle = 100 * std::numeric_limits<float>::epsilon();
+
 struct InitialFile {
   std::filesystem::path path;
   std::string source;  ///< "file:line: initial.file = <text>", to begin a message.

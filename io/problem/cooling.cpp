@@ -289,8 +289,9 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
 void check_cooling_factor(Problem& problem) {
   if (!problem.cooling || problem.cooling->factor.uses(Operation::state)) return;
   const auto factor = std::span(problem.source_formulas).last(2).first(1);
+  const std::vector<FormulaPoint> points = box_samples(problem.domain);
   for (const double time : time_samples(factor, problem.end_time)) {
-    for (FormulaPoint at : box_samples(problem.domain)) {
+    for (FormulaPoint at : points) {
       at.time = time;
       const double value = factor[0].formula(at);
       if (!(value < 0)) continue;

@@ -27,7 +27,7 @@ void check_value(const Field& field, bool positive, const FormulaPoint& at,
 /// `inflow` is `where`, and then the variables.
 void check_fractions(const Section& side, std::span<const CitedFormula> inflow,
                      const FormulaPoint& at, const Problem& problem) {
-  if (problem.solver.fractions == 0 || inflow[0].formula(at) == 0) return;
+  if (inflow[0].formula(at) == 0) return;
   const auto scalars = inflow.last(problem.solver.scalars.size());
   double sum = 0;
   for (unsigned rest = problem.solver.fractions; rest != 0; rest &= rest - 1) {
@@ -70,6 +70,7 @@ void read_inflow(const Section& side, const FormulaScope& scope, int axis, int e
     cited.push_back({field.formula, field.describe_sources()});
   }
   problem.inflow_regions[2 * axis + end] = state.effective_regions();
+  if (problem.solver.fractions == 0) return;
   for (const double time : time_samples(cited, problem.end_time)) {
     for (FormulaPoint point : points) {
       point.time = time;

@@ -44,7 +44,7 @@ class Survey {
     if (points_.empty() || !evolves_freely()) return {};
     const double speed = is_gas() ? mean([&](const auto& at) { return signal_speed(at); }) : 0;
     double contrast = 0;
-    bool only_drifts = is_gas() && problem_.is_adiabatic();
+    bool only_drifts = problem_.is_adiabatic();
     const std::vector<Variable>& variables = problem_.solver.model->variables;
     for (std::size_t n = 0; n < variables.size(); ++n) {
       const auto [least, most] =
@@ -75,7 +75,7 @@ class Survey {
     const double fall = energy_of_fall();
     for (const FormulaPoint& at : points_) {
       const double share = internal_energy(at) / (total_energy(at) + at.state[0] * fall);
-      if (share > 0 && share < 100 * kLastPlace) {
+      if (share > 0 && share < kLeastHeatInSingle) {
         return fmt::format("heat is {:.2g} of the energy at {}{}", share, place(at),
                            fall > 0 ? ", once the gas has fallen" : "");
       }

@@ -71,11 +71,12 @@ void FormulaSteps::follow(const Formula& formula, const Formula& where,
     }
   }
   probe.point = best;
+  const bool has_noise = formula.uses(Operation::noise);
   for (const double time : times_) {
     probe.values.push_back(probe.at(time));
-    // No step is short enough for noise(t).
+    if (!has_noise) continue;
     const double jitter = probe.at(time * (1 + 1e-12)) - probe.values.back();
-    if (formula.uses(Operation::noise) && std::abs(jitter) > 1e-6 * widest) return;
+    if (std::abs(jitter) > 1e-6 * widest) return;  // No step is short enough for noise(t).
   }
   constexpr double kRoundingOfFormulas = 1e-12;
   if (!(widest > kRoundingOfFormulas * std::abs(probe.values[0]))) return;

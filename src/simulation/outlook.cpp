@@ -61,8 +61,8 @@ Outlook::Result Outlook::ahead(double time, double longest) {
     const double fastest = ranks::reduced(largest_rate(result.rates), ranks::Reduction::max);
     return std::ldexp(problem_.cfl / fastest, problem_.step_depth());
   };
-  // What lies far ahead must not shorten the steps now, so the view narrows until it fits the step.
   std::vector<double> pulls(present.size());
+  // What lies far ahead must not shorten the steps now, so the view narrows until it fits the step.
   for (double span = std::min(longest, stable_step());; span /= 2) {
     const Foreseen found = foresee(time, span, result);
     const std::vector<double> foreseen = within_reach(found.all);

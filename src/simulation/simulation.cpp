@@ -128,8 +128,8 @@ void Simulation::regrid_if_due() {
   const bool changed = regridder_->adapt();
   clock_.regrid_step = clock_.step;
   if (!changed) return;
-  // Prolongation can round a pressure below zero.
   if (problem_.solver.dual_energy) reconcile_energies(engine_->job_for_all(), Change::regrid);
+  // Prolongation can round a pressure below zero.
   engine_->solver->apply_floors(engine_->job_for_all(), Moment::start, Coverage::whole);
   collect_additions();
   measure_sound_rates();

@@ -122,14 +122,13 @@ void Watch::inspect(const Clock& clock, const Totals& totals, double lost_coolin
 
 void Watch::inspect_precision(double time, const Totals& totals, double lost_cooling) {
   const double internal = totals.energy - totals.kinetic_energy - totals.magnetic_energy;
-  constexpr double kLeastHeat = 100 * std::numeric_limits<float>::epsilon();
   const bool single = problem_.solver.precision == Precision::float32;
-  if (single && problem_.is_adiabatic() && internal < kLeastHeat * totals.energy) {
+  if (single && problem_.is_adiabatic() && internal < kLeastHeatInSingle * totals.energy) {
     doubts_.raise("precision",
                   fmt::format("single precision cannot hold the pressure: at t = {:.6g}, heat is "
                               "under {:.0e} of the energy in the box. Start the run with "
                               "solver.precision: double.",
-                              time, kLeastHeat));
+                              time, kLeastHeatInSingle));
   }
   if (lost_cooling > 2 * kNotable * internal && problem_.cooling) {
     doubts_.raise(
