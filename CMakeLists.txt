@@ -26,6 +26,7 @@ dispatch_library(io dispatch_physics dispatch_scheduler HDF5::HDF5 yaml-cpp
                  nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB Threads::Threads)
 dispatch_library(src dispatch_io CLI11::CLI11 dispatch::fftw)
 include(cmake/sweeps.cmake)
+include(cmake/bench_inputs.cmake)
 
 add_executable(dispatch src/main.cpp)
 target_link_libraries(dispatch PRIVATE dispatch_src)

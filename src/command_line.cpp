@@ -101,11 +101,16 @@ CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
   CLI::App& bench = *program.add_subcommand("bench", "Measure how best to feed this machine");
   bench::Choices& choices = options.choices;
   bench
-      .add_option("study", options.study, "One of " + study_names() + "; by default all but speed")
+      .add_option("study", options.study,
+                  "One of " + study_names() + "; by default all but the last two")
       ->type_name("STUDY");
   bench.add_option("--cells", choices.cells, "Cells along an edge of the mesh")->type_name("N");
+  bench.add_option("--rows", choices.rows, "For physics: only these features or jobs")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   add_choice(bench, "--equations", choices.equations, {{"hydro", "hydro"}, {"mhd", "mhd"}},
-             "What to solve; by default hydro, and for speed both");
+             "What to solve; by default hydro, and for speed and physics both");
   add_choice(bench, "--precision", choices.precision, {{"single", "single"}, {"double", "double"}},
              "By default single, and for speed both");
   add_device(bench, options.device, "Where to compute; auto takes a GPU if there is one");

@@ -1,12 +1,9 @@
-// Whole runs, as `dispatch run` makes them but without files.
+// Whole runs of blasts.
 #include <fmt/core.h>
 
 #include "io/log.hpp"
-#include "patches/platform/ranks.hpp"
 #include "src/bench/report.hpp"
-#include "src/bench/study.hpp"
-#include "src/run/stopwatch.hpp"
-#include "src/simulation.hpp"
+#include "src/bench/whole_run.hpp"
 
 namespace dispatch::bench {
 namespace {
@@ -105,59 +102,10 @@ std::vector<Case> cases_for(const Context& context) {
   return cases;
 }
 
-struct Outcome {
-  double setup_seconds = 0, seconds = 0, regrid_seconds = 0, plan_seconds = 0;
-  double steps = 0, updates = 0;
-  double bytes_per_cell = 0;    ///< The peak of memory, over the peak of cells.
-  double bytes_per_update = 0;  ///< Each variable, in and out.
-};
-
-/// Returns the most leaves that the mesh had.
-std::size_t run_to_end(const Problem& problem, Simulation& simulation) {
-  const Clock& clock = simulation.clock();
-  const auto finished = [&] {
-    return clock.time >= problem.end_time || clock.step == problem.max_steps;
-  };
-  std::size_t most_leaves = 0;
-  simulation.totals();
-  while (!finished()) {
-    simulation.step(problem.end_time);
-    if (clock.step % problem.output.history_steps == 0 || finished()) simulation.totals();
-    most_leaves = std::max(most_leaves, simulation.leaves().size());
-  }
-  return most_leaves;
-}
-
-Outcome measure(const Case& run, bool on_gpu, bool direct_mpi) {
-  const Stopwatch setting_up;
-  const Problem problem = blast_for(run);
-  // A Device of its own, so that the peak of memory is this run's.
-  Device device(on_gpu ? DeviceChoice::gpu : DeviceChoice::cpu, ranks::self_on_node());
-  Simulation simulation(problem, device, direct_mpi);
-  simulation.start();
-  const double setup_seconds = setting_up.seconds();
-
-  const Stopwatch stepping;
-  const auto leaves = static_cast<double>(run_to_end(problem, simulation));
-  const double seconds = stepping.seconds();
-  auto phases = simulation.seconds_by_phase();
-  const double bytes =
-      ranks::reduced(static_cast<double>(device.peak_bytes()), ranks::Reduction::sum);
-  return {.setup_seconds = setup_seconds,
-          .seconds = seconds,
-          .regrid_seconds = phases["regrid"],
-          .plan_seconds = phases["plan"],
-          .steps = static_cast<double>(simulation.clock().step),
-          .updates = static_cast<double>(simulation.clock().cell_updates),
-          .bytes_per_cell = bytes / (leaves * problem.domain.cells_per_patch()),
-          .bytes_per_update = 2.0 * static_cast<double>(problem.solver.model->variables.size()) *
-                              bytes_per_value(problem.solver.precision)};
-}
-
 std::vector<Entry> row_for(const Context& context, const Case& run, const Outcome& outcome) {
   const double seconds = outcome.seconds;
   return {run.name(),
-          1e9 * seconds / outcome.updates,
+          outcome.ns_per_cell(),
           context.bandwidth_percent(outcome.updates * outcome.bytes_per_update, seconds),
           outcome.steps,
           1e-6 * outcome.updates,
@@ -179,28 +127,21 @@ void speed_study(const Context& context) {
                  "regrid_pct", "plan_pct", "bytes_per_cell", "setup_seconds"});
   plot::BarChart chart{"Whole runs", context.machine, "ns per cell update"};
   std::vector<double> hot_spot_seconds;
-  std::vector<Status> failures;
+  Failures failures;
   for (const Case& run : cases_for(context)) {
-    try {
-      const Outcome outcome = measure(run, context.device.is_gpu(), context.direct_mpi);
+    failures.attempt(run.name(), [&] {
+      const Outcome outcome = measure_run(context, [&] { return blast_for(run); });
       report.add(row_for(context, run, outcome));
-      chart.bars.push_back({run.name(), 1e9 * outcome.seconds / outcome.updates});
+      chart.bars.push_back({run.name(), outcome.ns_per_cell()});
       if (run.what.starts_with(kHotSpot)) hot_spot_seconds.push_back(outcome.seconds);
-    } catch (const Error& error) {
-      // Ranks can only go on together if all of them know.
-      if (ranks::count() > 1 && dynamic_cast<const SharedError*>(&error) == nullptr) throw;
-      log::warning(run.name() + " failed: " + error.what());
-      failures.push_back(error.status());
-    }
+    });
   }
   report.save(context.directory, plot::draw(chart));
   if (hot_spot_seconds.size() == 2) {
     log::line(fmt::format("On the hot spot, local steps run at {:.3g} times the speed of global.",
                           hot_spot_seconds[0] / hot_spot_seconds[1]));
   }
-  if (failures.empty()) return;
-  throw SharedError(failures.front(),
-                    fmt::format("{} of the cases failed, as said above", failures.size()));
+  failures.raise();
 }
 
 }  // namespace dispatch::bench

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "patches/platform/device.hpp"
 
@@ -16,6 +17,7 @@ constexpr int kPatch = 16;  ///< Cells along a patch, unless a study varies it.
 struct Choices {
   std::optional<int> cells;  ///< Along an edge of the mesh.
   std::optional<std::string> equations, precision;
+  std::vector<std::string> rows;  ///< Of the physics study. If empty, all.
   std::filesystem::path directory = "out/bench";
 };
 
@@ -49,5 +51,9 @@ void crossover_study(const Context& context);
 // These are collective.
 void halo_study(const Context& context);
 void speed_study(const Context& context);
+void physics_study(const Context& context);
+
+/// Throws bad_input unless the physics study has each of them.
+void require_physics_rows(const std::vector<std::string>& rows);
 
 }  // namespace dispatch::bench

@@ -28,7 +28,9 @@ initial:
 time: {end: 1}
 )";
 
-Problem problem_for(const Flow& flow) {
+}  // namespace
+
+Problem problem_for(const Flow& flow, std::span<const std::string> changes) {
   const bool heat = flow.equations == "heat";
   const auto list = [&](int unit) {
     const Int3 sizes = unit * flow.cubes;
@@ -40,10 +42,9 @@ Problem problem_for(const Flow& flow) {
                                      "mesh.patch=" + std::to_string(flow.patch),
                                      "mesh.cells=" + list(flow.cells), "mesh.upper=" + list(1)};
   if (flow.equations == "mhd") overrides.emplace_back(kField);
+  overrides.insert(overrides.end(), changes.begin(), changes.end());
   return parse_problem(heat ? kHeat : kGas, "bench", overrides);
 }
-
-}  // namespace
 
 std::string Flow::text() const {
   return fmt::format("{}, {} precision, {}^{} cells", equations, precision, cells,

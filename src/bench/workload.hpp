@@ -22,6 +22,9 @@ struct Flow {
 /// The user's equations and precision, on the nearest mesh that `patch` divides.
 Flow flow_for(const Choices& choices, int cells, int patch = kPatch);
 
+/// `changes` are KEY=VALUE, as given to --set. The constant `k` of a gas is 2 pi.
+Problem problem_for(const Flow& flow, std::span<const std::string> changes = {});
+
 /// A hash of each patch's end state.
 using Hashes = std::vector<std::uint64_t>;
 

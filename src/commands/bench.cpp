@@ -21,13 +21,14 @@ struct Study {
 };
 
 /// `halo` is first, since it reports the peak memory of the process so far.
-constexpr std::array<Study, 7> kStudies{{{"halo", bench::halo_study, true},
+constexpr std::array<Study, 8> kStudies{{{"halo", bench::halo_study, true},
                                          {"launch", bench::launch_study},
                                          {"sweep", bench::sweep_study},
                                          {"latency", bench::latency_study},
                                          {"transfer", bench::transfer_study},
                                          {"crossover", bench::crossover_study},
-                                         {"speed", bench::speed_study, true, false}}};
+                                         {"speed", bench::speed_study, true, false},
+                                         {"physics", bench::physics_study, true, false}}};
 
 std::vector<Study> studies_named(const std::optional<std::string>& name) {
   std::vector<Study> studies;
@@ -42,7 +43,7 @@ std::vector<Study> studies_named(const std::optional<std::string>& name) {
   if (ranks::count() > 1 && !studies.front().takes_ranks) {
     throw SharedError(Status::bad_input,
                       fmt::format("{} measures a single process. Start it without a launcher, or "
-                                  "choose halo or speed.",
+                                  "choose halo, speed or physics.",
                                   *name));
   }
   return studies;
@@ -112,8 +113,13 @@ std::string study_names() {
 Status bench_command(const BenchOptions& options) {
   const std::vector<Study> studies = studies_named(options.study);
   if (options.choices.cells) require_whole_patches(*options.choices.cells);
+  if (!options.choices.rows.empty() && options.study != "physics") {
+    throw SharedError(Status::bad_input, "only the study `physics` takes --rows.");
+  }
+  bench::require_physics_rows(options.choices.rows);
   Placement placement(options.device, options.gpu_aware_mpi);
-  if (options.study == "speed") placement.use_few_threads_beside_a_gpu();
+  if (options.study == "speed" || options.study == "physics")
+    placement.use_few_threads_beside_a_gpu();
   Device& device = placement.device();
   on_first_rank([&] { std::filesystem::create_directories(options.choices.directory); });
   placement.log();

@@ -8,7 +8,7 @@
 namespace dispatch {
 
 struct BenchOptions {
-  std::optional<std::string> study;  ///< Without one, all but `speed`.
+  std::optional<std::string> study;  ///< Without one, all but `speed` and `physics`.
   bench::Choices choices;
   DeviceChoice device = DeviceChoice::automatic;
   GpuAwareMpi gpu_aware_mpi = GpuAwareMpi::automatic;

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from harness import DEVICE
+from harness import DEVICE, INPUTS
 from measures import ON_GPU
 
 
@@ -49,10 +49,45 @@ def test_the_speed_study_makes_whole_runs(run):
     assert float(rows["hydro single 16^3 blast"]["million_updates"]) == pytest.approx(0.4096)
 
 
+def physics_rows(run, *words):
+    bench(run, "physics", "--cells", "16", *words)
+    return {row["case"]: row for row in rows_of(run, "physics")}
+
+
+def test_the_physics_study_sets_each_feature_against_its_plain_step(run):
+    rows = physics_rows(run, "--rows", "features")
+    assert len(rows) == 14
+    for name, row in rows.items():
+        plain = rows["mhd" if name.startswith("mhd") else "hydro"]
+        ratio = float(row["ns_per_cell"]) / float(plain["ns_per_cell"])
+        assert float(row["over_plain"]) == pytest.approx(ratio, rel=2e-3)
+        assert float(row["million_updates"]) == pytest.approx(40 * 16**3 / 1e6, rel=1e-3)
+        assert int(row["history_rows"]) == (41 if name == "history_sums" else 5)
+
+
+def test_the_physics_study_carries_its_jobs_with_it(run):
+    rows = physics_rows(run, "--rows", "jobs")
+    jobs = sorted((INPUTS / "jobs").glob("*.yaml"))
+    assert list(rows) == [job.stem for job in jobs]
+    for job in jobs:
+        assert (run.folder / "tables/physics_inputs/jobs" / job.name).read_text() == job.read_text()
+    on_its_own = run(
+        INPUTS / "jobs/two_phases.yaml", {"mesh.cells": [16] * 3, "time.max_steps": 40}
+    )
+    assert int(rows["two_phases"]["history_rows"]) == len(on_its_own.history["step"])
+
+
+def test_chosen_rows_bring_only_the_plain_step_that_they_need(run):
+    assert list(physics_rows(run, "--rows", "cluster,mhd_all")) == ["mhd", "mhd_all", "cluster"]
+
+
 @pytest.mark.parametrize(
     ("words", "status", "said"),
     [
         (["lunch"], 2, "launch, sweep"),
+        (["physics", "--rows", "jett"], 2, "Did you mean `jet`?"),
+        (["physics", "--rows", "cooling", "--equations", "mhd"], 2, "leaves none"),
+        (["speed", "--rows", "jet"], 2, "only the study `physics`"),
         (["launch", "--cells", "100"], 2, "nearest is 96"),
         (["launch", "--cells", "8192"], 4, "Use --cells"),
     ],

@@ -248,7 +248,7 @@ void expect_round_trip(const Problem& problem) {
 
 TEST(EveryInput, IsValidAndItsResolvedFormRepeatsIt) {
   int files = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(source_path("inputs"))) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path("inputs"))) {
     if (entry.path().extension() != ".yaml") continue;
     SCOPED_TRACE(entry.path().string());
     expect_round_trip(read_problem(entry.path()));
