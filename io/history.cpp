@@ -55,7 +55,7 @@ std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches,
 }
 
 std::vector<std::string> built_in_columns() {
-  std::vector<std::string> names{kCoolingColumn, kDrivingColumn};
+  std::vector<std::string> names;
   for (const HistoryColumn& column : history_row({}, 0, {})) names.push_back(column.name);
   return names;
 }

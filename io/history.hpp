@@ -11,11 +11,7 @@
 
 namespace dispatch {
 
-inline const std::string kCoolingColumn = "cooling_energy", kDrivingColumn = "driving_energy";
-/// It gives way to a user's sum of that name.
-inline const std::string kGravityErrorColumn = "gravity_energy_error";
-
-/// The names that scalars and the user's sums must leave free.
+/// The names of the columns that every run has.
 std::vector<std::string> built_in_columns();
 
 /// The columns of the file, in order.

@@ -2,49 +2,67 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
 #include "io/problem/keys.hpp"
 #include "io/problem/overrides.hpp"
+#include "io/problem/packages.hpp"
 #include "io/problem/pitfalls.hpp"
 #include "io/problem/sections.hpp"
 #include "io/problem/yaml.hpp"
+#include "physics/gravity/settings.hpp"
 
 namespace dispatch {
 namespace input {
 namespace {
 
-Problem read_sections(const Section& root, const std::filesystem::path& file) {
+/// For the parts of a run that do not ask `Problem::find`.
+void copy_package_settings(Problem& problem) {
+  if (const auto* gravity = problem.find<GravitySettings>())
+    problem.surroundings.gravity = gravity->field();
+  if (const auto* cooling = problem.find<CoolingSettings>()) problem.cooling = *cooling;
+  if (const auto* driving = problem.find<DrivingSettings>()) problem.driving = *driving;
+}
+
+/// Takes the tree, since its nodes come to point into tables that end here.
+Problem read_sections(Node tree, const std::filesystem::path& file) {
+  const Section root(tree);
   Problem problem;
-  problem.solver.scalars = read_scalars(root);
-  check_keys_are_known(root.node(), problem.solver.scalars);
-  problem.solver.fractions = read_fractions(root, problem.solver.scalars);
+  problem.solver.scalars = read_added_scalars(root);
+  const std::vector<Key> known = all_keys(problem.solver.scalars);
+  check_keys_are_known(tree, known);
+  bind_keys(tree, known);
+  const Section physics = root.section("physics");
   problem.name = read_name(root, file);
-  problem.solver.model = &read_equations(root.section("physics"));
-  check_keys_have_effect(root.node(), *problem.solver.model, problem.solver.scalars);
+  problem.solver.model = &read_equations(physics);
+  const ProblemKeys entries = keys_of(*problem.solver.model, problem.solver.scalars);
+  const std::vector<Key> own(entries.begin(), entries.end());
+  check_keys_have_effect(tree, *problem.solver.model, own);
+  bind_keys(tree, own);
 
   const FormulaScope units = read_units(root, problem);
   const FormulaScope constants = read_constants(root.section("constants"), units);
   problem.domain = read_mesh(root.section("mesh"), constants);
   problem.scheduler = read_scheduler(root.section("scheduler"), constants);
-  read_solver(root.section("solver"), constants, problem);
-  read_parameters(root.section("physics"), constants, problem);
+  read_solver(root.section("solver"), problem);
+  read_parameters(physics, constants, problem);
   read_molecular_weight(root, constants, problem);
   read_initial_file(root.section("initial"), file, problem);
   read_initial(root.section("initial"), constants, problem);
-  read_gravity(root.section("physics"), constants, problem);
-  read_cooling(root.section("physics"), constants, file, problem);
-  read_driving(root.section("physics"), constants, problem);
+  read_packages(root, constants, file, problem);
+  copy_package_settings(problem);
+  read_cfl(root.section("solver"), constants, problem);
   read_refinement(root.section("refinement"), constants, problem);
   read_time(root.section("time"), constants, problem);
   read_inflows(root.section("mesh"), constants, problem);
   read_output(root.section("output"), constants, problem);
   check_overridden_constants(root);
-  doubt_idle_constants(root, problem);
+  doubt_idle_constants(root, known, problem);
   check_inflow_fields(problem);
-  check_cooling_factor(problem);
+  check_packages(problem);
   choose_precision(root.section("solver"), problem);
 
   problem.resolved_yaml = to_yaml(root.node());
@@ -54,15 +72,23 @@ Problem read_sections(const Section& root, const std::filesystem::path& file) {
 }  // namespace
 }  // namespace input
 
+std::vector<std::string> Problem::columns_of(const PackageSettings& package) const {
+  std::vector<std::string> columns = package.history_columns();
+  std::erase_if(columns, [&](const std::string& column) {
+    return std::ranges::count(output.history_sums, column, &HistorySum::name) > 0;
+  });
+  return columns;
+}
+
 Problem parse_problem(const std::string& text, const std::filesystem::path& file,
                       std::span<const std::string> overrides) {
   input::Node tree = input::load_file(text, file.string());
   input::check_pitfalls(tree);
-  const input::Section root(tree);
+  const input::Section root(tree);  // Refuses a file that holds no keys before --set edits it.
   for (const std::string& assignment : overrides) {
     input::apply_override(tree, assignment, file.string());
   }
-  return input::read_sections(root, file);
+  return input::read_sections(std::move(tree), file);
 }
 
 Problem read_problem(const std::filesystem::path& file, std::span<const std::string> overrides) {

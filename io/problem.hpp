@@ -12,8 +12,10 @@
 #include "io/units.hpp"
 #include "patches/domain.hpp"
 #include "physics/conditions.hpp"
+#include "physics/cooling/settings.hpp"
+#include "physics/driving/settings.hpp"
 #include "physics/model.hpp"
-#include "physics/sources/settings.hpp"
+#include "physics/package_settings.hpp"
 #include "physics/surroundings.hpp"
 #include "scheduler/settings.hpp"
 #include "scheduler/step_choice.hpp"
@@ -31,17 +33,6 @@ struct Refinement {
   std::vector<Criterion> criteria;
   std::vector<RefinedRegion> regions;
   std::vector<std::string> criterion_sources;  ///< "file:line: key = <text>", to begin a message.
-};
-
-/// A formula, and "file:line: key = <text>" to begin a message about it.
-struct CitedFormula {
-  Formula formula;
-  std::string source;
-};
-
-/// Something that the reader doubts. The run gives no further warning of the same kind.
-struct Warning {
-  std::string kind, text;
 };
 
 /// Under this share of the energy, single precision keeps no more than two digits of the heat.
@@ -62,6 +53,8 @@ struct Problem {
   double cfl = 0.8;
   InitialState initial;
   std::optional<InitialFile> initial_file;  ///< Opened only when a run starts.
+  /// Those that are switched on, in the order of `package_kinds`.
+  std::vector<std::shared_ptr<const PackageSettings>> packages;
   Surroundings surroundings;
   std::optional<CoolingSettings> cooling;
   std::optional<DrivingSettings> driving;
@@ -79,7 +72,7 @@ struct Problem {
   /// Where each of `initial.regions` sets a variable that no later one sets again.
   std::vector<CitedFormula> initial_regions;
   std::array<std::vector<CitedFormula>, 6> inflow_regions;  ///< The same on each side.
-  /// Those that act during the run: of gravity and cooling, and of the inflow on each side.
+  /// Those that act during the run: of the packages, and of the inflow on each side.
   std::vector<CitedFormula> source_formulas;
   std::array<std::vector<CitedFormula>, 6> inflow_formulas;  ///< `where`, then the variables.
 
@@ -90,9 +83,18 @@ struct Problem {
   /// A step is 2^this ticks.
   int step_depth() const { return stepping == Stepping::local ? deepest_step(domain) : 0; }
   /// Whether it is a gas that stores an energy.
-  bool is_adiabatic() const {
-    return !solver.model->foreign && solver.parameters.contains("gamma");
+  bool is_adiabatic() const { return solver.model->has(Capability::adiabatic_gas); }
+
+  /// Null if that package is off.
+  template <class Settings>
+  const Settings* find() const {
+    for (const auto& package : packages) {
+      if (const auto* settings = dynamic_cast<const Settings*>(package.get())) return settings;
+    }
+    return nullptr;
   }
+  /// Those of the package's history columns whose names no sum of the user has.
+  std::vector<std::string> columns_of(const PackageSettings& package) const;
 
   /// The input with overrides and defaults filled in. Reading it gives this problem again.
   std::string resolved_yaml;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace dispatch {
@@ -9,5 +10,8 @@ struct Units {
   double length = 1, mass = 1, time = 1;
   std::string names{};  ///< For the log: "pc, Myr, Msun".
 };
+
+/// The value of `units` that gives exactly these, or "none".
+std::string units_text(const std::optional<Units>& units);
 
 }  // namespace dispatch

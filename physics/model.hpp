@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "patches/platform/portable.hpp"
+#include "physics/formula/dimension.hpp"
 
 namespace dispatch {
 
@@ -20,9 +21,11 @@ struct SolverSetup;
 /// A number under `physics` in the problem file.
 struct Parameter {
   std::string name;
-  std::optional<double> fallback;  ///< The default; without one the key is required.
-  double above = 0;                ///< The value must be finite and greater than this.
-  std::string advice;              ///< Ends the message that refuses a value.
+  std::optional<double> fallback;           ///< The default; without one the key is required.
+  double above = 0;                         ///< The value must be finite and greater than this.
+  std::string advice;                       ///< Ends the message that refuses a value.
+  std::optional<Dimension> dimension = {};  ///< An outside project cannot state one.
+  std::string help = {};                    ///< One line. Without it, the advice serves.
 };
 
 /// A primitive variable: what users set, see in snapshots and name in formulas.
@@ -34,7 +37,21 @@ struct Variable {
   std::string vtk_name;   ///< In the snapshot's VTK view.
   bool required = false;  ///< Otherwise it starts at 0.
   bool positive = false;
+  Dimension dimension = {};
+  std::string meaning = {};  ///< Of the key, for its help, where its name does not say it.
 };
+
+/// What a key or a package may need of the equations.
+enum class Capability {
+  none,
+  gas,            ///< The first variables are a density and a velocity.
+  adiabatic_gas,  ///< An ideal one with the parameter `gamma`, whose next variable is the pressure.
+  magnetic_field,
+  riemann_solver,
+  known_variables,  ///< What the variables mean is known, and so are their dimensions.
+};
+
+using SourceTermMaker = std::function<std::unique_ptr<SourceTerm>(const SolverSetup&)>;
 
 struct Model {
   std::string name;  ///< The value of `physics.equations`.
@@ -45,9 +62,11 @@ struct Model {
   /// Whether the last three variables are a magnetic field, stored on faces.
   bool magnetic = false;
   std::unique_ptr<Solver> (*make_solver)(const SolverSetup&) = nullptr;
-  std::function<std::unique_ptr<SourceTerm>(const SolverSetup&)> make_source_term = {};
-  /// An outside project's law is no gas, whatever its variables are called.
-  bool foreign = false;
+  std::vector<SourceTermMaker> source_terms = {};  ///< Of outside projects. They act in this order.
+  /// See Capability. An outside project's law has none, whatever its variables are called.
+  bool gas = false, adiabatic_gas = false, known_variables = false;
+
+  bool has(Capability capability) const;
 };
 
 /// Every set of equations. The first is the default. Those that share a name differ in their

@@ -15,6 +15,18 @@ std::vector<Model>& registered() {
 std::span<const Model> models() { return registered(); }
 void add_model(Model model) { registered().push_back(std::move(model)); }
 
+bool Model::has(Capability capability) const {
+  switch (capability) {
+    case Capability::gas: return gas;
+    case Capability::adiabatic_gas: return adiabatic_gas;
+    case Capability::magnetic_field: return magnetic;
+    case Capability::riemann_solver: return !riemann_solvers.empty();
+    case Capability::known_variables: return known_variables;
+    case Capability::none: break;
+  }
+  return true;
+}
+
 std::vector<Variable> SolverSettings::variables() const {
   std::vector<Variable> all = model->variables;
   for (const std::string& name : scalars) all.push_back({name, name, -1, name, name});

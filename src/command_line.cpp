@@ -6,6 +6,7 @@
 #include "io/quantities.hpp"
 #include "src/commands/bench.hpp"
 #include "src/commands/check.hpp"
+#include "src/commands/keys.hpp"
 #include "src/commands/run.hpp"
 #include "src/commands/version.hpp"
 
@@ -97,6 +98,13 @@ CLI::App* add_check(CLI::App& program, CheckOptions& options) {
   return &check;
 }
 
+CLI::App* add_keys(CLI::App& program, std::string& prefix) {
+  CLI::App& keys = *program.add_subcommand("keys", "Describe the keys of a problem file");
+  keys.add_option("prefix", prefix, "Only those that begin with this, such as physics.cooling")
+      ->type_name("PREFIX");
+  return &keys;
+}
+
 CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
   CLI::App& bench = *program.add_subcommand("bench", "Measure how best to feed this machine");
   bench::Choices& choices = options.choices;
@@ -130,9 +138,11 @@ Status execute_command_line(int count, const char* const* arguments) {
   RunOptions run_options;
   run_options.arguments.assign(arguments, arguments + count);
   CheckOptions check_options;
+  std::string key_prefix;
   BenchOptions bench_options;
   const CLI::App* run = add_run(program, run_options);
   const CLI::App* check = add_check(program, check_options);
+  const CLI::App* keys = add_keys(program, key_prefix);
   const CLI::App* bench = add_bench(program, bench_options);
   try {
     program.parse(count, arguments);
@@ -147,6 +157,7 @@ Status execute_command_line(int count, const char* const* arguments) {
   }
   if (run->parsed()) return run_command(run_options);
   if (check->parsed()) return check_command(check_options);
+  if (keys->parsed()) return keys_command(key_prefix);
   if (bench->parsed()) return bench_command(bench_options);
   throw SharedError(Status::bad_input, "no command was given.\n" + program.help());
 }

@@ -8,11 +8,8 @@
 
 namespace dispatch {
 
-/// The value of `units` that gives exactly these, or "none".
-std::string units_text(const std::optional<Units>& units);
-
-/// Throws bad_input, naming the key, unless both problems have the same name, equations, scalars,
-/// mesh, initial state and precision. `source` says where `earlier` comes from.
+/// Throws bad_input, naming the key, if the problems differ in one that its entry calls fixed.
+/// `source` says where `earlier` comes from.
 void require_same_run(const Problem& earlier, const Problem& now, const std::string& source);
 
 struct Change {

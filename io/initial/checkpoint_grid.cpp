@@ -7,7 +7,6 @@
 #include "io/checkpoint/changes.hpp"
 #include "io/checkpoint/reader.hpp"
 #include "io/initial/stored_grid.hpp"
-#include "io/problem/keys.hpp"
 #include "patches/platform/ranks.hpp"
 #include "physics/gas/stored_gas.hpp"
 
@@ -82,8 +81,8 @@ class CheckpointGrid final : public StoredGrid {
     layout_.variables =
         static_cast<int>(checkpoint_.state_bytes() / layout_.bytes(layout_.state_values()));
     layout_.scalars = layout_.variables - static_cast<int>(model.variables.size());
-    is_gas_ = input::has_variable(model, "density");
-    if (input::has_variable(model, "pressure")) gamma_ = earlier_.solver.parameters.at("gamma");
+    is_gas_ = model.gas;
+    if (model.adiabatic_gas) gamma_ = earlier_.solver.parameters.at("gamma");
   }
 
   /// The cells of a leaf, on its own level, that lie within a range of the grid.

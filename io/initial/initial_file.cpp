@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "io/checkpoint/format.hpp"
-#include "io/problem/node.hpp"
 #include "patches/platform/ranks.hpp"
+#include "physics/input/node.hpp"
 
 namespace dispatch {
 namespace {

@@ -14,6 +14,31 @@ bool is_label(const std::string& text) {
   });
 }
 
+ProblemKeys series_keys(const std::string& list, const std::string& help) {
+  return {
+      Key(list, list_of(Type::section, 0, kMostAnalyses), help)
+          .or_else(Type::word)
+          .one_of({"none"}),
+      Key(list + "[].name", Type::text, "A part of the names of its files: letters, digits and _.")
+          .by_default_derived("the variable, or the entry's place in its list"),
+      Key(list + "[].every", Type::number, "The time between its files.")
+          .in(dimension::kTime)
+          .by_default_derived("output.snapshots.every"),
+  };
+}
+
+ProblemKeys scale_keys(const std::string& list, const std::string& range_help,
+                       const std::string& default_range) {
+  return {
+      Key(list + "[].scale", Type::word, "How the range is divided.")
+          .one_of({"linear", "log"})
+          .by_default("linear"),
+      Key(list + "[].range", Type::pair, range_help)
+          .in_any_units()
+          .by_default_derived(default_range),
+  };
+}
+
 EntryReader::EntryReader(const FormulaScope& constants, const Problem& problem)
     : constants_(constants),
       state_(state_scope(constants, problem)),
@@ -51,8 +76,7 @@ Double3 EntryReader::point(const Node* node, Double3 fallback) const {
 }
 
 Scale EntryReader::scale(const Section& entry, const Dimension& dimension) const {
-  const Node* word = entry.find("scale");
-  Scale scale{word != nullptr && read_choice(*word, {"linear", "log"}) == 1, {}};
+  Scale scale{read_choice(given_or_default(entry.node(), "scale")) == 1, {}};
   const Node* range = entry.find("range");
   if (range == nullptr) return scale;
   const auto ends = read_list(*range, 2, "the least value and the largest");

@@ -5,8 +5,16 @@
 
 namespace dispatch::input {
 
+constexpr std::size_t kMostAnalyses = 64;  ///< Of each kind.
+
 /// Whether it may be a part of a file's name.
 bool is_label(const std::string& text);
+
+/// The entries of a list of analyses, and of the `name` and `every` in it.
+ProblemKeys series_keys(const std::string& list, const std::string& help);
+/// The entries of `scale` and `range` in that list. The range has the units of what it spans.
+ProblemKeys scale_keys(const std::string& list, const std::string& range_help,
+                       const std::string& default_range);
 
 class EntryReader {
  public:

@@ -3,12 +3,16 @@
 
 #include <algorithm>
 
-#include "io/problem/dimensions.hpp"
-#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 #include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
+
+ProblemKeys constant_keys() {
+  return {Key("constants", map_of(Type::number),
+              "Named numbers for any formula. Later ones may use earlier ones.")
+              .in_any_units()};
+}
 
 bool mentions(const Node& node, const std::string& name) {
   if (node.path == "name" || node.path == "output.directory" || node.path == "initial.file")
@@ -46,11 +50,8 @@ FormulaScope space_time_scope(const FormulaScope& constants, const Problem& prob
 FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) {
   FormulaScope scope = space_time_scope(constants, problem);
   for (const Variable& variable : problem.solver.variables()) {
-    const bool is_scalar = scope.state.size() >= problem.solver.model->variables.size();
     scope.state.push_back(variable.name);
-    scope.dimension_of.emplace(
-        variable.name,
-        is_scalar ? dimension::kNone : dimension_of_key(variable.key).value_or(dimension::kNone));
+    scope.dimension_of.emplace(variable.name, variable.dimension);
   }
   if (problem.gas_constant) {
     const auto named = [&](const char* name) {
@@ -78,12 +79,11 @@ void check_overridden_constants(const Section& root) {
   }
 }
 
-void doubt_idle_constants(const Section& root, Problem& problem) {
-  const std::vector<std::string> keys = all_keys();
+void doubt_idle_constants(const Section& root, std::span<const Key> keys, Problem& problem) {
   for (const Node& constant : root.section("constants").node().children) {
     for (const char* section : {"physics.", "solver.", "time."}) {
       const std::string key = section + constant.key;
-      if (std::ranges::count(keys, key) == 0 || mentions(root.node(), constant.key)) continue;
+      if (find_key(keys, key) == nullptr || mentions(root.node(), constant.key)) continue;
       problem.warnings.push_back(
           {"constant",
            fmt::format("{} has no effect, since no formula uses it. To set {}, give that key.",

@@ -3,21 +3,21 @@
 
 #include <algorithm>
 
-#include "io/history.hpp"
+#include "io/problem/packages.hpp"
 #include "io/problem/sections.hpp"
 
 namespace dispatch::input {
 namespace {
 
+constexpr std::size_t kMostSums = 64;
+
 void read_sums(Node& sums, const FormulaScope& state, Problem& problem) {
-  constexpr std::size_t kMostSums = 64;
   if (sums.kind != Node::Kind::map || sums.children.size() > kMostSums) {
     refuse(sums, fmt::format("it must name up to {} formulas, as in {{dense_mass: density * "
                              "(density > 2)}}.",
                              kMostSums));
   }
-  std::vector<std::string> taken = built_in_columns();
-  for (const std::string& scalar : problem.solver.scalars) taken.push_back(scalar + "_mass");
+  const std::vector<std::string> taken = reserved_columns(problem.solver);
   for (const Node& sum : sums.children) {
     if (!is_name(sum.key)) {
       refuse(sum, "a column's name has only letters, digits and _, with no digit first.");
@@ -29,7 +29,26 @@ void read_sums(Node& sums, const FormulaScope& state, Problem& problem) {
   }
 }
 
+std::string names_of_sums(const Problem& problem) {
+  std::vector<std::string> names;
+  for (const HistorySum& sum : problem.output.history_sums) names.push_back(sum.name);
+  return fmt::format("{{{}}}", fmt::join(names, ", "));
+}
+
 }  // namespace
+
+ProblemKeys history_keys() {
+  return {
+      Key("output.history", Type::section, "The rows and columns of history.csv."),
+      Key("output.history.steps", Type::count,
+          "Steps between rows. The first and last step always get one.")
+          .by_default(std::to_string(OutputSettings{}.history_steps)),
+      fixed(Key("output.history.sums", map_of(Type::formula, kMostSums),
+                "Further columns: formulas of the state, integrated over the box.")
+                .in_any_units(),
+            names_of_sums, RestartRule::fixed_names),
+  };
+}
 
 void read_history(const Section& output, const FormulaScope& constants, Problem& problem) {
   OutputSettings& settings = problem.output;
@@ -38,8 +57,7 @@ void read_history(const Section& output, const FormulaScope& constants, Problem&
     refuse(*given, "it must be like {steps: 10}.");
   }
   const Section history = output.section("history");
-  settings.history_steps =
-      read_count(history.get("steps", std::to_string(settings.history_steps)), constants, 1);
+  settings.history_steps = read_count(history.get("steps"), constants, 1);
   if (Node* sums = history.find("sums")) {
     read_sums(*sums, state_scope(constants, problem), problem);
   }

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "io/problem/samples.hpp"
 #include "io/problem/sections.hpp"
 #include "patches/platform/error.hpp"
+#include "physics/input/samples.hpp"
 
 namespace dispatch::input {
 namespace {

@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/problem/samples.hpp"
+#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 #include "io/problem/state.hpp"
 #include "patches/platform/error.hpp"
+#include "physics/input/samples.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -80,6 +81,22 @@ void read_inflow(const Section& side, const FormulaScope& scope, int axis, int e
 }
 
 }  // namespace
+
+ProblemKeys inflow_keys(const Model& model, const std::vector<std::string>& scalars) {
+  ProblemKeys keys = variable_keys(kInflow, model, scalars, "of an inflow, on any side");
+  append(keys, region_keys(kInflow, keys));
+  append(keys, {
+                   Key(kInflow + ".where", Type::formula,
+                       "The condition for an inflow that covers a part of its side.")
+                       .in_any_units()
+                       .by_default_derived("everywhere"),
+                   fixed_through_others(Key(kInflow + ".elsewhere", Type::word,
+                                            "The boundary on the rest of that side.")
+                                            .one_of({"outflow", "reflect", "reflect_normal_field"})
+                                            .by_default("outflow")),
+               });
+  return keys;
+}
 
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem) {
   for (int axis = 0; axis < problem.domain.dimensions; ++axis) {

@@ -37,7 +37,51 @@ std::array<Formula, 3> read_potential(const StateReader& state, int dimensions,
   return formulas;
 }
 
+ProblemKey with_fixed_formulas(const Key& key) {
+  const std::string name = key.path.substr(key.path.find('.') + 1);
+  const auto is_same = [name](const Problem& earlier, const Problem& now) {
+    const std::vector<Variable> variables = now.solver.variables();
+    for (std::size_t n = 0; n < variables.size(); ++n) {
+      if (variables[n].key == name && earlier.initial.variables[n] != now.initial.variables[n])
+        return false;
+    }
+    return true;
+  };
+  return fixed_unshown(key, is_same, ", with its regions and constants,");
+}
+
+ProblemKey potential_key() {
+  return fixed_unshown(Key("initial." + kVectorPotential, list_of(Type::formula, 3, 3),
+                           "Its curl is added to the magnetic field at the start.")
+                           .in(dimension::kMagneticField * dimension::kLength)
+                           .by_default("0")
+                           .needing(Capability::magnetic_field),
+                       [](const Problem& earlier, const Problem& now) {
+                         return earlier.initial.vector_potential == now.initial.vector_potential;
+                       });
+}
+
 }  // namespace
+
+ProblemKeys initial_keys(const Model& model, const std::vector<std::string>& scalars) {
+  ProblemKeys variables = variable_keys("initial", model, scalars, "at the start");
+  for (ProblemKey& key : variables) key = with_fixed_formulas(key);
+  variables.push_back(potential_key());
+
+  ProblemKeys keys{fixed_through_others(
+      Key("initial", Type::section, "The state at the start, as formulas of position."))};
+  append(keys, variables);
+  for (const Key& key : region_keys("initial", variables))
+    keys.push_back(fixed_through_others(key));
+  keys.push_back(fixed(Key("initial.file", Type::path,
+                           "Arrays or a checkpoint, for the variables that have no formula."),
+                       [](const Problem& problem) {
+                         return problem.initial_file
+                                    ? problem.initial_file->path.filename().string()
+                                    : "none";
+                       }));
+  return keys;
+}
 
 void read_initial_file(const Section& initial, const std::filesystem::path& problem_file,
                        Problem& problem) {

@@ -5,15 +5,14 @@
 #include <algorithm>
 #include <functional>
 
+#include "io/problem/packages.hpp"
+#include "io/problem/sections.hpp"
 #include "physics/formula/spelling.hpp"
 
 namespace dispatch::input {
 namespace {
 
 using Names = std::vector<std::string>;
-
-/// Stands for every side of every axis.
-const std::string kInflow = "mesh.boundary.x[]";
 
 bool contains(const Names& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
@@ -23,60 +22,32 @@ void add_once(Names& names, const std::string& name) {
   if (!contains(names, name)) names.push_back(name);
 }
 
-/// Adds `section`, and `keys` under it.
-void add_section(Names& paths, const std::string& section, const Names& keys) {
-  add_once(paths, section.ends_with("[]") ? section.substr(0, section.size() - 2) : section);
-  for (const std::string& key : keys) add_once(paths, fmt::format("{}.{}", section, key));
-}
-
-void add_state(Names& paths, const std::string& section, const Names& fields) {
-  add_section(paths, section, fields);
-  add_section(paths, section + ".regions[]", {"where"});
-  add_section(paths, section + ".regions[]", fields);
-}
-
-Names keys_of(const Model& model, const Names& scalars = {}) {
-  Names parameters;
-  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.name);
-  Names fields;
-  for (const Variable& variable : model.variables) fields.push_back(variable.key);
-  if (has_variable(model, "pressure")) fields.push_back(kTemperatureKey);
-  fields.insert(fields.end(), scalars.begin(), scalars.end());
-
-  Names paths{"name", "constants"};
-  add_section(paths, "units", {"length", "time", "mass"});
-  add_section(paths, "physics", {"equations"});
-  add_section(paths, "physics", parameters);
-  if (has_variable(model, "density")) {
-    add_section(paths, "physics", {"scalars", "fractions", "gravity"});
-    add_section(paths, "physics.driving",
-                {"band", "correlation_time", "solenoidal_fraction", "power", "mach", "seed"});
-  }
-  add_section(paths, "mesh", {"cells", "lower", "upper", "patch"});
-  add_section(paths, "mesh.boundary", {"x", "y", "z"});
-  add_state(paths, kInflow, fields);
-  add_section(paths, kInflow, {"where", "elsewhere"});
-  if (model.magnetic) fields.push_back(kVectorPotential);
-  add_state(paths, "initial", fields);
-  add_section(paths, "initial", {"file"});
-  add_section(paths, "solver", {"precision", "cfl"});
-  if (!model.riemann_solvers.empty()) add_section(paths, "solver", {"riemann", "limiter"});
-  if (has_variable(model, "pressure")) {
-    add_section(paths, "solver", {"dual_energy"});
-    add_section(paths, "physics", {"mean_molecular_weight"});
-    add_section(paths, "physics.cooling",
-                {"rate", "table", "columns", "skip_lines", "logarithms", "floor", "heating",
-                 "factor", "particle_weight"});
-  }
-  add_section(paths, "scheduler", {"bunch", "streams", "graphs"});
-  add_section(paths, "time", {"end", "max_steps", "max_dt", "least_step", "stepping"});
-  add_section(paths, "refinement", {"levels"});
-  add_section(paths, "refinement.criteria[]",
-              {"jump", "value", "scale", "refine_above", "coarsen_below", "max_level"});
-  add_section(paths, "refinement.regions[]", {"lower", "upper", "level"});
-  for (const auto& [section, keys] : output_keys()) add_section(paths, section, keys);
-  add_section(paths, "output.history", {"steps", "sums"});
+Names paths_of(std::span<const Key> keys) {
+  Names paths;
+  for (const Key& key : keys) paths.push_back(key.path);
   return paths;
+}
+
+/// Those that more equations take come first.
+ProblemKeys further_physics_keys() {
+  ProblemKeys keys = temperature_keys();
+  append(keys, package_keys());
+  std::ranges::stable_sort(keys, {}, &Key::needs);
+  return keys;
+}
+
+/// An outside project cannot state the dimension of a constant, so it has that of the key with its
+/// name, as `density` or `centre`. Most have no namesake, and are pure numbers.
+void lend_dimensions(ProblemKeys& keys, const Model& model) {
+  for (const Parameter& parameter : model.parameters) {
+    if (parameter.dimension) continue;
+    const auto own = std::ranges::find(keys, "physics." + parameter.name, &Key::path);
+    const auto namesake = std::ranges::find_if(keys, [&](const Key& key) {
+      return key.path.ends_with("." + parameter.name) && !key.path.starts_with("physics.") &&
+             !key.path.starts_with("units.");
+    });
+    if (namesake != keys.end()) own->dimension = namesake->dimension;
+  }
 }
 
 /// The keys directly under `prefix`, which is empty or ends in a dot.
@@ -138,20 +109,32 @@ std::string clash_of_namesakes(const Model& model, const Model& other) {
 
 }  // namespace
 
-bool has_variable(const Model& model, std::string_view name) {
-  return !model.foreign && std::ranges::count(model.variables, name, &Variable::name) > 0;
-}
-
-std::vector<std::string> all_keys(const Names& scalars) {
-  Names paths;
-  for (const Model& model : models()) {
-    for (const std::string& path : keys_of(model, scalars)) add_once(paths, path);
+ProblemKeys keys_of(const Model& model, const Names& scalars) {
+  ProblemKeys keys;
+  for (const ProblemKeys& part :
+       {name_keys(), constant_keys(), unit_keys(), equation_keys(model), mesh_keys(),
+        inflow_keys(model, scalars), initial_keys(model, scalars), solver_keys(model),
+        further_physics_keys(), scheduler_keys(), time_keys(), refinement_keys(), output_keys(),
+        image_keys(), analysis_keys(), history_keys()}) {
+    append(keys, part);
   }
-  return paths;
+  lend_dimensions(keys, model);
+  std::erase_if(keys, [&](const Key& key) { return !model.has(key.needs); });
+  return keys;
 }
 
-void check_keys_are_known(const Node& root, const Names& scalars) {
-  const Names paths = all_keys(scalars);
+std::vector<Key> all_keys(const Names& scalars) {
+  std::vector<Key> all;
+  for (const Model& model : models()) {
+    for (const Key& key : keys_of(model, scalars)) {
+      if (find_key(all, key.path) == nullptr) all.push_back(key);
+    }
+  }
+  return all;
+}
+
+void check_keys_are_known(const Node& root, std::span<const Key> all) {
+  const Names paths = paths_of(all);
   const Report report = [&](const Node& stranger, const std::string& prefix) {
     refuse(stranger, fmt::format("`{}` is an unknown key here. {}{}", excerpt(stranger.key),
                                  hint(stranger.key, paths),
@@ -164,12 +147,12 @@ void check_keys_are_known(const Node& root, const Names& scalars) {
   find_strangers(root, "", paths, report);
 }
 
-void check_keys_have_effect(const Node& root, const Model& model, const Names& scalars) {
-  const Names paths = keys_of(model, scalars);
+void check_keys_have_effect(const Node& root, const Model& model, std::span<const Key> own) {
+  const Names paths = paths_of(own);
   find_strangers(root, "", paths, [&](const Node& stranger, const std::string& prefix) {
     Names takers;
     for (const Model& other : models()) {
-      if (!contains(keys_of(other), prefix + stranger.key)) continue;
+      if (std::ranges::count(keys_of(other), prefix + stranger.key, &Key::path) == 0) continue;
       if (other.name == model.name) refuse(stranger, clash_of_namesakes(model, other));
       add_once(takers, other.name);
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 
 namespace dispatch::input {
@@ -30,8 +31,8 @@ std::int64_t read_cells_along(const Node& node, const Node& patch_node, int patc
 }
 
 void read_root_grid(const Section& mesh, const FormulaScope& constants, Domain& domain) {
-  const Node& cells = mesh.require("cells", "[128, 128]");
-  const Node& patch = mesh.get("patch", domain.patch);
+  const Node& cells = mesh.require("cells");
+  const Node& patch = mesh.get("patch");
   if (cells.kind != Node::Kind::list || cells.children.empty() || cells.children.size() > 3) {
     refuse(cells, "it must list one, two or three counts, as in [256] or [128, 128].");
   }
@@ -56,12 +57,8 @@ void read_root_grid(const Section& mesh, const FormulaScope& constants, Domain& 
 Boundary read_side(const Node& node) {
   constexpr std::array kKinds{Boundary::periodic, Boundary::outflow, Boundary::reflect,
                               Boundary::reflect_normal_field};
-  if (node.kind != Node::Kind::map) {
-    return kKinds[read_choice(node, {"periodic", "outflow", "reflect", "reflect_normal_field"})];
-  }
-  const auto elsewhere = std::ranges::find(node.children, "elsewhere", &Node::key);
-  if (elsewhere == node.children.end()) return Boundary::outflow;
-  return kKinds[1 + read_choice(*elsewhere, {"outflow", "reflect", "reflect_normal_field"})];
+  if (node.kind != Node::Kind::map) return kKinds[read_choice(node)];
+  return kKinds[1 + read_choice(given_or_default(node, "elsewhere"))];
 }
 
 std::array<Boundary, 2> read_sides(const Node& node) {
@@ -85,7 +82,7 @@ void read_boundary(Node& node, Domain& domain) {
   const Section axes(node);
   for (int axis = 0; axis < 3; ++axis) {
     if (axis < domain.dimensions) {
-      domain.boundary[axis] = read_sides(axes.get(kAxisNames[axis], "periodic"));
+      domain.boundary[axis] = read_sides(axes.get(kAxisNames[axis]));
     } else if (const Node* unused = axes.find(kAxisNames[axis])) {
       refuse(*unused, fmt::format("it has no effect in {}D. Remove it, or give mesh.cells that "
                                   "axis.",
@@ -94,7 +91,57 @@ void read_boundary(Node& node, Domain& domain) {
   }
 }
 
+/// A list with an entry for each axis that the mesh has.
+template <class T>
+ProblemKey::ValueOf by_axis(std::array<T, 3> Domain::*member) {
+  return [member](const Problem& problem) {
+    const Domain& domain = problem.domain;
+    return fmt::format("[{}]", fmt::join(std::span(domain.*member).first(domain.dimensions), ", "));
+  };
+}
+
 }  // namespace
+
+ProblemKeys mesh_keys() {
+  const std::vector<std::string> sides{"periodic", "outflow", "reflect", "reflect_normal_field"};
+  const Form corner = list_of(Type::number, 1, 3);
+  ProblemKeys keys{
+      fixed_through_others(
+          Key("mesh", Type::section, "The box, its root grid and its boundaries.")),
+      fixed(Key("mesh.cells", list_of(Type::count, 1, 3),
+                "Cells of the root grid along each axis, in whole patches.")
+                .required("[128, 128]"),
+            by_axis(&Domain::cells)),
+      fixed(Key("mesh.lower", corner, "The lower corner of the box.")
+                .in(dimension::kLength)
+                .by_default("0"),
+            by_axis(&Domain::lower)),
+      fixed(Key("mesh.upper", corner, "The upper corner of the box.")
+                .in(dimension::kLength)
+                .by_default("1"),
+            by_axis(&Domain::upper)),
+      fixed(Key("mesh.patch", Type::count, "Cells along each axis of a patch: 16, 24, 32 or 40.")
+                .by_default(Domain{}.patch),
+            [](const Problem& problem) { return fmt::to_string(problem.domain.patch); }),
+      fixed_unshown(
+          Key("mesh.boundary", Type::word_or_section, "One word for all sides, or a map of axes.")
+              .one_of(sides)
+              .by_default("periodic"),
+          [](const Problem& earlier, const Problem& now) {
+            return earlier.domain.boundary == now.domain.boundary;
+          }),
+  };
+  for (const std::string& axis : kAxisNames) {
+    keys.push_back(fixed_through_others(
+        Key("mesh.boundary." + axis, Type::word_or_section,
+            "One boundary for both sides, or one for each. A section is an inflow.")
+            .or_else(list_of(Type::word_or_section, 2, 2))
+            .one_of(sides)
+            .by_default("periodic")
+            .with_keys_of(kInflow)));
+  }
+  return keys;
+}
 
 std::array<Double3, 2> read_box(const Node& lower, const Node& upper, int dimensions,
                                 const FormulaScope& constants) {
@@ -126,13 +173,13 @@ void check_resolution(const Node& cause, const Domain& domain, int level) {
 Domain read_mesh(const Section& mesh, const FormulaScope& constants) {
   Domain domain;
   read_root_grid(mesh, constants, domain);
-  const Node& lower = mesh.get_list("lower", domain.dimensions, "0");
-  const Node& upper = mesh.get_list("upper", domain.dimensions, "1");
+  const Node& lower = mesh.get_list("lower", domain.dimensions);
+  const Node& upper = mesh.get_list("upper", domain.dimensions);
   const auto box = read_box(lower, upper, domain.dimensions, constants);
   domain.lower = box[0];
   domain.upper = box[1];
   check_resolution(upper, domain, 0);
-  read_boundary(mesh.get("boundary", "periodic"), domain);
+  read_boundary(mesh.get("boundary"), domain);
   return domain;
 }
 

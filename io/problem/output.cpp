@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cctype>
 
-#include "io/problem/keys.hpp"
 #include "io/problem/output.hpp"
 #include "physics/formula/spelling.hpp"
 
@@ -57,7 +56,7 @@ void read_snapshots(const Section& output, const FormulaScope& constants, Proble
     problem.output.snapshot_variables = read_snapshot_variables(*list, problem.solver.variables());
   }
   if (const Node* precision = snapshots.find("precision")) {
-    problem.output.single_snapshots = read_choice(*precision, {"single", "double"}) == 0;
+    problem.output.single_snapshots = read_choice(*precision) == 0;
     if (!problem.output.single_snapshots && problem.solver.precision == Precision::float32) {
       refuse(*precision, "the run is in single precision. Remove it, or set solver.precision too.");
     }
@@ -72,8 +71,7 @@ void read_checkpoints(const Section& output, const FormulaScope& constants,
   const Section checkpoints = output.section("checkpoints");
   const Node* steps = checkpoints.find("steps");
   if (steps == nullptr) {
-    settings.checkpoint_minutes =
-        read_positive(checkpoints.get("minutes", settings.checkpoint_minutes), constants);
+    settings.checkpoint_minutes = read_positive(checkpoints.get("minutes"), constants);
   } else if (const Node* minutes = checkpoints.find("minutes")) {
     refuse(*steps, fmt::format("there is also {}. Give one of the two.", cite(*minutes)));
   } else {
@@ -83,17 +81,38 @@ void read_checkpoints(const Section& output, const FormulaScope& constants,
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::vector<std::string>>> output_keys() {
-  return {{"output", {"directory"}},
-          {"output.snapshots", {"every", "variables", "precision"}},
-          {"output.checkpoints", {"minutes", "steps"}},
-          {"output.images[]",
-           {"name", "every", "slice", "projection", "weight", "axis", "at", "lower", "upper",
-            "pixels", "scale", "range", "outlines", "array"}},
-          {"output.histograms[]", {"name", "every", "value", "weight", "bins", "scale", "range"}},
-          {"output.profiles[]",
-           {"name", "every", "value", "weight", "centre", "bins", "scale", "range"}},
-          {"output.spectra[]", {"name", "every", "value", "level"}}};
+ProblemKeys name_keys() {
+  return {fixed(Key("name", Type::text, "Begins the names of snapshots.")
+                    .by_default_derived("the file's stem"),
+                [](const Problem& problem) { return problem.name; })};
+}
+
+ProblemKeys output_keys() {
+  return {
+      Key("output", Type::section, "What the run writes."),
+      Key("output.directory", Type::path, "Where it writes, from the working directory.")
+          .by_default_derived("out/<name>"),
+      Key("output.snapshots", Type::word_or_section,
+          "Unless it is `none`, one is written at the start and one at the end.")
+          .one_of({"none"}),
+      Key("output.snapshots.every", Type::number,
+          "Also writes one at each exact multiple of this time.")
+          .in(dimension::kTime),
+      Key("output.snapshots.variables", list_of(Type::name, 1),
+          "The variables and scalars to write.")
+          .by_default_derived("all"),
+      Key("output.snapshots.precision", Type::word,
+          "`single` halves the files of a run in `double`.")
+          .one_of({"single", "double"})
+          .by_default_derived("solver.precision"),
+      Key("output.checkpoints", Type::word_or_section,
+          "Unless it is `none`, they are written at intervals and at the end.")
+          .one_of({"none"}),
+      Key("output.checkpoints.minutes", Type::number, "The wall time between checkpoints.")
+          .by_default(OutputSettings{}.checkpoint_minutes),
+      Key("output.checkpoints.steps", Type::count,
+          "In place of `minutes`, the steps between checkpoints."),
+  };
 }
 
 double read_interval(const Node& every, const FormulaScope& constants, const Problem& problem) {
@@ -108,7 +127,7 @@ double read_interval(const Node& every, const FormulaScope& constants, const Pro
 
 std::string read_name(const Section& root, const std::filesystem::path& file) {
   constexpr std::size_t kLongest = 200;  // Leaves room for the suffixes within a file name.
-  Node& node = root.get("name", file.stem().string());
+  Node& node = root.get_derived("name", file.stem().string());
   const std::string& name = read_text(node, "text, such as blast");
   if (name.empty() || name.size() > kLongest || name == "." || name == ".." ||
       name.find_first_of("/\\:") != std::string::npos || has_control_character(name)) {
@@ -121,7 +140,7 @@ std::string read_name(const Section& root, const std::filesystem::path& file) {
 }
 
 void read_output(const Section& output, const FormulaScope& constants, Problem& problem) {
-  Node& directory = output.get("directory", "out/" + problem.name);
+  Node& directory = output.get_derived("directory", "out/" + problem.name);
   const std::string& path = read_text(directory, "a path, such as out/blast");
   if (path.empty() || has_control_character(path)) {
     refuse(directory, "it must be a path on one line, such as out/blast.");

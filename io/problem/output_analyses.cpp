@@ -10,6 +10,8 @@
 namespace dispatch::input {
 namespace {
 
+constexpr std::size_t kMostSpectrumValues = 9;
+
 class AnalysisReader : EntryReader {
  public:
   using EntryReader::EntryReader;
@@ -17,7 +19,7 @@ class AnalysisReader : EntryReader {
   Analysis image(const Section& entry) const { return read_image(*this, entry); }
 
   Analysis histogram(const Section& entry) const {
-    const Node& value = entry.require("value", "density");
+    const Node& value = entry.require("value");
     return {"histogram",
             default_name(entry, value),
             {},
@@ -25,7 +27,7 @@ class AnalysisReader : EntryReader {
   }
 
   Analysis profile(const Section& entry) const {
-    const Node& value = entry.require("value", "density");
+    const Node& value = entry.require("value");
     const Double3 origin = centre(entry);
     Histogram shells = bins(entry, distance_from(origin), dimension::kLength);
     if (!shells.scale.range) {
@@ -39,13 +41,13 @@ class AnalysisReader : EntryReader {
   }
 
   Analysis spectrum(const Section& entry) const {
-    constexpr std::size_t kMostValues = 9;
-    const Node& value = entry.require("value", "[velocity_x, velocity_y, velocity_z]");
+    const Node& value = entry.require("value");
     Spectrum spectrum{{}, spectrum_grid(entry)};
     if (value.kind != Node::Kind::list) {
       spectrum.values.push_back(read_formula(value, state_));
-    } else if (value.children.empty() || value.children.size() > kMostValues) {
-      refuse(value, fmt::format("it must be a formula, or a list of 1 to {}.", kMostValues));
+    } else if (value.children.empty() || value.children.size() > kMostSpectrumValues) {
+      refuse(value,
+             fmt::format("it must be a formula, or a list of 1 to {}.", kMostSpectrumValues));
     }
     for (const Node& one : value.children) spectrum.values.push_back(read_formula(one, state_));
     return {"spectrum", default_name(entry, value), {}, spectrum};
@@ -55,9 +57,8 @@ class AnalysisReader : EntryReader {
   Histogram bins(const Section& entry, Formula key, const Dimension& dimension) const {
     Histogram histogram{std::move(key), constant_formula(1), Histogram{}.bins,
                         scale(entry, dimension)};
-    if (const Node* weight = entry.find("weight")) histogram.weight = read_formula(*weight, state_);
-    histogram.bins =
-        static_cast<int>(read_count(entry.get("bins", histogram.bins), constants_, 1, kMostBins));
+    histogram.weight = read_formula(given_or_default(entry.node(), "weight"), state_);
+    histogram.bins = static_cast<int>(read_count(entry.get("bins"), constants_, 1, kMostBins));
     return histogram;
   }
 
@@ -98,7 +99,7 @@ class AnalysisReader : EntryReader {
 
   Grid spectrum_grid(const Section& entry) const {
     constexpr double kMostCells = 1 << 30, kMostAlongSide = 1 << 22;
-    const Node& node = entry.get("level", 0);
+    const Node& node = entry.get("level");
     const auto level =
         static_cast<int>(read_count(node, constants_, 0, problem_.refinement.levels));
     double cells = 1, longest = 0, finest = INFINITY;
@@ -142,10 +143,55 @@ void name_files(const Section& entry, const Problem& problem, Analysis& analysis
   }
 }
 
+ProblemKeys binned_keys(const std::string& list, const std::string& value_help) {
+  return {
+      Key(list + "[].value", Type::formula, value_help).in_any_units().required("density"),
+      Key(list + "[].weight", Type::formula,
+          "A formula of the state, integrated over the cells of each bin.")
+          .in_any_units()
+          .by_default("1"),
+  };
+}
+
+Key bins_key(const std::string& list) {
+  return Key(list + "[].bins", Type::count, "The number of bins.").by_default(Histogram{}.bins);
+}
+
 }  // namespace
 
+ProblemKeys analysis_keys() {
+  const std::string histograms = "output.histograms", profiles = "output.profiles",
+                    spectra = "output.spectra";
+  ProblemKeys keys = series_keys(histograms, "Tables of the weight in each bin of a value.");
+  append(keys, binned_keys(histograms, "The formula of the state that is binned."));
+  keys.emplace_back(bins_key(histograms));
+  append(keys, scale_keys(histograms, "The first and the last edge.", "that of the values"));
+
+  append(keys, series_keys(profiles, "Tables of a mean in shells around a centre."));
+  append(keys, binned_keys(profiles, "The formula of the state that is averaged."));
+  keys.emplace_back(
+      Key(profiles + "[].centre", list_of(Type::number, 1, 3), "The centre of the shells.")
+          .in(dimension::kLength)
+          .by_default_derived("the middle of the box"));
+  keys.emplace_back(bins_key(profiles));
+  append(keys, scale_keys(profiles, "The least and the largest radius. Required on a log scale.",
+                          "0 to the farthest corner"));
+
+  append(keys, series_keys(spectra, "Tables of the power in shells of wavenumber."));
+  append(keys,
+         {
+             Key(spectra + "[].value", Type::formula,
+                 "A formula of the state, or several whose powers are added.")
+                 .or_else(list_of(Type::formula, 1, kMostSpectrumValues))
+                 .in_any_units()
+                 .required("[velocity_x, velocity_y, velocity_z]"),
+             Key(spectra + "[].level", Type::count, "The level whose uniform grid is transformed.")
+                 .by_default("0"),
+         });
+  return keys;
+}
+
 void read_analyses(const Section& output, const FormulaScope& constants, Problem& problem) {
-  constexpr std::size_t kMostEntries = 64;
   const AnalysisReader reader(constants, problem);
   for (const auto& [key, read] : {std::pair{"images", &AnalysisReader::image},
                                   std::pair{"histograms", &AnalysisReader::histogram},
@@ -153,8 +199,8 @@ void read_analyses(const Section& output, const FormulaScope& constants, Problem
                                   std::pair{"spectra", &AnalysisReader::spectrum}}) {
     const Node* list = output.find(key);
     if (list == nullptr || same_word(list->text, "none")) continue;
-    if (list->children.size() > kMostEntries) {
-      refuse(*list, fmt::format("it may have at most {} entries.", kMostEntries));
+    if (list->children.size() > kMostAnalyses) {
+      refuse(*list, fmt::format("it may have at most {} entries.", kMostAnalyses));
     }
     for (const Section& entry : output.sections(key)) {
       Analysis analysis = (reader.*read)(entry);

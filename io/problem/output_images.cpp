@@ -41,8 +41,8 @@ class ImageReader : EntryReader {
     choose_pixels(entry, image);
     const bool integrated = projection != nullptr && !image.weight && axis < domain_.dimensions;
     image.scale = scale(entry, dimension_of(value) * dimension::kLength.to_the(integrated ? 1 : 0));
-    if (const Node* outlines = entry.find("outlines")) image.outlines = read_switch(*outlines);
-    if (const Node* array = entry.find("array")) image.array = read_switch(*array);
+    image.outlines = read_switch(given_or_default(entry.node(), "outlines"));
+    image.array = read_switch(given_or_default(entry.node(), "array"));
     std::string name = default_name(entry, value);
     if (axis < domain_.dimensions) name += "_" + kAxisNames[axis];
     return {value.key, name, {}, image};
@@ -72,8 +72,7 @@ class ImageReader : EntryReader {
 
   int viewing_axis(const Section& entry) const {
     if (domain_.dimensions == 1) refuse_if_given(entry, "axis", "in one dimension");
-    const Node* axis = entry.find("axis");
-    return axis == nullptr ? 2 : static_cast<int>(read_choice(*axis, {"x", "y", "z"}));
+    return static_cast<int>(read_choice(given_or_default(entry.node(), "axis")));
   }
 
   /// Narrows the grid to the layer of the finest cells that holds the plane.
@@ -129,6 +128,45 @@ class ImageReader : EntryReader {
 };
 
 }  // namespace
+
+ProblemKeys image_keys() {
+  const std::string list = "output.images", each = list + "[].";
+  const Form corner = list_of(Type::number, 1, 3);
+  ProblemKeys keys = series_keys(list, "Pictures, each with either `slice` or `projection`.");
+  append(keys, {
+                   Key(each + "slice", Type::formula, "A formula of the state, shown in a plane.")
+                       .in_any_units(),
+                   Key(each + "projection", Type::formula,
+                       "A formula of the state, integrated along the axis.")
+                       .in_any_units(),
+                   Key(each + "weight", Type::formula,
+                       "Makes a projection the mean along the axis, with this weight.")
+                       .in_any_units(),
+                   Key(each + "axis", Type::word, "The axis to look along.")
+                       .one_of({"x", "y", "z"})
+                       .by_default("z"),
+                   Key(each + "at", Type::number, "Where a slice cuts the axis.")
+                       .in(dimension::kLength)
+                       .by_default_derived("the middle"),
+                   Key(each + "lower", corner, "The lower corner of the part to show.")
+                       .in(dimension::kLength)
+                       .by_default_derived("mesh.lower"),
+                   Key(each + "upper", corner, "The upper corner of the part to show.")
+                       .in(dimension::kLength)
+                       .by_default_derived("mesh.upper"),
+                   Key(each + "pixels", Type::count, "Square pixels along the longer side.")
+                       .by_default_derived("the finest cells, halved until at most 1024"),
+               });
+  append(keys, scale_keys(list, "The values at the ends of the colour bar.", "that of each frame"));
+  append(keys,
+         {
+             Key(each + "outlines", Type::boolean, "Draws the edges of the patches in view.")
+                 .by_default("false"),
+             Key(each + "array", Type::boolean, "Also writes the pixels' values to an HDF5 file.")
+                 .by_default("false"),
+         });
+  return keys;
+}
 
 Analysis read_image(const EntryReader& reader, const Section& entry) {
   return ImageReader(reader).image(entry);

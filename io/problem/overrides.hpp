@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "io/problem/node.hpp"
+#include "physics/input/node.hpp"
 
 namespace dispatch::input {
 

@@ -1,7 +1,7 @@
 // Mistakes that are valid YAML, but do not mean what their writer meant.
 #pragma once
 
-#include "io/problem/node.hpp"
+#include "physics/input/node.hpp"
 
 namespace dispatch::input {
 

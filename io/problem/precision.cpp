@@ -6,10 +6,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "io/problem/keys.hpp"
-#include "io/problem/samples.hpp"
 #include "io/problem/sections.hpp"
-#include "physics/sources/cooling_curve.hpp"
+#include "physics/input/samples.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -22,7 +20,7 @@ constexpr double kLastPlace = std::numeric_limits<float>::epsilon();
 class Survey {
  public:
   explicit Survey(const Problem& problem) : problem_(problem), domain_(problem.domain) {
-    if (problem.initial_file || problem.solver.model->foreign) return;
+    if (problem.initial_file || !problem.solver.model->has(Capability::known_variables)) return;
     points_ = box_samples(domain_);
     for (FormulaPoint& point : points_) {
       for (std::size_t n = 0; n < problem.initial.variables.size(); ++n) {
@@ -83,10 +81,10 @@ class Survey {
     return {};
   }
 
-  /// `power(point)` is what `source` gives to the gas per unit volume and time.
-  template <class Power>
-  Reason slow_source(std::string_view source, const Power& power) const {
+  Reason slow_source(const PackageSettings& source) const {
     if (points_.empty() || !problem_.is_adiabatic()) return {};
+    const auto power = [&](const FormulaPoint& at) { return source.power_density(at).value_or(0); };
+    if (!source.power_density(points_[0])) return {};
     const double dt = root_step();
     const auto is_lost = [&](const FormulaPoint& at) {
       const double change = std::abs(power(at)) * dt, last_place = kLastPlace * total_energy(at);
@@ -95,31 +93,14 @@ class Survey {
     };
     if (mean(is_lost) < 0.1) return {};
     const FormulaPoint& at = *std::ranges::find_if(points_, is_lost);
-    return fmt::format("{} changes the energy at {} by {:.2g} of itself in a step", source,
+    return fmt::format("{} changes the energy at {} by {:.2g} of itself in a step", source.name(),
                        place(at), std::abs(power(at)) * dt / total_energy(at));
-  }
-
-  double cooling_power(const FormulaPoint& at) const {
-    const std::optional<CoolingSettings>& cooling = problem_.cooling;
-    if (!cooling) return 0;
-    const double density = at.state[0];
-    const double loss =
-        CoolingCurve(cooling->losses.data()).loss(at.state[kPressure] / density / cooling->floor);
-    return density * (cooling->heating(at) - cooling->factor(at) * density * loss);
-  }
-
-  double gravity_power(const FormulaPoint& at) const {
-    const auto& gravity = problem_.surroundings.gravity;
-    double power = 0;
-    for (int axis = 0; gravity && axis < 3; ++axis)
-      power += at.state[1 + axis] * (*gravity)[axis](at);
-    return at.state[0] * power;
   }
 
  private:
   static constexpr int kPressure = 4;
 
-  bool is_gas() const { return has_variable(*problem_.solver.model, "density"); }
+  bool is_gas() const { return problem_.solver.model->has(Capability::gas); }
 
   /// Of the root grid's stable step, in its substeps.
   int halvings() const {
@@ -138,13 +119,18 @@ class Survey {
     return std::min(problem_.max_dt, std::ldexp(problem_.cfl / rate(), -halvings()));
   }
 
+  double acceleration(const FormulaPoint& at, int axis) const {
+    double sum = 0;
+    for (const auto& package : problem_.packages) sum += package->acceleration(at)[axis];
+    return sum;
+  }
+
   /// Per unit mass, what the mean acceleration gives in a fall across the box, or where that
   /// repeats, until the end.
   double energy_of_fall() const {
-    const auto& gravity = problem_.surroundings.gravity;
     double energy = 0;
-    for (int axis = 0; gravity && axis < 3; ++axis) {
-      const double pull = std::abs(mean((*gravity)[axis]));
+    for (int axis = 0; axis < 3; ++axis) {
+      const double pull = std::abs(mean([&](const auto& at) { return acceleration(at, axis); }));
       const double free = std::pow(pull * problem_.end_time, 2) / 2;
       const bool repeats = domain_.boundary[axis][0] == Boundary::periodic;
       energy += repeats ? free : std::min(free, pull * (domain_.upper[axis] - domain_.lower[axis]));
@@ -158,8 +144,8 @@ class Survey {
         return instruction.operation >= Operation::less;
       });
     };
-    return !problem_.surroundings.gravity && !problem_.cooling && !problem_.driving &&
-           !problem_.solver.model->make_source_term &&
+    return std::ranges::none_of(problem_.packages, &PackageSettings::acts_on_gas) &&
+           problem_.solver.model->source_terms.empty() &&
            std::ranges::all_of(problem_.inflow_formulas, &std::vector<CitedFormula>::empty) &&
            std::ranges::all_of(problem_.initial.vector_potential, &Formula::is_constant) &&
            std::ranges::all_of(problem_.initial.variables, is_smooth);
@@ -202,11 +188,12 @@ class Survey {
 
 Reason why_single_is_not_enough(const Problem& problem) {
   const Survey survey(problem);
-  for (const Reason& reason :
-       {survey.deep_mesh(), survey.faint_structure(), survey.lost_heat(),
-        survey.slow_source("cooling", [&](const auto& at) { return survey.cooling_power(at); }),
-        survey.slow_source("gravity", [&](const auto& at) { return survey.gravity_power(at); })}) {
+  for (const Reason& reason : {survey.deep_mesh(), survey.faint_structure(), survey.lost_heat()}) {
     if (reason) return reason;
+  }
+  // Of several slow sources, the one that acts last is named.
+  for (auto package = problem.packages.rbegin(); package != problem.packages.rend(); ++package) {
+    if (Reason reason = survey.slow_source(**package)) return reason;
   }
   return {};
 }

@@ -26,10 +26,11 @@ Criterion read_jump(const Section& entry, const Node& jump, const FormulaScope& 
     refuse(jump, fmt::format("a constant has no jump. Name a variable, such as {}.",
                              state.state.front()));
   }
-  criterion.scale = read_non_negative(entry.get("scale", 0), constants, tested.dimension);
-  criterion.refine_above = read_positive(entry.require("refine_above", "0.1"), constants);
-  const Node& coarsen = entry.get("coarsen_below", criterion.refine_above / 4);
-  criterion.coarsen_below = read_non_negative(coarsen, constants);
+  criterion.scale = read_non_negative(entry.get("scale"), constants, tested.dimension);
+  criterion.refine_above =
+      read_positive(entry.require("refine_above"), constants, dimension::kNone);
+  const Node& coarsen = entry.get_derived("coarsen_below", criterion.refine_above / 4);
+  criterion.coarsen_below = read_non_negative(coarsen, constants, dimension::kNone);
   if (criterion.coarsen_below > criterion.refine_above / 2) {
     refuse(coarsen, fmt::format("refining halves a jump, so with refine_above = {} a patch would "
                                 "refine and coarsen in turn. Use at most {}; {} works well.",
@@ -99,8 +100,8 @@ Criterion read_criterion(const Section& entry, const FormulaScope& constants,
 RefinedRegion read_region(const Section& entry, const FormulaScope& constants,
                           const Problem& problem) {
   const Domain& domain = problem.domain;
-  const Node& from = entry.require("lower", "[0, 0]");
-  const Node& to = entry.require("upper", "[0.25, 0.25]");
+  const Node& from = entry.require("lower");
+  const Node& to = entry.require("upper");
   const auto [lower, upper] = read_box(from, to, domain.dimensions, constants);
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     if (lower[axis] < domain.upper[axis] && upper[axis] > domain.lower[axis]) continue;
@@ -112,9 +113,50 @@ RefinedRegion read_region(const Section& entry, const FormulaScope& constants,
 
 }  // namespace
 
+ProblemKeys refinement_keys() {
+  const std::string test = "refinement.criteria[].", box = "refinement.regions[].";
+  const Form corner = list_of(Type::number, 1, 3);
+  return {
+      Key("refinement", Type::section, "Where the mesh is refined."),
+      no_less(Key("refinement.levels", Type::count,
+                  "Levels above the root grid. Each halves the cell size.")
+                  .by_default("0"),
+              [](const Problem& earlier, const Clock&, const Problem& now) {
+                return ProblemKey::Bound{now.refinement.levels,
+                                         static_cast<double>(earlier.refinement.levels)};
+              }),
+      Key("refinement.criteria", list_of(Type::section),
+          "Tests, each with either `jump` or `value`."),
+      Key(test + "jump", Type::formula,
+          "A formula q of the state. Tests |grad q| dx / (|q| + scale).")
+          .in_any_units(),
+      Key(test + "value", Type::formula, "A formula of the state, tested as it is.").in_any_units(),
+      Key(test + "scale", Type::number,
+          "For a jump in a q that passes through zero, in the units of q.")
+          .in_any_units()
+          .by_default("0"),
+      Key(test + "refine_above", Type::number, "A patch refines where the test exceeds this.")
+          .in_any_units()
+          .required("0.1"),
+      Key(test + "coarsen_below", Type::number,
+          "Patches may coarsen below this. Required with `value`.")
+          .in_any_units()
+          .by_default_derived("refine_above / 4"),
+      Key(test + "max_level", Type::count, "The finest level that this test asks for.")
+          .by_default_derived("refinement.levels"),
+      Key("refinement.regions", list_of(Type::section), "Boxes that stay refined."),
+      Key(box + "lower", corner, "The lower corner.").in(dimension::kLength).required("[0, 0]"),
+      Key(box + "upper", corner, "The upper corner.")
+          .in(dimension::kLength)
+          .required("[0.25, 0.25]"),
+      Key(box + "level", Type::count, "The region is never coarser than this.")
+          .by_default_derived("refinement.levels"),
+  };
+}
+
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem) {
   Refinement& settings = problem.refinement;
-  const Node& levels = refinement.get("levels", 0);
+  const Node& levels = refinement.get("levels");
   settings.levels = static_cast<int>(read_count(levels, constants, 0, kMaxLevels));
   check_resolution(levels, problem.domain, settings.levels);
 

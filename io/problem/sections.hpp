@@ -1,12 +1,27 @@
-// One reader for each section of a problem file. All throw bad_input.
+// The keys and the reader of each section of a problem file. All readers throw bad_input.
 #pragma once
 
-#include "io/problem.hpp"
-#include "io/problem/values.hpp"
+#include "io/problem/problem_key.hpp"
+#include "physics/input/values.hpp"
 
 namespace dispatch::input {
 
-inline const std::array<std::string, 3> kAxisNames{"x", "y", "z"};
+ProblemKeys name_keys();
+ProblemKeys constant_keys();
+ProblemKeys unit_keys();
+ProblemKeys equation_keys(const Model& model);
+ProblemKeys temperature_keys();
+ProblemKeys mesh_keys();
+ProblemKeys inflow_keys(const Model& model, const std::vector<std::string>& scalars);
+ProblemKeys initial_keys(const Model& model, const std::vector<std::string>& scalars);
+ProblemKeys solver_keys(const Model& model);
+ProblemKeys scheduler_keys();
+ProblemKeys time_keys();
+ProblemKeys refinement_keys();
+ProblemKeys output_keys();
+ProblemKeys image_keys();
+ProblemKeys analysis_keys();
+ProblemKeys history_keys();
 
 /// A scope without names, which has the run's units if the file has any. Needs the model.
 FormulaScope read_units(const Section& root, Problem& problem);
@@ -18,28 +33,21 @@ bool mentions(const Node& node, const std::string& name);
 void check_overridden_constants(const Section& root);
 
 /// Warns of one that has the name of a key, which it does not set.
-void doubt_idle_constants(const Section& root, Problem& problem);
+void doubt_idle_constants(const Section& root, std::span<const Key> keys, Problem& problem);
 
-/// Leaves the tree as it is, so that it can come before the check of the keys.
-std::vector<std::string> read_scalars(const Section& root);
-/// A bit for each of `scalars` that `physics.fractions` names.
-unsigned read_fractions(const Section& root, const std::vector<std::string>& scalars);
 const Model& read_equations(const Section& physics);
 Domain read_mesh(const Section& mesh, const FormulaScope& constants);
 SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants);
 std::string read_name(const Section& root, const std::filesystem::path& file);
 
 // These fill in their part of `problem`, and may use the parts filled in by those above them.
-void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem);
+void read_solver(const Section& solver, Problem& problem);
 void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem);
 void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem);
 void read_initial_file(const Section& initial, const std::filesystem::path& problem_file,
                        Problem& problem);
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
-void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem);
-void read_cooling(const Section& physics, const FormulaScope& constants,
-                  const std::filesystem::path& problem_file, Problem& problem);
-void read_driving(const Section& physics, const FormulaScope& constants, Problem& problem);
+void read_cfl(const Section& solver, const FormulaScope& constants, Problem& problem);
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem);
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem);
@@ -49,8 +57,6 @@ void read_output(const Section& output, const FormulaScope& constants, Problem& 
 // These need the whole problem.
 /// Refuses a field that ends at a nozzle's edge, and warns of a normal one that has no effect.
 void check_inflow_fields(Problem& problem);
-/// Warns if it turns negative, as far as it does not depend on the gas.
-void check_cooling_factor(Problem& problem);
 /// Takes double precision if single is not enough and none is given; if single is, warns.
 void choose_precision(const Section& solver, Problem& problem);
 

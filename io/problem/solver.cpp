@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
 
 namespace dispatch::input {
@@ -16,7 +15,8 @@ double read_parameter(const Section& physics, const Parameter& parameter,
     fail(physics.node().place,
          fmt::format("physics.{} is required, but missing. {}", parameter.name, parameter.advice));
   }
-  const Node& node = physics.get(parameter.name, parameter.fallback.value_or(0));
+  const Node& node =
+      parameter.fallback ? physics.get(parameter.name) : physics.require(parameter.name);
   const double value = read_number(node, constants);
   if (value <= parameter.above) {
     refuse(node, fmt::format("it must be greater than {}. {}", parameter.above, parameter.advice));
@@ -29,19 +29,88 @@ double read_parameter(const Section& physics, const Parameter& parameter,
   return value;
 }
 
-bool has_key(const Node& node, std::string_view key) {
-  return std::ranges::any_of(
-      node.children, [&](const Node& child) { return child.key == key || has_key(child, key); });
+bool needs_temperature(const Node& node) {
+  return node.key == kTemperatureKey || (node.entry != nullptr && node.entry->needs_temperature) ||
+         std::ranges::any_of(node.children, needs_temperature);
 }
 
-}  // namespace
-
-const Model& read_equations(const Section& physics) {
+std::vector<std::string> equation_names() {
   std::vector<std::string> names;
   for (const Model& model : models()) {
     if (std::ranges::count(names, model.name) == 0) names.push_back(model.name);
   }
-  const std::string& name = names[read_choice(physics.get("equations", names.front()), names)];
+  return names;
+}
+
+ProblemKey parameter_key(const Parameter& parameter) {
+  const Key key = Key("physics." + parameter.name, Type::number,
+                      parameter.help.empty() ? parameter.advice : parameter.help)
+                      .in(parameter.dimension.value_or(dimension::kNone));
+  return fixed(parameter.fallback ? key.by_default(*parameter.fallback) : key.required("1"),
+               [name = parameter.name](const Problem& problem) {
+                 return fmt::to_string(problem.solver.parameters.at(name));
+               });
+}
+
+}  // namespace
+
+ProblemKeys equation_keys(const Model& model) {
+  ProblemKeys keys{
+      Key("physics", Type::section, "The equations, and what acts on the gas."),
+      fixed(Key("physics.equations", Type::word, "The equations to solve.")
+                .one_of(equation_names())
+                .by_default(models().front().name),
+            [](const Problem& problem) { return problem.solver.model->name; }),
+  };
+  for (const Parameter& parameter : model.parameters) keys.push_back(parameter_key(parameter));
+  return keys;
+}
+
+ProblemKeys temperature_keys() {
+  return {Key("physics.mean_molecular_weight", Type::number,
+              "The mu in pressure = density kB temperature / (mu mp).")
+              .by_default_derived("0.6 with units, 1 without")
+              .needing(Capability::adiabatic_gas)};
+}
+
+ProblemKeys solver_keys(const Model& model) {
+  const std::vector<std::string>& riemann = model.riemann_solvers;
+  return {
+      Key("solver", Type::section, "The numerical scheme."),
+      fixed(Key("solver.precision", Type::word,
+                "Of the fields. Unless it is given, it becomes double where single is not enough.")
+                .one_of({"single", "double"})
+                .by_default("single"),
+            [](const Problem& problem) { return precision_name(problem.solver.precision); }),
+      Key("solver.cfl", Type::number, "The share of the longest stable step, at most 1.")
+          .by_default(Problem{}.cfl),
+      Key("solver.riemann", Type::word, "The Riemann solver.")
+          .one_of(riemann)
+          .by_default(riemann.empty() ? "" : riemann.front())
+          .needing(Capability::riemann_solver),
+      Key("solver.limiter", Type::word, "The slope limiter: monotonised central, or minmod.")
+          .one_of({"mc", "minmod"})
+          .by_default("mc")
+          .needing(Capability::riemann_solver),
+  };
+}
+
+ProblemKeys scheduler_keys() {
+  const SchedulerSettings usual;
+  return {
+      Key("scheduler", Type::section,
+          "How work is launched. It changes the speed, and never the result."),
+      Key("scheduler.bunch", Type::count, "The most patches in one kernel launch.")
+          .by_default(usual.bunch),
+      Key("scheduler.streams", Type::count, "The CUDA streams that share the launches.")
+          .by_default(usual.streams),
+      Key("scheduler.graphs", Type::boolean, "Replays launch sequences that repeat as CUDA graphs.")
+          .by_default(fmt::to_string(usual.graphs)),
+  };
+}
+
+const Model& read_equations(const Section& physics) {
+  const std::string name = equation_names()[read_choice(physics.get("equations"))];
   const Model& first = *std::ranges::find(models(), name, &Model::name);
   const auto sets_apart = [&](const Parameter& parameter) {
     return physics.find(parameter.name) != nullptr &&
@@ -61,25 +130,20 @@ void read_parameters(const Section& physics, const FormulaScope& constants, Prob
   }
 }
 
-void read_solver(const Section& solver, const FormulaScope& constants, Problem& problem) {
+void read_solver(const Section& solver, Problem& problem) {
   SolverSettings& settings = problem.solver;
   problem.precision_is_given = solver.find("precision") != nullptr;
-  settings.precision = std::array{
-      Precision::float32,
-      Precision::float64}[read_choice(solver.get("precision", "single"), {"single", "double"})];
+  settings.precision =
+      std::array{Precision::float32, Precision::float64}[read_choice(solver.get("precision"))];
 
-  const std::vector<std::string>& riemann = settings.model->riemann_solvers;
-  if (!riemann.empty()) {
-    settings.riemann = riemann[read_choice(solver.get("riemann", riemann.front()), riemann)];
-    settings.limiter = std::array{
-        Limiter::mc, Limiter::minmod}[read_choice(solver.get("limiter", "mc"), {"mc", "minmod"})];
+  if (settings.model->has(Capability::riemann_solver)) {
+    settings.riemann = settings.model->riemann_solvers[read_choice(solver.get("riemann"))];
+    settings.limiter = std::array{Limiter::mc, Limiter::minmod}[read_choice(solver.get("limiter"))];
   }
+}
 
-  if (has_variable(*settings.model, "pressure")) {
-    settings.dual_energy = read_switch(solver.get("dual_energy", "false"));
-  }
-
-  const Node& cfl = solver.get("cfl", problem.cfl);
+void read_cfl(const Section& solver, const FormulaScope& constants, Problem& problem) {
+  const Node& cfl = solver.get("cfl");
   problem.cfl = read_positive(cfl, constants);
   if (problem.cfl > 1) {
     refuse(cfl, fmt::format("the scheme is unstable above 1. The default is {}.", Problem{}.cfl));
@@ -87,51 +151,29 @@ void read_solver(const Section& solver, const FormulaScope& constants, Problem& 
 }
 
 void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem) {
-  if (!has_variable(*problem.solver.model, "pressure")) return;
+  if (!problem.is_adiabatic()) return;
   const Section physics = root.section("physics");
-  if (!has_key(root.node(), kTemperatureKey) && !mentions(root.node(), kTemperatureKey) &&
-      physics.find("cooling") == nullptr) {
+  if (!needs_temperature(root.node()) && !mentions(root.node(), kTemperatureKey)) {
     const Node* idle = physics.find("mean_molecular_weight");
     if (idle != nullptr) refuse(*idle, "nothing speaks of a temperature, so it has no effect.");
     return;
   }
   const std::optional<Double3>& units = constants.base_sizes;
   const double weight =
-      read_positive(physics.get("mean_molecular_weight", units ? 0.6 : 1), constants);
+      read_positive(physics.get_derived("mean_molecular_weight", units ? 0.6 : 1), constants);
   const double per_proton =
       units ? kBoltzmannErgsPerKelvin / kProtonGrams / dimension::kSpeed.to_the(2).size(*units) : 1;
   problem.gas_constant = per_proton / weight;
 }
 
-void read_gravity(const Section& physics, const FormulaScope& constants, Problem& problem) {
-  if (!has_variable(*problem.solver.model, "density")) return;
-  const auto nodes = read_list(physics.get_list("gravity", 3, "0"), 3,
-                               "for x, y and z, whatever the mesh's dimension");
-  std::array<Formula, 3> gravity;
-  for (int axis = 0; axis < 3; ++axis) {
-    gravity[axis] = read_formula(*nodes[axis], space_time_scope(constants, problem));
-    problem.source_formulas.push_back({gravity[axis], introduce(*nodes[axis])});
-    if (gravity[axis].is_constant() && !std::isfinite(gravity[axis]({}))) {
-      refuse(*nodes[axis], fmt::format("that comes to {}. It must be finite.", gravity[axis]({})));
-    }
-    if (axis >= problem.domain.dimensions && gravity[axis] != Formula{}) {
-      refuse(*nodes[axis], fmt::format("the mesh has no {} axis. Set it to 0, or give mesh.cells "
-                                       "that axis.",
-                                       kAxisNames[axis]));
-    }
-  }
-  if (gravity != std::array<Formula, 3>{}) problem.surroundings.gravity = gravity;
-}
-
 SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants) {
-  const auto count = [&](std::string_view key, int fallback, int most) {
-    return static_cast<int>(read_count(scheduler.get(key, fallback), constants, 1, most));
+  const auto count = [&](std::string_view key, int most) {
+    return static_cast<int>(read_count(scheduler.get(key), constants, 1, most));
   };
   SchedulerSettings settings;
-  settings.bunch = count("bunch", settings.bunch, 4096);
-  settings.streams = count("streams", settings.streams, 128);
-  const Node& graphs = scheduler.get("graphs", settings.graphs ? "true" : "false");
-  settings.graphs = read_switch(graphs);
+  settings.bunch = count("bunch", 4096);
+  settings.streams = count("streams", 128);
+  settings.graphs = read_switch(scheduler.get("graphs"));
   return settings;
 }
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "io/problem/keys.hpp"
-
 namespace dispatch::input {
 namespace {
 
@@ -26,14 +24,58 @@ const Node* setter(const Section& values, const Variable& variable) {
 
 const Node& background(const Section& state, const Variable& variable) {
   if (const Node* given = setter(state, variable)) return *given;
-  if (variable.required) {
-    return state.require(variable.key, variable.component < 0 ? "1" : "[1, 0, 0]");
-  }
-  return variable.component < 0 ? state.get(variable.key, "0")
-                                : state.get_list(variable.key, 3, "0");
+  if (variable.required) return state.require(variable.key);
+  return variable.component < 0 ? state.get(variable.key) : state.get_list(variable.key, 3);
 }
 
 }  // namespace
+
+ProblemKeys variable_keys(const std::string& section, const Model& model,
+                          const std::vector<std::string>& scalars, std::string_view place) {
+  const auto path = [&](const std::string& key) { return fmt::format("{}.{}", section, key); };
+  ProblemKeys keys;
+  for (const Variable& variable : model.variables) {
+    if (variable.component > 0) continue;
+    const bool is_vector = variable.component == 0;
+    const std::string help =
+        fmt::format("The {} {}.{}", variable.meaning.empty() ? variable.key : variable.meaning,
+                    place, variable.positive ? " It must be positive." : "");
+    const Key key =
+        Key(path(variable.key), is_vector ? list_of(Type::formula, 3, 3) : Type::formula, help)
+            .in(variable.dimension);
+    keys.emplace_back(variable.required ? key.required(is_vector ? "[1, 0, 0]" : "1")
+                                        : key.by_default("0"));
+  }
+  if (model.has(Capability::adiabatic_gas)) {
+    keys.emplace_back(Key(path(kTemperatureKey), Type::formula,
+                          fmt::format("The temperature {}, in place of the pressure.", place))
+                          .in(dimension::kTemperature));
+  }
+  for (const std::string& scalar : scalars) {
+    keys.emplace_back(Key(path(scalar), Type::formula, fmt::format("A mass fraction {}.", place))
+                          .by_default("0"));
+  }
+  return keys;
+}
+
+ProblemKeys region_keys(const std::string& section, const ProblemKeys& variables) {
+  const std::string list = section + ".regions";
+  ProblemKeys keys{
+      Key(list, list_of(Type::section),
+          "Parts with other values. Later ones override earlier ones."),
+      Key(list + "[].where", Type::formula, "The condition for the part.")
+          .in_any_units()
+          .required("x < 0.5"),
+  };
+  for (const Key& whole : variables) {
+    const std::string path = list + "[]" + whole.path.substr(section.size());
+    keys.emplace_back(
+        Key(path, whole.forms.front(), fmt::format("Replaces {} in the part.", whole.path))
+            .in(whole.dimension)
+            .needing(whole.needs));
+  }
+  return keys;
+}
 
 std::string Field::describe_sources() const {
   std::string text = introduce(*sources.front());
@@ -53,7 +95,7 @@ Formula read_where(const Node& where, const FormulaScope& scope) {
 StateReader::StateReader(const Section& state, const FormulaScope& scope)
     : state_(state), scope_(scope) {
   for (const Section& region : state.sections("regions")) {
-    regions_.push_back({region, read_where(region.require("where", "x < 0.5"), scope)});
+    regions_.push_back({region, read_where(region.require("where"), scope)});
     if (region.node().children.size() == 1) {
       refuse(region.node(), "it sets no variable, so it has no effect. Add one beside `where`.");
     }

@@ -1,8 +1,8 @@
 // A map that gives the state of the gas by formulas: `initial`, or an inflow.
 #pragma once
 
-#include "io/problem.hpp"
-#include "io/problem/values.hpp"
+#include "io/problem/problem_key.hpp"
+#include "physics/input/values.hpp"
 
 namespace dispatch::input {
 
@@ -15,6 +15,13 @@ struct Field {
   /// "file:line: path = text (with ...)", to begin a message about its values.
   std::string describe_sources() const;
 };
+
+/// The entries of the variables under `section`. `place` ends their help: "of the inflow".
+ProblemKeys variable_keys(const std::string& section, const Model& model,
+                          const std::vector<std::string>& scalars, std::string_view place);
+
+/// The entries of `section`.regions, in which any of `variables` may be set again.
+ProblemKeys region_keys(const std::string& section, const ProblemKeys& variables);
 
 /// Refuses a condition that is never true.
 Formula read_where(const Node& where, const FormulaScope& scope);

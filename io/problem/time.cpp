@@ -3,8 +3,33 @@
 
 namespace dispatch::input {
 
+ProblemKeys time_keys() {
+  using Bound = ProblemKey::Bound;
+  return {
+      Key("time", Type::section, "The length of the run, and of its steps."),
+      no_less(Key("time.end", Type::number, "When the run ends. It starts at 0.")
+                  .in(dimension::kTime)
+                  .required("0.2"),
+              [](const Problem&, const Clock& reached, const Problem& now) {
+                return Bound{now.end_time, reached.time};
+              }),
+      no_less(Key("time.max_steps", Type::count,
+                  "A limit on the steps. Reaching it counts as finished."),
+              [](const Problem&, const Clock& reached, const Problem& now) {
+                return Bound{now.max_steps, static_cast<double>(reached.step)};
+              }),
+      Key("time.max_dt", Type::number, "The longest step.").in(dimension::kTime),
+      Key("time.least_step", Type::number,
+          "The run fails if dt falls below this share of what it was, for no known cause.")
+          .by_default(Problem{}.least_step_share),
+      Key("time.stepping", Type::word, "With `local`, each patch takes its own power-of-two step.")
+          .one_of({"global", "local"})
+          .by_default_derived("global; local with refinement"),
+  };
+}
+
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem) {
-  problem.end_time = read_non_negative(time.require("end", "0.2"), constants);
+  problem.end_time = read_non_negative(time.require("end"), constants);
   if (const Node* steps = time.find("max_steps")) {
     problem.max_steps = read_count(*steps, constants, 0);
   }
@@ -15,13 +40,13 @@ void read_time(const Section& time, const FormulaScope& constants, Problem& prob
       refuse(*longest, "the run would need over 2^53 steps to reach time.end.");
     }
   }
-  const Node& least = time.get("least_step", problem.least_step_share);
+  const Node& least = time.get("least_step");
   problem.least_step_share = read_non_negative(least, constants);
   if (problem.least_step_share >= 1)
     refuse(least, "it is a share of the earlier dt, such as 1e-4.");
-  const Node& stepping = time.get("stepping", problem.refinement.levels > 0 ? "local" : "global");
-  problem.stepping =
-      std::array{Stepping::global, Stepping::local}[read_choice(stepping, {"global", "local"})];
+  const Node& stepping =
+      time.get_derived("stepping", problem.refinement.levels > 0 ? "local" : "global");
+  problem.stepping = std::array{Stepping::global, Stepping::local}[read_choice(stepping)];
 }
 
 }  // namespace dispatch::input

@@ -78,6 +78,23 @@ Scales scales_of(const Section& root, const FormulaScope& cgs, Problem problem) 
 
 }  // namespace
 
+ProblemKeys unit_keys() {
+  const auto unit = [](const std::string& name, const Dimension& dimension, const char* fallback) {
+    return fixed_through_others(
+        Key("units." + name, Type::number, "The run's unit of " + name + ".")
+            .in(dimension)
+            .by_default_derived(fallback));
+  };
+  return {
+      fixed(Key("units", Type::section,
+                "The units that the run works in, if the file has physical units."),
+            [](const Problem& problem) { return units_text(problem.units); }),
+      unit("length", kLength, "a unit near 1/20 of the box"),
+      unit("time", kTime, "a unit near the time in which a typical signal crosses that length"),
+      unit("mass", kMass, "a unit near the mass in that length cubed, at a typical density"),
+  };
+}
+
 FormulaScope read_units(const Section& root, Problem& problem) {
   Node copy = root.node();  // What is read here must leave no defaults in the file.
   const Section draft(copy);
@@ -86,7 +103,7 @@ FormulaScope read_units(const Section& root, Problem& problem) {
   const FormulaScope cgs = read_constants(draft.section("constants"), scope);
   if (root.find("units") == nullptr && !box_has_units(draft.section("mesh"), cgs)) return {};
 
-  if (problem.solver.model->foreign) {
+  if (!problem.solver.model->has(Capability::known_variables)) {
     refuse(*root.section("physics").find("equations"),
            "the dimensions of that law's variables are not known. Write the file without units.");
   }
@@ -99,22 +116,19 @@ FormulaScope read_units(const Section& root, Problem& problem) {
   }
   const Scales scales = complete ? Scales{} : scales_of(draft, cgs, problem);
   Units units;
-  const auto read = [&](const char* key, const Dimension& dimension, const std::string& fallback) {
-    const Node& node = section.get(key, fallback);
+  const auto read = [&](const char* key, const std::string& fallback) {
+    const Node& node = section.get_derived(key, fallback);
     const std::string text = node.text.starts_with("1 ") ? node.text.substr(2) : node.text;
     units.names += (units.names.empty() ? "" : ", ") + excerpt(text);
-    return read_positive(node, cgs, dimension);
+    return read_positive(node, cgs);
   };
   // A box of 100 pc is measured in pc, not in kpc.
-  units.length =
-      read("length", kLength,
-           unit_near(scales.width / 20, {"cm", "km", "Mm", "au", "pc", "kpc", "Mpc"}, 100));
-  units.time =
-      read("time", kTime,
-           unit_near(units.length / scales.speed, {"s", "day", "yr", "kyr", "Myr", "Gyr"}, 100));
+  units.length = read(
+      "length", unit_near(scales.width / 20, {"cm", "km", "Mm", "au", "pc", "kpc", "Mpc"}, 100));
+  units.time = read(
+      "time", unit_near(units.length / scales.speed, {"s", "day", "yr", "kyr", "Myr", "Gyr"}, 100));
   units.mass =
-      read("mass", kMass,
-           unit_near(scales.density * std::pow(units.length, 3), {"g", "kg", "Msun"}, 1e4));
+      read("mass", unit_near(scales.density * std::pow(units.length, 3), {"g", "kg", "Msun"}, 1e4));
   problem.units = units;
   scope.base_sizes = {units.mass, units.length, units.time};
   return scope;

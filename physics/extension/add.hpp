@@ -11,7 +11,6 @@ void add_law() {
   using Kind = extension::Field::Kind;
   Model model;
   name_after<Law<double>>(model);
-  model.foreign = true;
   model.riemann_solvers = {"hll"};
   model.make_solver = make_solver_for<LawEquations<Law, float>, LawEquations<Law, double>>;
   static_assert(std::ranges::all_of(Law<double>::kFields,
@@ -88,14 +87,15 @@ class SourceTermOf final : public SourceTerm {
   Source<Real> source_;
 };
 
-/// Adds new equations: those that the source names, with the source.
+/// Adds new equations: those that the source names, with the source after any that they have.
 template <template <class> class Source>
 void add_source() {
   const std::string name = Source<double>::kName, base = Source<double>::kEquations;
   const auto found = std::ranges::find(models(), base, &Model::name);
-  if (found == models().end() || found->make_source_term) {
+  if (found == models().end()) {
     throw Error(Status::bad_input, "the source term " + name + " is for `" + base +
-                                       "`, but no equations without a source have that name.");
+                                       "`, but no equations have that name. If it adds to another "
+                                       "source term, list that first.");
   }
   if (found->variables.size() < std::tuple_size_v<typename Source<double>::State>) {
     throw Error(Status::bad_input, "the State of the source term " + name + " is longer than the " +
@@ -104,11 +104,11 @@ void add_source() {
   }
   Model model = *found;
   name_after<Source<double>>(model);
-  model.make_source_term = [](const SolverSetup& setup) {
+  model.source_terms.emplace_back([](const SolverSetup& setup) {
     return with_real(setup.settings.precision, [&](auto sample) -> std::unique_ptr<SourceTerm> {
       return std::make_unique<SourceTermOf<Source, decltype(sample)>>(setup.settings);
     });
-  };
+  });
   add_model(std::move(model));
 }
 

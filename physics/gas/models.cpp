@@ -5,27 +5,47 @@
 
 namespace dispatch {
 
+namespace {
+
+/// The components of a vector that starts at 0 unless it is set.
+void add_vector(Model& model, const Variable& vector) {
+  for (int axis = 0; axis < 3; ++axis) {
+    Variable& component = model.variables.emplace_back(vector);
+    const char letter = "xyz"[axis];
+    component.component = axis;
+    component.name += {'_', letter};
+    component.dataset += letter;
+    component.vtk_name += {'_', letter};
+  }
+}
+
+}  // namespace
+
 Model hydro_model() {
-  return {
+  using namespace dimension;
+  Model model{
       .name = "hydro",
       .parameters = {{"gamma", 5.0 / 3, 1,
-                      "An ideal gas needs gamma > 1; for a monatomic gas, use 5/3."}},
-      .variables = {{"density", "density", -1, "dens", "density", true, true},
-                    {"velocity_x", "velocity", 0, "velx", "velocity_x"},
-                    {"velocity_y", "velocity", 1, "vely", "velocity_y"},
-                    {"velocity_z", "velocity", 2, "velz", "velocity_z"},
-                    {"pressure", "pressure", -1, "pres", "pressure", true, true}},
+                      "An ideal gas needs gamma > 1; for a monatomic gas, use 5/3.", kNone,
+                      "The ratio of specific heats, above 1."}},
+      .variables = {{"density", "density", -1, "dens", "density", true, true, kDensity}},
       .riemann_solvers = {"hllc", "hll"},
       .make_solver = make_solver_for<Hydro<float>, Hydro<double>>,
+      .gas = true,
+      .adiabatic_gas = true,
+      .known_variables = true,
   };
+  add_vector(model, {"velocity", "velocity", 0, "vel", "velocity", false, false, kSpeed});
+  model.variables.push_back(
+      {"pressure", "pressure", -1, "pres", "pressure", true, true, kPressure});
+  return model;
 }
 
 Model mhd_model() {
   Model model = hydro_model();
   model.name = "mhd";
-  model.variables.push_back({"magnetic_x", "magnetic", 0, "magx", "magnetic_field_x"});
-  model.variables.push_back({"magnetic_y", "magnetic", 1, "magy", "magnetic_field_y"});
-  model.variables.push_back({"magnetic_z", "magnetic", 2, "magz", "magnetic_field_z"});
+  add_vector(model, {"magnetic", "magnetic", 0, "mag", "magnetic_field", false, false,
+                     dimension::kMagneticField, "magnetic field"});
   model.riemann_solvers = {"hlld", "hll"};
   model.magnetic = true;
   model.make_solver = make_solver_for<Mhd<float>, Mhd<double>>;
@@ -35,7 +55,13 @@ Model mhd_model() {
 namespace {
 
 Model made_isothermal(Model model) {
-  model.parameters = {{"sound_speed", {}, 0, "An isothermal gas needs one, such as 1."}};
+  model.parameters = {{"sound_speed",
+                       {},
+                       0,
+                       "An isothermal gas needs one, such as 1.",
+                       dimension::kSpeed,
+                       "In place of gamma, makes the gas isothermal."}};
+  model.adiabatic_gas = false;
   std::erase_if(model.variables, [](const Variable& entry) { return entry.name == "pressure"; });
   return model;
 }

@@ -64,10 +64,17 @@ struct Heat {
 inline Model heat_model() {
   return {
       .name = "heat",
-      .parameters = {{"diffusivity", {}, 0, "Heat needs a positive diffusivity, such as 0.01."}},
-      .variables = {{"temperature", "temperature", -1, "temp", "temperature", true}},
+      .parameters = {{"diffusivity",
+                      {},
+                      0,
+                      "Heat needs a positive diffusivity, such as 0.01.",
+                      dimension::kSpeed * dimension::kLength,
+                      "The positive D in dT/dt = D Laplacian(T)."}},
+      .variables = {{"temperature", "temperature", -1, "temp", "temperature", true, false,
+                     dimension::kTemperature}},
       .riemann_solvers = {},
       .make_solver = make_solver_for<Heat<float>, Heat<double>>,
+      .known_variables = true,
   };
 }
 

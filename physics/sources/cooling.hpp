@@ -1,8 +1,8 @@
 // Optically thin cooling and heating of an ideal gas.
 #pragma once
 
+#include "physics/cooling/settings.hpp"
 #include "physics/solver.hpp"
-#include "physics/sources/settings.hpp"
 
 namespace dispatch {
 

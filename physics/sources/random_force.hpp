@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "patches/domain.hpp"
-#include "physics/sources/settings.hpp"
+#include "physics/driving/settings.hpp"
 
 namespace dispatch {
 

@@ -64,7 +64,7 @@ Engine::Engine(const Problem& problem, Device& device, bool direct_mpi)
       exchange(fields, direct_mpi),
       scheduler(device, fields.stream(), problem.scheduler),
       stepper(fields, exchange, scheduler, kernels_of(*this)) {
-  if (const auto& make = problem.solver.model->make_source_term) {
+  for (const SourceTermMaker& make : problem.solver.model->source_terms) {
     source_terms.push_back(make(solver_setup(problem, device)));
   }
 }

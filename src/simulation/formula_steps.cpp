@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/problem/samples.hpp"
+#include "physics/input/samples.hpp"
 
 namespace dispatch {
 namespace {

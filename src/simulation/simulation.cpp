@@ -4,6 +4,7 @@
 
 #include "io/history.hpp"
 #include "physics/dual_energy/dual_energy.hpp"
+#include "physics/gravity/settings.hpp"
 #include "src/simulation/initial_upload.hpp"
 #include "src/simulation/outlook.hpp"
 #include "src/simulation/places.hpp"

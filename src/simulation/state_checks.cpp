@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "io/problem/samples.hpp"
+#include "physics/input/samples.hpp"
 #include "src/simulation/places.hpp"
 
 namespace dispatch {
@@ -135,7 +135,7 @@ std::string advice_after_failure(const Problem& problem) {
     if (formula.uses(Operation::state))
       suspects += fmt::format("See that {} is finite for any gas. ", source);
   }
-  if (solver.model->make_source_term)
+  if (!solver.model->source_terms.empty())
     suspects += "See that the source term keeps the state sound. ";
   std::vector<std::string> remedies;
   if (solver.precision == Precision::float32) remedies.emplace_back("solver.precision: double");

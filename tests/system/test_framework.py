@@ -117,7 +117,7 @@ def use_extension(run, prefix, monkeypatch):
     return use
 
 
-def test_a_source_term_for_mhd_acts_once_over_every_local_step(run, use_extension):
+def test_source_terms_for_mhd_act_once_over_every_local_step(run, use_extension):
     use_extension("heating")
     problem = blast(2, "mhd") | {"physics": {"equations": "heated_mhd", "heating": 1e-4}}
     problem["initial"] |= {"density": 1, "pressure": 1, "velocity": [0, 0, 0]}
@@ -125,7 +125,12 @@ def test_a_source_term_for_mhd_acts_once_over_every_local_step(run, use_extensio
     outputs = run(problem, {"refinement": {"levels": 2, "regions": [corner]}})
     assert outputs.summary["saved_updates"] > 0
     time, energy = outputs.history["time"][-1], outputs.history["energy"]
-    assert energy[-1] - energy[0] == pytest.approx(1e-4 * time**2 / 2 * 0.5**2 / 2, rel=1e-5)
+    heat = 1e-4 * time**2 / 2 * 0.5**2 / 2
+    assert energy[-1] - energy[0] == pytest.approx(heat, rel=1e-5)
+
+    problem["physics"] |= {"equations": "heated_leaking_mhd", "leak": 1e-7}
+    energy = run(problem, {"refinement": {"levels": 2, "regions": [corner]}}).history["energy"]
+    assert energy[-1] - energy[0] + 1e-7 * time == pytest.approx(heat, rel=1e-5)
 
 
 @pytest.mark.large

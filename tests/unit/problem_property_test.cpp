@@ -7,6 +7,7 @@
 #include <random>
 #include <set>
 
+#include "io/checkpoint/changes.hpp"
 #include "io/problem/keys.hpp"
 #include "io/problem/yaml.hpp"
 #include "tests/unit/problem_samples.hpp"
@@ -74,9 +75,11 @@ void collect(const input::Node& node, std::vector<input::Node>& nodes) {
   }
 }
 
-std::vector<input::Node> nodes_of(const std::string& text) {
+std::vector<input::Node> nodes_of(const std::string& text, std::span<const input::Key> table = {}) {
+  input::Node tree = input::load_file(text, "case.yaml");
+  input::bind_keys(tree, table);
   std::vector<input::Node> nodes;
-  collect(input::load_file(text, "case.yaml"), nodes);
+  collect(tree, nodes);
   return nodes;
 }
 
@@ -128,8 +131,8 @@ TEST(EveryKey, IsInASample) {
       present.insert(node.path);
     }
   }
-  for (const std::string& key : input::all_keys()) {
-    EXPECT_TRUE(present.contains(key) || is_on_the_outputs_page(key)) << key;
+  for (const input::Key& key : input::all_keys()) {
+    EXPECT_TRUE(present.contains(key.path) || is_on_the_outputs_page(key.path)) << key.path;
   }
 }
 
@@ -196,6 +199,7 @@ std::string other_value(const input::Node& node) {
       {"periodic", "outflow"}, {"double", "single"},   {"hll", "hlld"},
       {"minmod", "mc"},        {"true", "false"},      {"global", "local"}};
   if (by_value.contains(node.text)) return by_value.at(node.text);
+  if (node.key == "name") return "other";
   if (node.key == "logarithms") return "both";
   if (node.text.find_first_of("123456789") == 0 && std::isalpha(node.text.back()) != 0) {
     return "2 * " + node.text;  // It ends in a unit.
@@ -210,22 +214,91 @@ std::string other_value(const input::Node& node) {
   return node.text + (whole ? " + 1" : " + 1/64");
 }
 
+bool may_be_changed_alone(const input::Node& node) {
+  if (node.kind != input::Node::Kind::scalar || node.key == "equations") return false;
+  // These are named elsewhere in the sample, or must stay 0 in 2D.
+  return !node.path.starts_with("physics.scalars") && node.path != "physics.gravity[2]";
+}
+
 TEST(EveryKey, ChangesTheProblem) {
   for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
-      if (node.kind != input::Node::Kind::scalar || node.key == "equations") continue;
-      // These are named elsewhere in the sample, or must stay 0 in 2D.
-      if (node.path.starts_with("physics.scalars") || node.path == "physics.gravity[2]") continue;
-      const std::string value = node.key == "name" ? "other" : other_value(node);
-      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + value})), fingerprint(parse(text)))
+      if (!may_be_changed_alone(node)) continue;
+      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})),
+                fingerprint(parse(text)))
           << node.path;
     }
   }
 }
 
+bool restart_is_refused(const Problem& earlier, const Problem& now) {
+  try {
+    require_same_run(earlier, now, "the checkpoint");
+  } catch (const Error&) {
+    return true;
+  }
+  return false;
+}
+
+TEST(EveryKey, IsRefusedOnRestartExactlyIfItsEntrySaysSo) {
+  int fixed = 0;
+  for (const std::string& text : kFullSamples) {
+    const Problem earlier = parse(text);
+    const std::vector<input::Key> table = input::all_keys(earlier.solver.scalars);
+    for (const input::Node& node : nodes_of(text, table)) {
+      // Constants and sums have no entries. The weight alters the sample's initial pressure.
+      if (node.entry == nullptr || node.key == "mean_molecular_weight") continue;
+      if (!may_be_changed_alone(node)) continue;
+      const bool is_fixed = node.entry->restart == input::RestartRule::fixed;
+      const Problem now = parse(text, {node.path + "=" + other_value(node)});
+      EXPECT_EQ(restart_is_refused(earlier, now), is_fixed) << node.path;
+      fixed += is_fixed;
+    }
+  }
+  EXPECT_GT(fixed, 60);
+}
+
+/// The keys that each row of the manual's table names.
+std::map<std::string, input::RestartRule> restart_rules_of_the_manual() {
+  using enum input::RestartRule;
+  const std::string manual = text_of(source_path("docs/clusters.md"));
+  std::map<std::string, input::RestartRule> rules;
+  for (const auto& [row, rule] :
+       {std::pair{"| Fixed |", fixed},
+        {"| May be neither added nor removed |", fixed_presence},
+        {"| Its names are fixed |", fixed_names},
+        {"| May change, but not to less than the checkpoint's |", no_less},
+        {"| May change |", may_change}}) {
+    const std::size_t start = manual.find(row);
+    std::istringstream line(manual.substr(start, manual.find('\n', start) - start));
+    for (std::string words, key; std::getline(line, words, '`') && std::getline(line, key, '`');)
+      rules[key] = rule;
+  }
+  return rules;
+}
+
+TEST(EveryKey, HasTheRestartRuleThatTheManualGives) {
+  using enum input::RestartRule;
+  const auto rules = restart_rules_of_the_manual();
+  const std::vector<input::Key> table = input::all_keys();
+  for (const input::Key& key : table) {
+    input::RestartRule said = may_change;
+    // A section sorts before the keys in it, so the nearest one has the last word.
+    for (const auto& [path, rule] : rules) {
+      const bool is_within = key.path.starts_with(path + ".") && rule != fixed_presence;
+      if (key.path == path || is_within) said = rule;
+    }
+    EXPECT_EQ(said, key.restart) << key.path;
+  }
+  for (const auto& [path, rule] : rules) {
+    EXPECT_TRUE(path == input::kInflow || input::find_key(table, path) != nullptr) << path;
+  }
+}
+
 TEST(EveryKey, IsInTheManual) {
   const std::string manual = text_of(source_path("docs/problem-file.md"));
-  for (std::string key : input::all_keys()) {
+  for (const input::Key& entry : input::all_keys()) {
+    std::string key = entry.path;
     // Regions and inflows take the keys of `initial`.
     for (const std::string within : {"mesh.boundary.x[].", "initial.regions[]."}) {
       if (key.starts_with(within) && key != within + "where" && key != within + "elsewhere") {

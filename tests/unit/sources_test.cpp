@@ -53,10 +53,11 @@ TEST(CoolingCurve, TwoStepsMakeOneAndNoneLeavesItsStartsSideOfAnEquilibrium) {
 const Domain kCube{.dimensions = 3, .cells = {16, 16, 16}};
 
 DrivingSettings driving(double solenoidal_fraction) {
-  return {.band = {1, 2},
-          .correlation_time = 0.5,
-          .solenoidal_fraction = solenoidal_fraction,
-          .mach = {}};
+  DrivingSettings settings;
+  settings.band = {1, 2};
+  settings.correlation_time = 0.5;
+  settings.solenoidal_fraction = solenoidal_fraction;
+  return settings;
 }
 
 TEST(RandomForce, HasItsCorrelationTimeAndSolenoidalFraction) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/problem/node.hpp"
+#include "physics/input/node.hpp"
 
 namespace dispatch::input {
 

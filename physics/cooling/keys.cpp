@@ -6,10 +6,10 @@
 #include <cmath>
 #include <functional>
 
-#include "io/problem/keys.hpp"
-#include "io/problem/samples.hpp"
-#include "io/problem/sections.hpp"
-#include "io/problem/text_table.hpp"
+#include "physics/cooling/settings.hpp"
+#include "physics/input/package_input.hpp"
+#include "physics/input/samples.hpp"
+#include "physics/input/text_table.hpp"
 #include "physics/sources/cooling_curve.hpp"
 
 namespace dispatch::input {
@@ -19,6 +19,45 @@ using namespace dimension;
 
 constexpr Dimension kCoolingRate = kEnergy / kTime * kVolume;
 constexpr std::string_view kColumnsMeaning = "the columns of the temperature and the rate, from 1";
+
+std::vector<Key> cooling_keys() {
+  return all_needing(
+      Capability::adiabatic_gas,
+      {
+          Key("physics.cooling", Type::section, "Optically thin cooling, and heating.")
+              .needing_temperature()
+              .on_restart(RestartRule::fixed_presence),
+          Key("physics.cooling.rate", Type::formula,
+              "The cooling coefficient, as a formula of `temperature`.")
+              .in(kCoolingRate),
+          Key("physics.cooling.table", Type::path,
+              "In place of `rate`, rows of a temperature and a rate; with units, in K and erg "
+              "cm^3/s.")
+              .or_else(list_of(Type::pair, 2, kMostTableRows)),
+          Key("physics.cooling.columns", list_of(Type::count, 2, 2),
+              "The file's columns of the temperature and the rate, from 1."),
+          Key("physics.cooling.skip_lines", Type::count,
+              "The number of lines to skip at the top of the file."),
+          Key("physics.cooling.logarithms", Type::word,
+              "The columns of the table that hold logarithms to base 10.")
+              .one_of({"none", "temperature", "rate", "both"})
+              .by_default("none"),
+          Key("physics.cooling.floor", Type::number,
+              "Gas does not cool below this temperature. Required with `rate`.")
+              .in(kTemperature)
+              .by_default_derived("the table's lowest temperature"),
+          Key("physics.cooling.heating", Type::formula,
+              "The gain of each particle: a formula of the state, but not of its pressure.")
+              .in(kEnergy / kTime)
+              .by_default("0"),
+          Key("physics.cooling.factor", Type::formula,
+              "Multiplies the cooling: a formula of the state, but not of its pressure.")
+              .by_default("1"),
+          Key("physics.cooling.particle_weight", Type::number,
+              "The mass, in protons, for each particle that the rates count.")
+              .by_default_derived("physics.mean_molecular_weight"),
+      });
+}
 
 /// As in `T`, `T[K]`, `logT` or `log10(Temperature)`.
 bool names_temperature(std::string word) {
@@ -109,8 +148,7 @@ class RateTable {
       refuse(rows, fmt::format("it must name a file, or list 2 to {} rows like [1e4, 1e-23].",
                                kMostTableRows));
     }
-    const std::size_t logarithms =
-        read_choice(cooling.get("logarithms", "none"), {"none", "temperature", "rate", "both"});
+    const std::size_t logarithms = read_choice(cooling.get("logarithms"));
     for (const Node& row : rows.children) add(row, logarithms, constants);
     if (rows_.size() < 2) refuse(rows, "a table needs 2 or more different rows.");
     if (rows_[0].temperature > rows_[1].temperature) std::ranges::reverse(rows_);
@@ -204,7 +242,7 @@ Curve curve_of_table(const Section& cooling, Node& rows, const FormulaScope& con
   check_size_of_rates(cooling, rows, table, constants);
   const Node* given = cooling.find("floor");
   if (given == nullptr) return {table, table.lowest_temperature()};
-  const double floor = read_positive(*given, constants, kTemperature);
+  const double floor = read_positive(*given, constants);
   if (floor < table.lowest_temperature() * (1 - 1e-9)) {
     refuse(*given, fmt::format("the table begins at {:g}, and says nothing of colder gas.",
                                table.lowest_temperature()));
@@ -215,12 +253,12 @@ Curve curve_of_table(const Section& cooling, Node& rows, const FormulaScope& con
 Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope scope) {
   if (const Node* idle = cooling.find("logarithms"))
     refuse(*idle, "it has no effect without `table`.");
-  const double floor = read_positive(cooling.require("floor", scope.base_sizes ? "1e4 K" : "0.01"),
-                                     scope, kTemperature);
+  const double floor =
+      read_positive(cooling.require("floor", scope.base_sizes ? "1e4 K" : "0.01"), scope);
   scope.derived[kTemperatureKey] = {{{Operation::state, 0}}};
   scope.dimension_of.emplace(kTemperatureKey, kTemperature);
   scope.constants.erase(kTemperatureKey);
-  const auto rate = [&node, formula = read_formula(node, scope, kCoolingRate)](double temperature) {
+  const auto rate = [&node, formula = read_formula(node, scope)](double temperature) {
     const double value = formula({.state = {temperature}});
     if (std::isfinite(value) && value >= 0) return value;
     refuse(node,
@@ -232,29 +270,29 @@ Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope sc
 }
 
 /// The term is held over a substep, in which the temperature may change by any factor.
-Formula read_term(const Node& node, const Dimension& dimension, const FormulaScope& state) {
-  Formula formula = read_formula(node, state, dimension);
+Formula read_term(const Node& node, const FormulaScope& state) {
+  Formula formula = read_formula(node, state);
   const auto pressure = std::ranges::find(state.state, "pressure") - state.state.begin();
   if (formula.uses_state(static_cast<int>(pressure))) {
     refuse(node, "only `rate` or `table` may depend on the temperature or the pressure.");
   }
-  if (formula.is_constant()) read_non_negative(node, state, dimension);
+  if (formula.is_constant()) read_non_negative(node, state);
   return formula;
 }
 
-}  // namespace
-
-void read_cooling(const Section& physics, const FormulaScope& constants,
-                  const std::filesystem::path& problem_file, Problem& problem) {
-  if (physics.find("cooling") == nullptr) return;
+std::shared_ptr<const PackageSettings> read_cooling(const PackageInput& input) {
+  const Section& physics = input.physics_section;
+  const FormulaScope& constants = input.constants;
+  if (physics.find("cooling") == nullptr) return nullptr;
   const Section cooling = physics.section("cooling");
   const Node* formula = cooling.find("rate");
   Node* table = cooling.find("table");
   if ((formula == nullptr) == (table == nullptr)) {
     refuse(cooling.node(), "it needs either `rate` or `table`, and not both.");
   }
-  const Curve curve = table != nullptr ? curve_of_table(cooling, *table, constants, problem_file)
-                                       : curve_of_formula(cooling, *formula, constants);
+  const Curve curve = table != nullptr
+                          ? curve_of_table(cooling, *table, constants, input.problem_file)
+                          : curve_of_formula(cooling, *formula, constants);
   for (const char* key : {"columns", "skip_lines"}) {
     if (const Node* idle = cooling.find(key))
       refuse(*idle, "it has no effect unless `table` names a file.");
@@ -266,8 +304,8 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
       proton * read_positive(weight != nullptr ? *weight : *physics.find("mean_molecular_weight"),
                              constants);
 
-  CoolingSettings& settings = problem.cooling.emplace();
-  settings.floor = curve.floor * problem.gas_constant.value_or(1);
+  CoolingSettings settings;
+  settings.floor = curve.floor * input.gas_constant.value_or(1);
   for (int n = 0; n < CoolingCurve::kNodes; ++n) {
     const double temperature = curve.floor * CoolingCurve::node(n);
     settings.losses.push_back(curve.rate(temperature) / particle / particle);
@@ -277,32 +315,55 @@ void read_cooling(const Section& physics, const FormulaScope& constants,
                      "rates, of `particle_weight` and of the units.",
                      temperature));
   }
-  const FormulaScope state = state_scope(constants, problem);
-  settings.factor = read_term(cooling.get("factor", 1), kNone, state);
-  settings.heating =
-      combine(Operation::multiply, read_term(cooling.get("heating", 0), kEnergy / kTime, state),
-              constant_formula(1 / particle));
-  problem.source_formulas.push_back({settings.factor, introduce(*cooling.find("factor"))});
-  problem.source_formulas.push_back({settings.heating, introduce(*cooling.find("heating"))});
+  settings.factor = read_term(cooling.get("factor"), input.state);
+  settings.heating = combine(Operation::multiply, read_term(cooling.get("heating"), input.state),
+                             constant_formula(1 / particle));
+  settings.factor_source = introduce(cooling.get("factor"));
+  settings.heating_source = introduce(cooling.get("heating"));
+  return std::make_shared<CoolingSettings>(std::move(settings));
 }
 
-void check_cooling_factor(Problem& problem) {
-  if (!problem.cooling || problem.cooling->factor.uses(Operation::state)) return;
-  const auto factor = std::span(problem.source_formulas).last(2).first(1);
-  const std::vector<FormulaPoint> points = box_samples(problem.domain);
-  for (const double time : time_samples(factor, problem.end_time)) {
+}  // namespace
+}  // namespace dispatch::input
+
+namespace dispatch {
+
+std::vector<CitedFormula> CoolingSettings::formulas() const {
+  return {{factor, factor_source}, {heating, heating_source}};
+}
+
+void CoolingSettings::check(const WholeProblem& problem) const {
+  if (factor.uses(Operation::state)) return;
+  const std::array cited{CitedFormula{factor, factor_source}};
+  const std::vector<FormulaPoint> points = input::box_samples(problem.domain);
+  for (const double time : input::time_samples(cited, problem.end_time)) {
     for (FormulaPoint at : points) {
       at.time = time;
-      const double value = factor[0].formula(at);
+      const double value = factor(at);
       if (!(value < 0)) continue;
       problem.warnings.push_back(
           {"negative factor",
            fmt::format("{} gives {:.3g} at {} and t = {:.6g}, which turns cooling into heating. "
                        "Keep it from falling under 0, as with max(0, ...).",
-                       factor[0].source, value, describe_point(at, problem.domain), time)});
+                       factor_source, value, input::describe_point(at, problem.domain), time)});
       return;
     }
   }
 }
 
-}  // namespace dispatch::input
+std::optional<double> CoolingSettings::power_density(const FormulaPoint& at) const {
+  constexpr int kPressureIndex = 4;
+  const double density = at.state[0];
+  const double loss = CoolingCurve(losses.data()).loss(at.state[kPressureIndex] / density / floor);
+  return density * (heating(at) - factor(at) * density * loss);
+}
+
+template <>
+PackageKind kind_of<CoolingSettings>() {
+  return {.name = CoolingSettings::kName,
+          .keys = input::cooling_keys(),
+          .read = input::read_cooling,
+          .reserved_columns = [](const SolverSettings&) { return std::vector{kCoolingColumn}; }};
+}
+
+}  // namespace dispatch

@@ -1,4 +1,4 @@
-#include "io/problem/text_table.hpp"
+#include "physics/input/text_table.hpp"
 
 #include <fmt/core.h>
 

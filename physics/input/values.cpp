@@ -1,11 +1,11 @@
-#include "io/problem/values.hpp"
+#include "physics/input/values.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
-#include "io/problem/dimensions.hpp"
 #include "physics/formula/parser.hpp"
 #include "physics/formula/spelling.hpp"
 
@@ -20,6 +20,19 @@ namespace {
                            error.offset() - first + 1));
 }
 
+const Key& declared(const Key* entry, std::string_view key) {
+  if (entry == nullptr) throw std::logic_error(fmt::format("the key `{}` has no entry", key));
+  return *entry;
+}
+
+Node default_of(const Node& map, std::string_view key) {
+  const Key& entry = declared(map.entry_of(key), key);
+  return {.kind = Node::Kind::scalar,
+          .place = map.place,
+          .text = entry.fallback.value(),
+          .entry = &entry};
+}
+
 }  // namespace
 
 Section::Section(Node& node) : node_(&node) {
@@ -27,6 +40,10 @@ Section::Section(Node& node) : node_(&node) {
   if (node.kind != Node::Kind::map) {
     refuse(node, "it must hold keys, each written `key: value` with a space after the colon.");
   }
+}
+
+Node& Section::require(std::string_view key) const {
+  return require(key, declared(node_->entry_of(key), key).example.value());
 }
 
 Node& Section::require(std::string_view key, std::string_view example) const {
@@ -42,17 +59,19 @@ Node& Section::get_node(std::string_view key, Node fallback) const {
   return adopt(*node_, std::move(fallback), key);
 }
 
-Node& Section::get(std::string_view key, const std::string& fallback) const {
+Node& Section::get(std::string_view key) const { return get_node(key, default_of(*node_, key)); }
+
+Node& Section::get_list(std::string_view key, int count) const {
+  return get_node(
+      key, {.kind = Node::Kind::list, .children = std::list<Node>(count, default_of(*node_, key))});
+}
+
+Node& Section::get_derived(std::string_view key, const std::string& fallback) const {
   return get_node(key, {.kind = Node::Kind::scalar, .text = fallback});
 }
 
-Node& Section::get(std::string_view key, double fallback) const {
-  return get(key, fmt::format("{}", fallback));
-}
-
-Node& Section::get_list(std::string_view key, int count, const std::string& fallback) const {
-  const Node entry{.kind = Node::Kind::scalar, .place = node_->place, .text = fallback};
-  return get_node(key, {.kind = Node::Kind::list, .children = std::list<Node>(count, entry)});
+Node& Section::get_derived(std::string_view key, double fallback) const {
+  return get_derived(key, fmt::format("{}", fallback));
 }
 
 Section Section::section(std::string_view key) const { return Section(get_node(key, {})); }
@@ -65,6 +84,11 @@ std::vector<Section> Section::sections(std::string_view key) const {
     refuse(*list, "it must be a list. Start each entry with `- `, or write [{...}, {...}].");
   }
   return {list->children.begin(), list->children.end()};
+}
+
+Node given_or_default(const Node& map, std::string_view key) {
+  const auto given = std::ranges::find(map.children, key, &Node::key);
+  return given != map.children.end() ? *given : default_of(map, key);
 }
 
 const std::string& read_text(const Node& node, std::string_view expected) {
@@ -85,6 +109,10 @@ std::size_t read_choice(const Node& node, const std::vector<std::string>& choice
       choices, [&](const std::string& choice) { return same_word(choice, word); });
   if (found == choices.end()) refuse(node, "that is not a choice. " + suggest(word, choices));
   return found - choices.begin();
+}
+
+std::size_t read_choice(const Node& node) {
+  return read_choice(node, declared(node.entry, node.path).choices);
 }
 
 bool read_switch(const Node& node) { return read_choice(node, {"false", "true"}) == 1; }
@@ -108,8 +136,8 @@ Quantity read_quantity(const Node& node, const FormulaScope& scope) {
 
 Formula read_formula(const Node& node, const FormulaScope& scope, const Expected& expected) {
   Quantity quantity = read_quantity(node, scope);
-  const Dimension wanted =
-      scope.with_units(expected.value_or(dimension_of_key(node.path).value_or(quantity.dimension)));
+  const Expected stated = expected ? expected : declared(node.entry, node.path).dimension;
+  const Dimension wanted = scope.with_units(stated.value_or(quantity.dimension));
   if (quantity.is(wanted)) return std::move(quantity.formula);
   const bool bare = quantity.dimension == dimension::kNone;
   refuse(node,

@@ -1,18 +1,22 @@
 // Turns nodes into typed values. Everything here throws bad_input.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include "io/problem/node.hpp"
 #include "physics/formula/names.hpp"
+#include "physics/input/node.hpp"
 
 namespace dispatch::input {
 
 /// Every whole number up to this is exact as a double.
 constexpr std::int64_t kLargestCount = std::int64_t{1} << 53;
+
+inline const std::array<std::string, 3> kAxisNames{"x", "y", "z"};
+inline const std::string kTemperatureKey = "temperature";
 
 /// A view of a map. The defaults that are asked of it are written into the tree.
 class Section {
@@ -21,12 +25,16 @@ class Section {
 
   Node& node() const { return *node_; }
   Node* find(std::string_view key) const { return node_->find(key); }
-  /// `example` is a value, for the message if the key is missing.
+  Node& require(std::string_view key) const;
+  /// For a key that only some files need. `example` is a value, for the message if it is missing.
   Node& require(std::string_view key, std::string_view example) const;
-  Node& get(std::string_view key, const std::string& fallback) const;
-  Node& get(std::string_view key, double fallback) const;
-  /// The default is a list of `count` copies of `fallback`.
-  Node& get_list(std::string_view key, int count, const std::string& fallback) const;
+  /// With the default of its entry.
+  Node& get(std::string_view key) const;
+  /// The default is a list of `count` copies of its entry's.
+  Node& get_list(std::string_view key, int count) const;
+  /// For a default that follows from other keys.
+  Node& get_derived(std::string_view key, const std::string& fallback) const;
+  Node& get_derived(std::string_view key, double fallback) const;
   Section section(std::string_view key) const;
   /// The maps in a list, which may be missing.
   std::vector<Section> sections(std::string_view key) const;
@@ -37,6 +45,9 @@ class Section {
   Node* node_;
 };
 
+/// The key of `map`, or its default, which stays out of the tree and so of the resolved file.
+Node given_or_default(const Node& map, std::string_view key);
+
 /// `expected` completes "it must be".
 const std::string& read_text(const Node& node, std::string_view expected);
 
@@ -45,6 +56,8 @@ std::filesystem::path read_path(const Node& node, const std::filesystem::path& p
 
 /// The index of the word among `choices`.
 std::size_t read_choice(const Node& node, const std::vector<std::string>& choices);
+/// The same among the choices of its entry.
+std::size_t read_choice(const Node& node);
 bool read_switch(const Node& node);
 
 /// The `count` entries of a list. `meaning` says what they are: "one for each axis".
@@ -53,7 +66,7 @@ std::vector<const Node*> read_list(const Node& node, int count, std::string_view
 /// Of any dimension.
 Quantity read_quantity(const Node& node, const FormulaScope& scope);
 
-/// What a value must be in a file with units. By default it follows from the key.
+/// What a value must be in a file with units. By default it is what its entry says.
 using Expected = std::optional<Dimension>;
 
 Formula read_formula(const Node& node, const FormulaScope& scope, const Expected& expected = {});

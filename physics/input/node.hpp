@@ -2,8 +2,11 @@
 #pragma once
 
 #include <list>
+#include <span>
 #include <string>
 #include <string_view>
+
+#include "physics/input/key.hpp"
 
 namespace dispatch::input {
 
@@ -17,13 +20,20 @@ struct Node {
   std::string text{};   ///< Of a scalar.
   bool quoted = false;
   bool from_override = false;
-  std::list<Node> children{};  ///< Not a vector, so that adding a default moves no other child.
+  std::list<Node> children{};    ///< Not a vector, so that adding a default moves no other child.
+  std::span<const Key> table{};  ///< See `bind_keys`.
+  const Key* entry = nullptr;    ///< In the table. An entry of a list has that of the list.
 
   Node* find(std::string_view name);
+  /// That of the key `name` in this map, given or not. Null if the table has none.
+  const Key* entry_of(std::string_view name) const;
 };
 
 /// Adds `child` to a map under `key`, or to the end of a list, and sets the paths in it.
 Node& adopt(Node& parent, Node child, std::string_view key = "");
+
+/// Gives each node, and those adopted later, its entry. `table` must outlive their reading.
+void bind_keys(Node& root, std::span<const Key> table);
 
 /// `text` on one line, with pasted spaces made visible, and cut short if it is long.
 std::string excerpt(std::string_view text);

@@ -1,4 +1,4 @@
-#include "io/problem/samples.hpp"
+#include "physics/input/samples.hpp"
 
 #include <fmt/format.h>
 

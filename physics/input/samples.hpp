@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "io/problem.hpp"
+#include "patches/domain.hpp"
+#include "physics/input/cited_formula.hpp"
 
 namespace dispatch::input {
 

@@ -1,4 +1,4 @@
-#include "io/problem/node.hpp"
+#include "physics/input/node.hpp"
 
 #include <fmt/format.h>
 
@@ -21,6 +21,12 @@ void set_path(Node& node, const Node& parent, std::size_t index) {
   for (Node& child : node.children) set_path(child, node, next++);
 }
 
+void inherit_table(Node& node, const Node& parent) {
+  node.table = parent.table;
+  node.entry = parent.kind == Node::Kind::list ? parent.entry : parent.entry_of(node.key);
+  for (Node& child : node.children) inherit_table(child, node);
+}
+
 std::string on_one_line(const Node& node) {
   if (node.kind == Node::Kind::empty) return "(nothing)";
   if (node.kind == Node::Kind::scalar) return node.quoted ? '"' + node.text + '"' : node.text;
@@ -39,9 +45,20 @@ Node* Node::find(std::string_view name) {
   return kind != Kind::map || found == children.end() ? nullptr : &*found;
 }
 
+const Key* Node::entry_of(std::string_view name) const {
+  if (entry == nullptr) return path.empty() ? find_key(table, name) : nullptr;
+  return find_key(table, entry->members + std::string(name));
+}
+
+void bind_keys(Node& root, std::span<const Key> table) {
+  root.table = table;
+  for (Node& child : root.children) inherit_table(child, root);
+}
+
 Node& adopt(Node& parent, Node child, std::string_view key) {
   child.key = key;
   set_path(child, parent, parent.children.size());
+  inherit_table(child, parent);
   return parent.children.emplace_back(std::move(child));
 }
 

@@ -1,0 +1,27 @@
+// What the problem file says about external gravity, in the run's units.
+#pragma once
+
+#include "physics/package_settings.hpp"
+
+namespace dispatch {
+
+inline const std::string kGravityErrorColumn = "gravity_energy_error";
+
+struct GravitySettings final : PackageSettings {
+  static constexpr const char* kName = "gravity";
+
+  std::array<CitedFormula, 3> components;  ///< Of the acceleration, in position and time.
+  bool does_work = false;                  ///< Whether the gas stores an energy.
+
+  std::array<Formula, 3> field() const {
+    return {components[0].formula, components[1].formula, components[2].formula};
+  }
+
+  std::string name() const override { return kName; }
+  std::vector<std::string> history_columns() const override;
+  std::vector<CitedFormula> formulas() const override;
+  std::optional<double> power_density(const FormulaPoint& at) const override;
+  Double3 acceleration(const FormulaPoint& at) const override;
+};
+
+}  // namespace dispatch

@@ -1,0 +1,27 @@
+// The one list of physics packages.
+#include <array>
+
+#include "physics/package_settings.hpp"
+
+namespace dispatch {
+
+// A line declares its settings too, so a package needs no include here.
+constexpr std::array kPackages{
+    &kind_of<struct ScalarSettings>,      //
+    &kind_of<struct GravitySettings>,     //
+    &kind_of<struct DualEnergySettings>,  //
+    &kind_of<struct CoolingSettings>,     //
+    &kind_of<struct DrivingSettings>,     //
+};
+
+std::span<const PackageKind> package_kinds() {
+  static const std::vector<PackageKind> kinds = [] {
+    std::vector<PackageKind> all;
+    all.reserve(kPackages.size());
+    for (const auto make_kind : kPackages) all.push_back(make_kind());
+    return all;
+  }();
+  return kinds;
+}
+
+}  // namespace dispatch
