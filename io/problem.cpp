@@ -13,19 +13,10 @@
 #include "io/problem/pitfalls.hpp"
 #include "io/problem/sections.hpp"
 #include "io/problem/yaml.hpp"
-#include "physics/gravity/settings.hpp"
 
 namespace dispatch {
 namespace input {
 namespace {
-
-/// For the parts of a run that do not ask `Problem::find`.
-void copy_package_settings(Problem& problem) {
-  if (const auto* gravity = problem.find<GravitySettings>())
-    problem.surroundings.gravity = gravity->field();
-  if (const auto* cooling = problem.find<CoolingSettings>()) problem.cooling = *cooling;
-  if (const auto* driving = problem.find<DrivingSettings>()) problem.driving = *driving;
-}
 
 /// Takes the tree, since its nodes come to point into tables that end here.
 Problem read_sections(Node tree, const std::filesystem::path& file) {
@@ -53,7 +44,6 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
   read_initial_file(root.section("initial"), file, problem);
   read_initial(root.section("initial"), constants, problem);
   read_packages(root, constants, file, problem);
-  copy_package_settings(problem);
   read_cfl(root.section("solver"), constants, problem);
   read_refinement(root.section("refinement"), constants, problem);
   read_time(root.section("time"), constants, problem);

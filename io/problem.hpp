@@ -12,8 +12,6 @@
 #include "io/units.hpp"
 #include "patches/domain.hpp"
 #include "physics/conditions.hpp"
-#include "physics/cooling/settings.hpp"
-#include "physics/driving/settings.hpp"
 #include "physics/model.hpp"
 #include "physics/package_settings.hpp"
 #include "physics/surroundings.hpp"
@@ -56,8 +54,6 @@ struct Problem {
   /// Those that are switched on, in the order of `package_kinds`.
   std::vector<std::shared_ptr<const PackageSettings>> packages;
   Surroundings surroundings;
-  std::optional<CoolingSettings> cooling;
-  std::optional<DrivingSettings> driving;
   SchedulerSettings scheduler;
   double end_time = 0;
   std::optional<std::int64_t> max_steps;

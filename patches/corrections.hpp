@@ -10,8 +10,6 @@ namespace dispatch {
 
 /// After a tick's advance: adds the fluxes of the substeps that it began to the patches' debts.
 void collect_debts(const Stream& stream, const PatchTable& table, const Bunch& bunch);
-/// The same, but it does nothing if a rate is infinite. It can be queued before the host knows.
-void collect_debts_unless_failed(const Stream& stream, const PatchTable& table, const Bunch& bunch);
 
 /// Applies debts to the current state, and clears them.
 void settle_debts(const Stream& stream, const PatchTable& table, const Bunch& bunch);

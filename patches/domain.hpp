@@ -53,8 +53,8 @@ struct Domain {
     return cell_size(0, level) * cell_size(1, level) * cell_size(2, level);
   }
   bool has_walls() const {
-    return std::ranges::any_of(boundary,
-                               [](const auto& sides) { return sides[0] != Boundary::periodic; });
+    return boundary[0][0] != Boundary::periodic || boundary[1][0] != Boundary::periodic ||
+           boundary[2][0] != Boundary::periodic;
   }
   /// Whether a physical boundary is next to a patch, on side -1 or 1 of an axis.
   HOST_DEVICE bool is_wall(const PatchKey& key, int axis, int side) const {

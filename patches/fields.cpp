@@ -7,8 +7,9 @@
 namespace dispatch {
 namespace {
 
-std::array<int, kDirections + 1> slab_starts(const Layout& layout) {
-  std::array<int, kDirections + 1> starts{};
+std::array<int, kDirections + 1> slab_starts(const Storage& storage) {
+  const Layout& layout = storage.layout;
+  std::array<int, kDirections + 1> starts{storage.scratch_values};
   for (int direction = 0; direction < kDirections; ++direction) {
     const bool exists =
         direction != kSelf && std::abs(direction - kSelf) <= direction_reach(layout.dimensions);
@@ -18,27 +19,6 @@ std::array<int, kDirections + 1> slab_starts(const Layout& layout) {
   }
   return starts;
 }
-
-/// Where the parts of a scratch slot start.
-struct ScratchPlan {
-  int mass_fluxes = 0, face_velocities = 0, face_pressures = 0;
-  int accelerations = 0, slope_excesses = 0, size = 0;
-
-  explicit ScratchPlan(const Storage& storage) : size(slab_starts(storage.layout).back()) {
-    const Layout& layout = storage.layout;
-    constexpr int kOverhang = 16;  // Of a SIMD pack.
-    const int on_faces = layout.dimensions * layout.cells().faces(0).count();
-    const int in_cells = layout.dimensions * layout.cells_with_halo().count() + kOverhang;
-    const auto part = [&](bool needed, int values) {
-      return needed ? std::exchange(size, size + values) : 0;
-    };
-    mass_fluxes = part(storage.gravity || layout.scalars > layout.auxiliaries, on_faces);
-    face_velocities = part(layout.auxiliaries > 0, on_faces);
-    face_pressures = part(layout.auxiliaries > 0, on_faces);
-    accelerations = part(storage.gravity, in_cells);
-    slope_excesses = part(layout.fractions != 0, in_cells);
-  }
-};
 
 /// The faces through which a patch's fluxes may be replaced by another's, or replace another's.
 std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> records, int patch,
@@ -60,21 +40,32 @@ std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> r
 
 }  // namespace
 
-std::size_t Storage::unmarked_bytes() const {
-  return layout.bytes(2 * (layout.state_values() + (multirate ? layout.register_values() : 0))) +
-         sizeof(Additions);
+StoragePlan Storage::plan(const Domain& domain) const {
+  const auto additions = static_cast<int>(
+      layout.bytes(2 * (layout.state_values() + (multirate ? layout.register_values() : 0))));
+  const int cached = additions + layout.most_tiles() * static_cast<int>(sizeof(Additions));
+  return {.layout = layout,
+          .state_values = layout.state_values(),
+          .state_stride = layout.stride(layout.cells(), layout.patch),
+          .register_values = layout.register_values(),
+          .register_stride = layout.register_stride(),
+          .scratch_values = slab_starts(*this).back(),
+          .first_addition = additions,
+          .first_cached = cached,
+          .first_mark = cached + cached_bytes,
+          .has_registers = multirate,
+          .has_slabs = multirate || domain.has_walls()};
 }
 
 std::size_t Storage::slot_bytes() const {
   constexpr std::size_t kLine = 128;  // Of a GPU's cache.
-  const int marks = (multirate && layout.auxiliaries > 0 ? 2 : 1) * layout.cells().count();
-  return (unmarked_bytes() + marks + kLine - 1) / kLine * kLine;
+  return (plan({}).first_mark + layout.cells().count() + kLine - 1) / kLine * kLine;
 }
 
 std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
   const std::int64_t slots =
       scratch_by_patch ? std::min<std::int64_t>(scratch_slots, own_patches) : scratch_slots;
-  return layout.bytes(slots * ScratchPlan(*this).size);
+  return layout.bytes(slots * slab_starts(*this).back());
 }
 
 double Storage::bytes_needed(std::int64_t own_patches, std::int64_t proxies) const {
@@ -96,25 +87,14 @@ Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
       rates_(device),
       host_rates_(device, 0, Memory::pinned),
       tally_(device, 1) {
-  const Layout& layout = storage.layout;
+  static_cast<StoragePlan&>(table_) = storage.plan(domain);
   table_.domain = domain;
-  table_.layout = layout;
-  for (int axis = 0; axis < 3; ++axis) table_.root_inverse_dx[axis] = 1 / domain.cell_size(axis, 0);
-  table_.state_values = layout.state_values();
-  table_.state_stride = layout.stride(layout.cells(), layout.patch);
-  table_.register_values = layout.register_values();
-  table_.register_stride = layout.register_stride();
-  table_.slab_starts = slab_starts(layout);
-  const ScratchPlan scratch(storage);
-  table_.scratch_values = scratch.size;
-  table_.first_mass_flux = scratch.mass_fluxes;
-  table_.first_face_velocity = scratch.face_velocities;
-  table_.first_face_pressure = scratch.face_pressures;
-  table_.first_acceleration = scratch.accelerations;
-  table_.first_slope_excess = scratch.slope_excesses;
-  table_.has_registers = storage.multirate;
-  table_.has_slabs = storage.multirate || domain.has_walls();
-  table_.first_mark = static_cast<int>(storage.unmarked_bytes());
+  for (int axis = 0; axis < 3; ++axis) {
+    table_.root_dx[axis] = domain.cell_size(axis, 0);
+    table_.root_inverse_dx[axis] = 1 / table_.root_dx[axis];
+  }
+  table_.slab_starts = slab_starts(storage);
+  stream_.clear(device_tick_.data(), sizeof(Tick));
   stream_.clear(tally_.data(), sizeof(Tally));
   point_table();
 }
@@ -131,8 +111,13 @@ void Fields::point_table() {
 
 void Fields::set_tick(Tick tick) {
   tick.serial = tick_.serial + 1;
-  tick_ = tick;
+  earlier_tick_ = std::exchange(tick_, tick);
   begin_tick(stream_, tick, device_tick_.data(), {rates_.data(), mesh_->own_leaves().size()});
+}
+
+void Fields::resume_halted_tick() {
+  tick_ = earlier_tick_;
+  stream_.clear(&device_tick_.data()->halted, sizeof tick_.halted);
 }
 
 void Fields::set_shifts(std::span<const std::int8_t> shifts_by_leaf) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "patches/field_list.hpp"
 #include "patches/mesh/mesh.hpp"
 #include "patches/pool.hpp"
 
@@ -15,9 +16,9 @@ struct Storage {
   int scratch_slots = 0;
   /// Whether bunches share the scratch slots, so that fewer patches need fewer.
   bool scratch_by_patch = true;
-  bool gravity = false;
+  int cached_bytes = 0, scratch_values = 0;  ///< Of the declared fields.
 
-  std::size_t unmarked_bytes() const;  ///< A slot without its marks.
+  StoragePlan plan(const Domain& domain) const;
   std::size_t slot_bytes() const;
   std::size_t scratch_bytes(std::int64_t own_patches) const;
   /// All that Fields allocates.
@@ -48,8 +49,11 @@ class Fields {
 
   unsigned tick() const { return tick_.index; }
   double time() const { return tick_.time; }
-  /// Sets the clock that kernels see, and clears the rates.
+  /// Sets the clock that kernels see, and clears the rates. Neither happens if the clock is halted
+  /// by the time that the device gets there.
   void set_tick(Tick tick);
+  /// After `set_tick` has found the clock halted: lets it run again, from where it was.
+  void resume_halted_tick();
   /// Collective. Gives each leaf its substep. All patches must be at one time.
   void set_shifts(std::span<const std::int8_t> shifts_by_leaf);
 
@@ -93,7 +97,7 @@ class Fields {
   std::vector<int> slots_;
   std::vector<PatchRecord> records_;
   std::int64_t version_ = 0;
-  Tick tick_;
+  Tick tick_, earlier_tick_;
   int longest_shift_ = 0;
 
   PatchTable table_;

@@ -86,25 +86,36 @@ HOST_DEVICE V between_faces(const V& lower, const V& upper) {
   return V(0.5) * (lower + upper);
 }
 
-/// What a patch stores, as far as code that knows no equations needs to know.
+/// Where a declared field is.
+struct FieldPlace {
+  /// The first variable of an evolved field, the first byte of a cached one, or the first value of
+  /// one in scratch.
+  int first = 0;
+  int components = 0;
+
+  HOST_DEVICE bool exists() const { return components > 0; }
+  HOST_DEVICE int end() const { return first + components; }
+};
+
+/// The state of a patch: the variables of its evolved fields, one after another.
 struct Layout {
   Precision precision = Precision::float32;
   int dimensions = 1;
   int patch = 16;
-  int variables = 1;  ///< With the scalars.
-  /// Whether the last three before the scalars are a divergence-free field. Its components along
-  /// the used axes live on faces.
+  int variables = 1;
+  /// Whether the solver's last three are a divergence-free field. Its components along the used
+  /// axes live on faces.
   bool staggered = false;
-  int scalars = 0;         ///< The last variables: densities that the flow carries along.
-  int auxiliaries = 0;     ///< The last of those, which do not ride on the mass flux.
+  int carried = 0;  ///< The variables after the solver's: densities that packages have declared.
+  FieldPlace scalars{}, internal_energy{};
   unsigned fractions = 0;  ///< A bit for each variable in a group that sums to the density.
   /// Whether debts also say where on a coarse face the first variable crossed it.
   bool tracks_crossings = false;
 
-  HOST_DEVICE int first_scalar() const { return variables - scalars; }
-  HOST_DEVICE int first_auxiliary() const { return variables - auxiliaries; }
+  /// The number of the solver's variables.
+  HOST_DEVICE int solved() const { return variables - carried; }
   HOST_DEVICE bool is_fraction(int variable) const { return (fractions >> variable & 1) != 0; }
-  HOST_DEVICE int face_variable(int axis) const { return first_scalar() - 3 + axis; }
+  HOST_DEVICE int face_variable(int axis) const { return solved() - 3 + axis; }
   HOST_DEVICE int face_axis(int variable) const {
     const int axis = variable - face_variable(0);
     return staggered && axis >= 0 && axis < dimensions ? axis : kCellCentred;
@@ -119,6 +130,9 @@ struct Layout {
 
   HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
   HOST_DEVICE Box cells_with_halo() const { return grown(cells(), dimensions, kHalo); }
+
+  /// The most blocks of threads that may advance one patch together.
+  HOST_DEVICE int most_tiles() const { return dimensions > 1 ? (patch / 8) * (patch / 8) : 1; }
 
   /// The distance between variables in a block whose shortest used edge is `thickness`.
   HOST_DEVICE int stride(const Box& box, int thickness) const {

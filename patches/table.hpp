@@ -1,6 +1,8 @@
 // The mesh as kernels see it. Everything here is borrowed from a Fields object.
 #pragma once
 
+#include <cmath>
+
 #include "patches/domain.hpp"
 #include "patches/layout.hpp"
 #include "patches/tally.hpp"
@@ -14,8 +16,10 @@ struct Tick {
   unsigned index = 0;
   double dt = 0;
   double time = 0;
-  std::int64_t serial = 0;            ///< Counts the settings of the clock.
-  mutable std::int64_t failures = 0;  ///< Infinite rates that the device has counted.
+  std::int64_t serial = 0;  ///< Counts the settings of the clock.
+  /// Not 0 once the device has found a rate that the host must act on. The work that was queued
+  /// ahead then does nothing.
+  std::int64_t halted = 0;
 };
 
 /// Of the substep in progress, or about to begin.
@@ -25,7 +29,8 @@ enum class Moment { start, end };
 enum class Coverage { whole, corrected };
 
 struct PatchRecord {
-  std::byte* slot = nullptr;  ///< Two states, any flux registers and debts, Additions, marks.
+  /// Two states, any flux registers and debts, Additions, cached fields, and marks.
+  std::byte* slot = nullptr;
   PatchKey key;
   std::uint8_t parity = 0;          ///< Which state was current at tick 0.
   std::uint8_t shift = 0;           ///< A substep lasts 2^shift ticks.
@@ -54,25 +59,32 @@ struct Bunch {
   int first_scratch = 0;  ///< Patch n of the bunch keeps its halo slabs in scratch slot n after it.
 };
 
-struct PatchTable {
-  Domain domain;
+/// What stays the same throughout a run.
+struct StoragePlan {
   Layout layout;
-  Double3 root_inverse_dx{};
-  /// Counted in values: a state, a slot's registers, and where each slab starts in a scratch slot.
+  /// Counted in values: a state, a slot's registers, and a scratch slot.
   int state_values = 0, state_stride = 0, register_values = 0, register_stride = 0;
-  std::array<int, kDirections + 1> slab_starts{};
-  /// Counted in values: a scratch slot, and its parts after the slabs. 0 for a part that it lacks.
-  int scratch_values = 0, first_mass_flux = 0, first_acceleration = 0;
-  int first_face_velocity = 0, first_face_pressure = 0, first_slope_excess = 0;
-  int first_variable = 0;  ///< The one that states and slabs show as number 0.
-  int first_mark = 0;      ///< In bytes.
-  int own_patches = 0;
+  int scratch_values = 0;
+  int first_addition = 0, first_cached = 0, first_mark = 0;  ///< In a slot, in bytes.
   bool has_registers = false;
   bool has_slabs = false;  ///< Otherwise every neighbour is read in place.
+};
+
+struct PatchTable : StoragePlan {
+#ifdef DISPATCH_KNOWN_PLAN
+  // In a kernel that is compiled for one run, constants hide the plan's members.
+  DISPATCH_KNOWN_PLAN
+#endif
+  Domain domain;
+  Double3 root_dx{}, root_inverse_dx{};
+  /// Where each slab starts in a scratch slot, after the scratch fields.
+  std::array<int, kDirections + 1> slab_starts{};
+  int first_variable = 0;  ///< The one that states and slabs show as number 0.
+  int own_patches = 0;
 
   const PatchRecord* records = nullptr;  ///< This rank's own patches, then proxies of others'.
   const int* around = nullptr;           ///< For each own patch, the patch in each octant.
-  const Tick* tick = nullptr;
+  Tick* tick = nullptr;
   std::byte* scratch = nullptr;
   double* rates = nullptr;  ///< Written by the solver for each patch that it advances.
   Tally* tally = nullptr;
@@ -101,6 +113,29 @@ struct PatchTable {
   }
   HOST_DEVICE double inverse_dx(const PatchRecord& record, int axis) const {
     return root_inverse_dx[axis] * (1U << record.key.level);
+  }
+  /// That of `Domain::cell_size`, without its division.
+  HOST_DEVICE double dx(const PatchRecord& record, int axis) const {
+    const std::uint64_t exponent = 1023 - (axis < layout.dimensions ? record.key.level : 0);
+    double power_of_two = 0;
+    const std::uint64_t bits = exponent << 52;
+    std::memcpy(&power_of_two, &bits, sizeof bits);
+    return root_dx[axis] * power_of_two;
+  }
+  HOST_DEVICE double cell_volume(const PatchRecord& record) const {
+    return dx(record, 0) * dx(record, 1) * dx(record, 2);
+  }
+  /// Whether any of a patch's halo is in slabs.
+  HOST_DEVICE bool needs_slabs(const PatchRecord& record) const {
+    return has_registers || touches_wall(record);
+  }
+  HOST_DEVICE bool touches_wall(const PatchRecord& record) const {
+    bool touches = false;
+    UNROLL
+    for (int face = 0; face < 6; ++face) {
+      touches = touches || domain.is_wall(record.key, face / 2, 2 * (face % 2) - 1);
+    }
+    return touches;
   }
 
   template <class Real>
@@ -131,19 +166,24 @@ struct PatchTable {
     return moment == Moment::start ? start<Real>(record) : end<Real>(record);
   }
 
-  /// The table in which one scalar is the only variable.
-  PatchTable of_scalar(int scalar) const {
+  /// The table in which one variable is the only one.
+  PatchTable of_variable(int variable) const {
     PatchTable table = *this;
-    table.first_variable = layout.first_scalar() + scalar;
+    table.first_variable = variable;
     return table;
   }
 
-  HOST_DEVICE Additions& additions(const PatchRecord& record) const {
-    return reinterpret_cast<Additions*>(record.slot + first_mark)[-1];
+  template <class T>
+  HOST_DEVICE T* cached(const PatchRecord& record, FieldPlace field) const {
+    return reinterpret_cast<T*>(record.slot + first_cached + field.first);
   }
-  /// Tallies what has been added to a state of a patch. One thread calls it.
+
+  HOST_DEVICE Additions& additions(const PatchRecord& record, int tile) const {
+    return reinterpret_cast<Additions*>(record.slot + first_addition)[tile];
+  }
+  /// Tallies what has been added to a state of a patch. One thread of each tile calls it.
   HOST_DEVICE void record_addition(const PatchRecord& record, Moment moment,
-                                   const Unconserved<double>& added) const {
+                                   const Unconserved<double>& added, int tile = 0) const {
     if (added.floor_mass == 0 && added.floor_energy == 0 && added.gravity_energy_error == 0) return;
     tally->added.floor_mass.add_atomically(added.floor_mass);
     tally->added.floor_energy.add_atomically(added.floor_energy);
@@ -151,7 +191,7 @@ struct PatchTable {
     tally->most_mass.offer(std::abs(added.floor_mass), static_cast<int>(&record - records));
     tally->most_energy.offer(std::abs(added.floor_energy), static_cast<int>(&record - records));
     if (moment == Moment::start) return;
-    Additions& sum = additions(record);
+    Additions& sum = additions(record, tile);
     if (sum.serial != tick->serial) sum = {tick->serial};
     sum.added.floor_mass += added.floor_mass;
     sum.added.floor_energy += added.floor_energy;
@@ -162,11 +202,6 @@ struct PatchTable {
   HOST_DEVICE std::uint8_t& mark(const PatchRecord& record, const Int3& cell) const {
     auto* marks = reinterpret_cast<std::uint8_t*>(record.slot + first_mark);
     return marks[cell[0] + layout.patch * (cell[1] + layout.patch * cell[2])];
-  }
-
-  /// Not 0 where dual energy trusted the total in the latest substep. Only with flux registers.
-  HOST_DEVICE std::uint8_t& is_warm(const PatchRecord& record, const Int3& cell) const {
-    return (&mark(record, cell))[layout.cells().count()];
   }
 
   /// The fluxes through one face in the patch's latest substep.
@@ -208,25 +243,17 @@ struct PatchTable {
     block.data += first_variable * block.stride;
     return block;
   }
-  /// Values on the faces of a patch, from `first` on in a scratch slot. Null if that is 0.
+  /// A scratch field on faces. Null if it does not exist.
   template <class Real, int Dimensions>
-  HOST_DEVICE OnFaces<Real, Dimensions> on_faces(int scratch_slot, int first) const {
-    return {first == 0 ? nullptr : scratch_at<Real>(scratch_slot, first), layout.patch};
+  HOST_DEVICE OnFaces<Real, Dimensions> on_faces(int scratch_slot, FieldPlace field) const {
+    return {field.exists() ? scratch_at<Real>(scratch_slot, field.first) : nullptr, layout.patch};
   }
-  template <class Real, int Dimensions>
-  HOST_DEVICE OnFaces<Real, Dimensions> mass_fluxes(int scratch_slot) const {
-    return on_faces<Real, Dimensions>(scratch_slot, first_mass_flux);
-  }
-  /// Likewise a vector in each cell of the patch and its halo.
+  /// Likewise one in the cells of a patch and its halo.
   template <class Real>
-  HOST_DEVICE Block<Real> in_cells(int scratch_slot, int first) const {
+  HOST_DEVICE Block<Real> in_cells(int scratch_slot, FieldPlace field) const {
     const Box box = layout.cells_with_halo();
-    return {first == 0 ? nullptr : scratch_at<Real>(scratch_slot, first), box.size[0], box.size[1],
-            box.first, box.count()};
-  }
-  template <class Real>
-  HOST_DEVICE Block<Real> accelerations(int scratch_slot) const {
-    return in_cells<Real>(scratch_slot, first_acceleration);
+    return {field.exists() ? scratch_at<Real>(scratch_slot, field.first) : nullptr, box.size[0],
+            box.size[1], box.first, box.count()};
   }
   /// What a due patch sees in a direction, in its own indices: a neighbour, or a halo slab.
   template <class Real>

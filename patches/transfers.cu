@@ -16,6 +16,7 @@ struct BeginTick {
   int count;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
+    if (on_device->halted != 0) return;
     if (item == 0 && team.lane == 0) *on_device = tick;
     const int end = std::min(count, (item + 1) * kRatesPerItem);
     for (int n = item * kRatesPerItem + team.lane; n < end; n += team.size) rates[n] = 0;

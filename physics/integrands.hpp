@@ -11,6 +11,11 @@ constexpr int kMassIntegrand = 0;
 constexpr int kEnergyIntegrand = 4;
 using Integrands = State<double, kIntegrands>;
 
+struct FieldExtremes {
+  double divergence = 0;  ///< The largest |div B| dx.
+  double field = 0;       ///< The largest |B|.
+};
+
 template <class Real, int Size>
 HOST_DEVICE State<double, Size> in_double(const State<Real, Size>& state) {
   return State<double, Size>::from([&](int n) { return state[n]; });

@@ -14,8 +14,9 @@
 
 namespace dispatch {
 
+class Package;
 class Solver;
-class SourceTerm;
+struct PackageSetup;
 struct SolverSetup;
 
 /// A number under `physics` in the problem file.
@@ -51,7 +52,7 @@ enum class Capability {
   known_variables,  ///< What the variables mean is known, and so are their dimensions.
 };
 
-using SourceTermMaker = std::function<std::unique_ptr<SourceTerm>(const SolverSetup&)>;
+using SourceTermMaker = std::function<std::unique_ptr<Package>(const PackageSetup&)>;
 
 struct Model {
   std::string name;  ///< The value of `physics.equations`.

@@ -15,7 +15,9 @@
 
 namespace dispatch {
 
+class Package;
 struct Domain;
+struct PackageSetup;
 namespace input {
 class Section;
 struct PackageInput;
@@ -34,6 +36,8 @@ class PackageSettings {
   virtual ~PackageSettings() = default;
 
   virtual std::string name() const = 0;
+  /// The package at run time, which may borrow these settings.
+  virtual std::unique_ptr<Package> make(const PackageSetup& setup) const = 0;
   /// Those that it adds to history.csv. Each gives way to a user's sum of the same name.
   virtual std::vector<std::string> history_columns() const { return {}; }
   /// Those that act during the run. The step follows them in time, and a failure may blame them.

@@ -5,13 +5,14 @@
 
 namespace dispatch {
 
-// A line declares its settings too, so a package needs no include here.
+// A line declares its settings too, so a package needs no include here. History columns
+// come in this order, so a new package goes last. Dual energy must follow gravity's kick.
 constexpr std::array kPackages{
     &kind_of<struct ScalarSettings>,      //
-    &kind_of<struct GravitySettings>,     //
-    &kind_of<struct DualEnergySettings>,  //
     &kind_of<struct CoolingSettings>,     //
     &kind_of<struct DrivingSettings>,     //
+    &kind_of<struct GravitySettings>,     //
+    &kind_of<struct DualEnergySettings>,  //
 };
 
 std::span<const PackageKind> package_kinds() {

@@ -1,7 +1,9 @@
 // What acts on the gas from outside while the solver advances it. Formulas may use t.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <string>
 
 #include "physics/formula/formula.hpp"
 
@@ -14,9 +16,18 @@ struct Inflow {
 };
 
 struct Surroundings {
-  std::optional<std::array<Formula, 3>> gravity;  ///< The acceleration.
   /// By axis, then lower and upper side.
   std::array<std::array<std::optional<Inflow>, 2>, 3> inflows;
+
+  bool has_inflows() const {
+    return std::ranges::any_of(inflows, [](const auto& sides) { return sides[0] || sides[1]; });
+  }
 };
+
+/// For a message. `side` is 2 * axis for the lower, and one more for the upper.
+inline std::string describe_side(int side) {
+  return std::string(side % 2 == 0 ? "the lower" : "the upper") + " side of mesh.boundary." +
+         "xyz"[side / 2];
+}
 
 }  // namespace dispatch

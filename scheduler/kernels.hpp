@@ -4,18 +4,17 @@
 
 namespace dispatch {
 
-/// The launches that a step is made of. physics/solver.hpp says what each does.
+/// The launches that a step is made of. src/simulation/stages.cpp says what each does.
 struct Kernels {
   template <class... Arguments>
   using LaunchWith = std::function<void(const Stream&, const Bunch&, Arguments...)>;
 
   Scheduler::Launch fill_halos, advance;
-  LaunchWith<Moment> measure;
-  LaunchWith<Moment, Coverage> apply_floors;
-  LaunchWith<int> mark_failures, redo;
-  Scheduler::Launch add_sources;
-  /// For whatever must follow the mass that these corrections move.
-  Scheduler::Launch before_cutting_short, before_settling;
+  Scheduler::Launch apply_floors;
+  LaunchWith<int> mark_failures, correct_fluxes;
+  Scheduler::Launch cut_short;
+  LaunchWith<Coverage> reflux;
+  LaunchWith<bool> end_substep;  ///< With whether the step ends too.
 };
 
 }  // namespace dispatch

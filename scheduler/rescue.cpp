@@ -41,8 +41,7 @@ void Rescue::run(int longest_due_shift) {
     }
     scheduler_.gather(failing_, mesh.own_count(),
                       [&](int patch) { return failed_[mesh.leaf(patch)] != 0; });
-    kernels_.apply_floors(stream, failing_.whole(), Moment::end, Coverage::whole);
-    kernels_.measure(stream, failing_.whole(), Moment::end);
+    kernels_.apply_floors(stream, failing_.whole());
     fields_.request_rates();
     break;
   }
@@ -77,8 +76,7 @@ void Rescue::redo(int round) {
   });
   scheduler_.run(affected_, [&](const Stream& stream, const Bunch& bunch) {
     kernels_.fill_halos(stream, bunch);
-    kernels_.redo(stream, bunch, round);
-    kernels_.measure(stream, bunch, Moment::end);
+    kernels_.correct_fluxes(stream, bunch, round);
   });
   fields_.request_rates();
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "patches/corrections.hpp"
+#include "scheduler/halt.hpp"
 
 namespace dispatch {
 namespace {
@@ -54,21 +55,29 @@ Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kerne
 
 Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<double> rates) {
   refresh();
-  const Stream& stream = fields_.stream();
-  const bool alone = ranks::count() == 1;
+  const bool multirate = fields_.storage().multirate;
   const unsigned first = fields_.tick();
-  Outcome outcome{plan.ticks(), false, fields_.storage().multirate};
   const double time = fields_.time();
+  Outcome outcome{plan.ticks(), false, multirate};
   fields_.set_tick({first, plan.tick_dt, time});
   for (int tick = 0; tick < outcome.ticks; ++tick) {
     TickPlan& due = plan_for(first + tick);
+    const Tick next{first + tick + 1, plan.tick_dt, time + (tick + 1) * plan.tick_dt};
+    const auto cuts_short = [&] {
+      return tick + 1 == outcome.ticks && longest_due_shift(next.index) < longest_shift_;
+    };
     advance(due);
-    // With no other rank to hear from, the device need not stand idle while the host reviews.
-    if (alone) collect_debts_unless_failed(stream, fields_.table(), due.collecting.whole());
+    // With no other rank to hear from, the device ends the tick while the host reviews the rates.
+    const bool runs_ahead = multirate && ranks::count() == 1 && !cuts_short();
+    if (runs_ahead) {
+      halt_if_too_fast(fields_.stream(), fields_.table(), limit);
+      end_tick(due, next, tick + 1 == outcome.ticks, false);
+    }
     int end = review_rates(tick, plan, limit, rates);
+    if (runs_ahead && end > plan.ticks()) continue;
+    if (runs_ahead) fields_.resume_halted_tick();
     // Beyond the limit of stability, a rescue would only hide the failure.
-    const bool needs_rescue = end < 0 && limit <= 1;
-    if (needs_rescue) {
+    if (end < 0 && limit <= 1) {
       rescue_.run(longest_due_shift(first + tick));
       end = review_rates(tick, plan, limit, rates);
       outcome.may_have_floored = true;
@@ -78,14 +87,11 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
       return {tick + 1, true};
     }
     outcome.ticks = std::min(outcome.ticks, end);
-    if (needs_rescue || !alone) {
-      exchange_.run(due.outcomes);
-      collect_debts(stream, fields_.table(), due.collecting.whole());
-    }
-    fields_.set_tick({first + tick + 1, plan.tick_dt, time + (tick + 1) * plan.tick_dt});
-    correct(tick + 1 == outcome.ticks && longest_due_shift(first + tick + 1) < longest_shift_);
+    outcome.cut_short = cuts_short();
+    exchange_.run(due.outcomes);
+    end_tick(due, next, tick + 1 == outcome.ticks, outcome.cut_short);
   }
-  if (fields_.storage().multirate) unify_shared_faces();
+  if (multirate) unify_shared_faces();
   return outcome;
 }
 
@@ -97,32 +103,28 @@ void Stepper::advance(TickPlan& plan) {
   fields_.request_rates();
 }
 
-void Stepper::correct(bool cut_short) {
+void Stepper::end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short) {
   const Stream& stream = fields_.stream();
-  if (cut_short) {
-    kernels_.before_cutting_short(stream, all_.whole());
-    cut_substeps_short(stream, fields_.table(), all_.whole());
-  }
-  const TickPlan& plan = plan_for(cut_short ? 0 : fields_.tick());
-  kernels_.before_settling(stream, plan.settling.whole());
-  settle_debts(stream, fields_.table(), plan.settling.whole());
-  kernels_.apply_floors(stream, plan.settling.whole(), Moment::start,
-                        cut_short ? Coverage::whole : Coverage::corrected);
-  kernels_.add_sources(stream, plan.interior.whole());
-  kernels_.add_sources(stream, plan.border.whole());
+  collect_debts(stream, fields_.table(), begun.collecting.whole());
+  fields_.set_tick(next);
+  if (cut_short) kernels_.cut_short(stream, all_.whole());
+  const TickPlan& ended = plan_for(cut_short ? 0 : next.index);
+  kernels_.reflux(stream, ended.settling.whole(), cut_short ? Coverage::whole : Coverage::corrected);
+  kernels_.end_substep(stream, ended.interior.whole(), ends_step);
+  kernels_.end_substep(stream, ended.border.whole(), ends_step);
   if (cut_short) fields_.restart_ticks();
 }
 
 int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates) {
   const std::span<const double> fresh = fields_.await_rates();
   const PatchRecord* records = fields_.records().data();
-  int end = plan.ticks();
+  int end = plan.ticks() + 1;
 #pragma omp parallel for reduction(min : end) if (fresh.size() > kRatesWorthThreads)
   for (std::size_t patch = 0; patch < fresh.size(); ++patch) {
     if (fresh[patch] == 0 && plan.depth > 0) continue;
     rates[patch] = fresh[patch];
     const int ticks = plan.depth == 0 ? 1 : 1 << records[patch].shift;
-    if (fresh[patch] * plan.tick_dt * ticks > limit) end = std::min(end, tick + ticks);
+    if (is_too_fast(fresh[patch], plan.tick_dt * ticks, limit)) end = std::min(end, tick + ticks);
     if (std::isinf(fresh[patch])) end = -1;
   }
   return ranks::reduced(end, ranks::Reduction::min);

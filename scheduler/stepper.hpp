@@ -12,6 +12,7 @@ class Stepper {
     int ticks = 0;  ///< Fewer than planned if the step was cut short.
     bool failed = false;
     bool may_have_floored = false;
+    bool cut_short = false;  ///< Whether any substep was.
   };
 
   Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels);
@@ -46,9 +47,10 @@ class Stepper {
   int longest_due_shift(unsigned tick) const;
   TickPlan& plan_for(unsigned tick) { return plans_[longest_due_shift(tick)]; }
   void advance(TickPlan& plan);
-  /// After the clock has moved on. `cut_short` ends the substeps that are in progress.
-  void correct(bool cut_short);
-  /// The tick at which the step must end, at the latest; -1 after a failure.
+  /// Moves the clock on to `next`. `cut_short` ends the substeps that are in progress.
+  void end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short);
+  /// The tick at which the step must end, at the latest: beyond the plan's if no patch is too fast,
+  /// and -1 after a failure.
   int review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates);
 
   Fields& fields_;

@@ -22,17 +22,22 @@ struct StepPlan;
 class Outlook;
 class Readout;
 class Regridder;
-class Sources;
 class Watch;
+
+/// By name: where each field begins in a patch's saved state, and its size, in bytes.
+using FieldSections = std::map<std::string, std::vector<std::int64_t>>;
+/// By the package's name, and then by its own names.
+using PackageValues = std::map<std::string, std::map<std::string, std::vector<double>>>;
 
 /// What a checkpoint gives back.
 struct SavedState {
   Clock clock;
   std::int64_t fallback_cells = 0;
   Unconserved<double> added;
-  std::vector<double> source_memory;
+  FieldSections fields;  ///< If there are none, they are as this run has them.
+  PackageValues packages;
   Doubts::ByKind doubts;
-  bool holds_entropy = false;    ///< In place of the internal energy, with dual energy.
+  int format = 0;
   bool rates_are_stale = false;  ///< Because the problem has changed.
   std::vector<PatchKey> leaves;
   std::vector<double> rates;  ///< One for each leaf.
@@ -79,7 +84,8 @@ class Simulation final : public FieldSource {
 
   /// For work on the fields between steps.
   Engine& engine() { return *engine_; }
-  std::vector<double> source_memory() const;
+  FieldSections field_sections() const;
+  PackageValues saved_by_packages() const;
 
   Totals totals();
   /// The centre of the patch that sets the next dt.
@@ -100,7 +106,11 @@ class Simulation final : public FieldSource {
   std::span<const double> rates() const override;
 
  private:
+  void resume_packages(const SavedState& saved);
+  void read_fields(const SavedState& saved);
   void regrid_if_due();
+  /// Lets the packages act, and brings the rates up to date. False if one is infinite.
+  bool end_step(bool cut_short);
   /// Also gives each patch its substep, and each rank its share of them.
   StepPlan plan_step(double until);
   /// Whatever the rates allow.
@@ -125,7 +135,6 @@ class Simulation final : public FieldSource {
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Regridder> regridder_;
   std::unique_ptr<Readout> readout_;
-  std::unique_ptr<Sources> sources_;
   std::unique_ptr<Outlook> outlook_;
   std::unique_ptr<Watch> watch_;
 };

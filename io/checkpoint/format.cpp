@@ -43,12 +43,21 @@ void for_each_entry(Record& record, Visit visit) {
   visit("gravity_energy_error", record.added.gravity_energy_error);
   visit("history_step", record.history_step);
   visit("doubts", record.doubts);
-  visit("source_memory", record.source_memory);
+  visit("fields", record.fields);
+  visit("packages", record.packages);
   visit("snapshot_times", record.snapshot_times);
   visit("analysis_times", record.analysis_times);
   visit("step_seconds", record.seconds.stepping);
   visit("output_seconds", record.seconds.writing);
   visit("seconds_by_phase", record.seconds.by_phase);
+}
+
+/// Formats 1 and 2 have one list: the energies of cooling and of driving, then the driving force.
+void name_source_memory(const std::vector<double>& memory, RunRecord& record) {
+  if (memory.size() < 2) return;
+  record.packages["cooling"] = {{"energy", {memory[0]}}};
+  record.packages["driving"] = {{"energy", {memory[1]}},
+                                {"force", {memory.begin() + 2, memory.end()}}};
 }
 
 [[noreturn]] void refuse_entry(const std::string& key, const std::string& fault) {
@@ -129,13 +138,17 @@ RunRecord parse_record(const std::string& text) {
   const YAML::Node entries = load_record(text);
   RunRecord record;
   // An entry that an older version did not write keeps its default.
-  for_each_entry(record, [&]<class T>(const char* key, T& value) {
+  const auto read = [&]<class T>(const char* key, T& value) {
     try {
       if (entries[key]) value = entries[key].as<T>();
     } catch (const YAML::Exception&) {
       refuse_entry(key, "is of the wrong type");
     }
-  });
+  };
+  for_each_entry(record, read);
+  std::vector<double> source_memory;
+  read("source_memory", source_memory);
+  name_source_memory(source_memory, record);
   check_record(record);
   return record;
 }

@@ -21,8 +21,9 @@ namespace dispatch {
 
 static_assert(std::endian::native == std::endian::little, "checkpoints are little-endian");
 
-/// With dual energy, format 1 holds an entropy where later ones hold the internal energy.
-constexpr std::uint64_t kCheckpointVersion = 2;
+/// With dual energy, format 1 holds an entropy where later ones hold the internal energy. Before
+/// format 3, a record names neither its fields nor its packages.
+constexpr std::uint64_t kCheckpointVersion = 3;
 
 /// States pass through a buffer of about this size.
 constexpr std::size_t kCheckpointPieceBytes = std::size_t{32} << 20;
@@ -60,7 +61,10 @@ struct RunRecord {
   Unconserved<double> added;
   std::int64_t history_step = 0;              ///< Of the last regular row; 0 if that is not known.
   std::map<std::string, std::string> doubts;  ///< The warnings about the result so far, by kind.
-  std::vector<double> source_memory;
+  /// The section of each named field in a row of `state`: its first byte, and its size.
+  std::map<std::string, std::vector<std::int64_t>> fields;
+  /// What each package has saved, by its name and then by its own names.
+  std::map<std::string, std::map<std::string, std::vector<double>>> packages;
   std::vector<double> snapshot_times;
   std::map<std::string, std::vector<double>> analysis_times;  ///< By series.
   RunSeconds seconds;

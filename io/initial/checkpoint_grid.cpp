@@ -80,7 +80,7 @@ class CheckpointGrid final : public StoredGrid {
                model.magnetic};
     layout_.variables =
         static_cast<int>(checkpoint_.state_bytes() / layout_.bytes(layout_.state_values()));
-    layout_.scalars = layout_.variables - static_cast<int>(model.variables.size());
+    layout_.carried = layout_.variables - static_cast<int>(model.variables.size());
     is_gas_ = model.gas;
     if (model.adiabatic_gas) gamma_ = earlier_.solver.parameters.at("gamma");
   }
@@ -121,10 +121,10 @@ class CheckpointGrid final : public StoredGrid {
     using namespace stored_gas;
     const double stored = state.at(variable, at, layout_.face_axis(variable));
     if (!is_gas_ || variable == kDensity) return stored;
-    if (variable < kEnergy || variable >= layout_.first_scalar())
+    if (variable < kEnergy || variable >= layout_.solved())
       return stored / state.at(kDensity, at);
     if (variable > kEnergy || !gamma_) return stored;
-    const Real ordered = Gas<Real>::ordered_energy(conserved(layout_, state, at));
+    const Real ordered = Gas<Real>::ordered_energy(conserved<Real>(layout_, state, at));
     return (*gamma_ - 1) * std::max<double>(stored - ordered, Gas<Real>::least_heat(ordered));
   }
 

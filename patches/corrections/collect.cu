@@ -8,20 +8,7 @@ namespace {
 
 using namespace corrections;
 
-struct FindFailure {
-  static constexpr int kRatesPerItem = 512;
-
-  PatchTable table;
-
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    const int end = std::min(table.own_patches, (item + 1) * kRatesPerItem);
-    for (int n = item * kRatesPerItem + team.lane; n < end; n += team.size) {
-      if (std::isinf(table.rates[n])) count_up(&table.tick->failures, 1);
-    }
-  }
-};
-
-enum class Occasion { after_advance, unless_failed, cutting_short };
+enum class Occasion { after_advance, cutting_short };
 
 template <class Real>
 struct CollectDebts {
@@ -36,7 +23,6 @@ struct CollectDebts {
     const int face = item % (2 * layout.dimensions);
     const PatchRecord& record = table.records[patch];
     if ((record.register_faces >> face & 1) == 0) return;
-    if (occasion == Occasion::unless_failed && table.tick->failures > 0) return;
     const Block<Real> debts = table.debts<Real>(record.slot, face);
     for_each_cell(layout.register_box(face), team, [&](const Int3& at) {
       const Sharer owner = Sharer::find(table, patch, at, moved(at, face / 2, face % 2 - 1));
@@ -138,13 +124,15 @@ struct KeepElapsedChange {
     for (int n = team.lane; n < table.state_values; n += team.size) {
       start[n] += fraction * (end[n] - start[n]);
     }
-    const auto& [serial, added] = table.additions(record);
     const std::int64_t began = table.tick->serial - record.ticks_into_step(table.tick->index);
-    if (team.lane != 0 || serial != began) return;
     const double dropped = fraction - 1.0;
-    table.record_addition(record, Moment::start,
-                          {dropped * added.floor_mass, dropped * added.floor_energy,
-                           dropped * added.gravity_energy_error});
+    for (int tile = team.lane; tile < table.layout.most_tiles(); tile += team.size) {
+      const auto& [serial, added] = table.additions(record, tile);
+      if (serial != began) continue;
+      table.record_addition(record, Moment::start,
+                            {dropped * added.floor_mass, dropped * added.floor_energy,
+                             dropped * added.gravity_energy_error});
+    }
   }
 };
 
@@ -159,13 +147,6 @@ void collect(const Stream& stream, const PatchTable& table, const Bunch& bunch, 
 
 void collect_debts(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
   collect(stream, table, bunch, Occasion::after_advance);
-}
-
-void collect_debts_unless_failed(const Stream& stream, const PatchTable& table,
-                                 const Bunch& bunch) {
-  if (bunch.count == 0) return;
-  launch(stream, 1 + table.own_patches / FindFailure::kRatesPerItem, FindFailure{table});
-  collect(stream, table, bunch, Occasion::unless_failed);
 }
 
 void cut_substeps_short(const Stream& stream, const PatchTable& table, const Bunch& bunch) {

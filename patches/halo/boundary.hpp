@@ -7,13 +7,13 @@ namespace dispatch {
 
 /// `Rules::changes_sign(variable, axis, boundary)` says how each variable is mirrored.
 template <class Shape, class Rules>
-class Image {
+class BoundaryImage {
  public:
   /// For a cell inside the domain.
-  HOST_DEVICE explicit Image(const Int3& cell) : original_(cell) {}
+  HOST_DEVICE explicit BoundaryImage(const Int3& cell) : original_(cell) {}
   /// For a cell near the patch `key`, on a grid on which that patch is `edge` cells wide.
   /// Boundaries along `open_axis` are disregarded.
-  HOST_DEVICE Image(const Domain& domain, const PatchKey& key, const Int3& cell, int edge,
+  HOST_DEVICE BoundaryImage(const Domain& domain, const PatchKey& key, const Int3& cell, int edge,
                     int open_axis = -1)
       : original_(cell) {
     UNROLL

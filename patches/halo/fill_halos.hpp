@@ -16,15 +16,15 @@ struct CoarseStencil {
   bool near_wall;
 
   HOST_DEVICE Cell<Shape> read(const Int3& cell) const {
-    Image<Shape, Rules> image(cell);
+    BoundaryImage<Shape, Rules> image(cell);
     if (near_wall) image = {table.domain, key, cell, table.layout.patch / 2};
     const Cell<Shape> original =
-        Source<Shape>(table, leaves, image.original(), 1).template read<Rules>();
+        HaloSource<Shape>(table, leaves, image.original(), 1).template read<Rules>();
     return near_wall ? image.of(original) : original;
   }
   template <class Use>
   HOST_DEVICE void finer_source(const Int3& cell, const Use& use) const {
-    const Source<Shape> source(table, leaves, cell, 1);
+    const HaloSource<Shape> source(table, leaves, cell, 1);
     if (source.is_finer()) use(source);
   }
 };
@@ -40,6 +40,7 @@ struct FillHalos {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const int scratch = bunch.first_scratch + item;
+    if (!table.needs_slabs(table.records[patch])) return;
     const PatchKey& key = table.records[patch].key;
     TEAM_SHARED Leaves<Shape> leaves;
     TEAM_SHARED Slabs slabs;
@@ -73,7 +74,7 @@ struct FillHalos {
     // The last threads have had the least of that.
     const Team reversed{team.size - 1 - team.lane, team.size};
     slabs.for_cells(finer_or_later, 0, reversed, [&](const Slab& slab, const Int3& cell) {
-      slab.write(cell, Source<Shape>(table, leaves, cell, 0).template read<Rules>());
+      slab.write(cell, HaloSource<Shape>(table, leaves, cell, 0).template read<Rules>());
     });
     if (outside == 0) return;
 
@@ -81,7 +82,7 @@ struct FillHalos {
     views.find(table, patch, scratch, team);
     team.synchronise();
     slabs.for_cells(outside, 0, team, [&](const Slab& slab, const Int3& cell) {
-      const Image<Shape, Rules> image(table.domain, key, cell, table.layout.patch);
+      const BoundaryImage<Shape, Rules> image(table.domain, key, cell, table.layout.patch);
       Cell<Shape> original = views.read(image.original(), table.layout.patch);
       UNROLL
       for (int axis = 0; axis < Shape::kFaces; ++axis) {

@@ -134,7 +134,7 @@ class Prolongation {
       }
       faces_[axis][place(axis, at)] = value;
     });
-    stencil.finer_source(moved(cell, axis, 2 * side - 1), [&](const Source<Shape>& source) {
+    stencil.finer_source(moved(cell, axis, 2 * side - 1), [&](const HaloSource<Shape>& source) {
       for_layer(axis, 2 * side, [&](const Int3& at) {
         faces_[axis][place(axis, at)] = source.fine_face(axis, moved(at, axis, 2 - 4 * side));
       });

@@ -58,7 +58,7 @@ struct RefinePatches {
     }
     template <class Use>
     HOST_DEVICE void finer_source(const Int3& cell, const Use& use) const {
-      const Source<Shape> source(table, leaves, cell, 0);
+      const HaloSource<Shape> source(table, leaves, cell, 0);
       if (source.is_finer()) use(source);
     }
   };

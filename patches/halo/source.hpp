@@ -40,13 +40,13 @@ struct Leaves {
 
 /// The stored values behind one cell near a patch.
 template <class Shape>
-class Source {
+class HaloSource {
  public:
   using Real = typename Shape::Real;
 
   /// `cell` counts from the corner of the patch, on its level (`coarsening` 0) or the next coarser
   /// one (1). The leaf that holds it must be on the cell's level or the next finer one.
-  HOST_DEVICE Source(const PatchTable& table, const Leaves<Shape>& leaves, const Int3& cell,
+  HOST_DEVICE HaloSource(const PatchTable& table, const Leaves<Shape>& leaves, const Int3& cell,
                      int coarsening)
       : table_(table), leaf_(leaves.at((1 + coarsening) * cell, table.layout.patch)) {
     const int edge = table.layout.patch;

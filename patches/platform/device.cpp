@@ -48,6 +48,7 @@ struct Card {
   std::string name, address;
   std::size_t shared_memory = 0;
   std::string why_unusable;
+  int architecture = 0;
 };
 
 #if DISPATCH_CUDA
@@ -66,7 +67,8 @@ Card open_card(int rank_on_node) {
   card.address =
       fmt::format("{:04x}:{:02x}:{:02x}", found.pciDomainID, found.pciBusID, found.pciDeviceID);
   card.shared_memory = found.sharedMemPerBlockOptin;
-  if (10 * found.major + found.minor < 75) card.why_unusable = card.name + " is older than sm_75";
+  card.architecture = 10 * found.major + found.minor;
+  if (card.architecture < 75) card.why_unusable = card.name + " is older than sm_75";
   return card;
 }
 
@@ -108,6 +110,7 @@ Device::Device(DeviceChoice choice, int rank_on_node) {
     if (is_gpu_) {
       name_ = card.name;
       address_ = card.address;
+      architecture_ = card.architecture;
       shared_memory_ = card.shared_memory;
       return;
     }

@@ -26,6 +26,8 @@ class Device {
   const std::string& name() const { return name_; }
   /// A card's PCI address, which tells whether two ranks of a node share it. Empty on the CPU.
   const std::string& address() const { return address_; }
+  /// A card's, as in 90 for sm_90.
+  int architecture() const { return architecture_; }
   /// Bytes of shared memory that one block of threads may ask for.
   std::size_t shared_memory() const { return shared_memory_; }
 
@@ -49,6 +51,7 @@ class Device {
  private:
   bool is_gpu_ = false;
   std::string name_, address_;
+  int architecture_ = 0;
   std::size_t shared_memory_ = 0;
   std::size_t limit_ = ~std::size_t{0}, used_ = 0, peak_ = 0;
 };

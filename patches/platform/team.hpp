@@ -18,6 +18,12 @@ struct Team {
 #endif
   }
 
+  /// The same team, led by the first warp that `count` items leave idle. Small loops in a row then
+  /// run side by side. It must not vote or reduce.
+  HOST_DEVICE Team after(int count) const {
+    return {(lane + size - (count + 31) / 32 * 32 % size) % size, size};
+  }
+
   /// A bit for each number under `count`, at most 32, for which `test` holds. All threads call it.
   template <class Test>
   HOST_DEVICE unsigned vote(int count, const Test& test) const {
@@ -30,17 +36,25 @@ struct Team {
 #endif
   }
 
+  /// Whether `test` holds for any thread. All threads call it.
+  HOST_DEVICE bool any(bool test) const {
+#ifdef __CUDA_ARCH__
+    test = __syncthreads_or(test) != 0;
+#endif
+    return test;
+  }
+
   /// Combines every thread's value, in a fixed order. All threads call it and get the result.
   template <class T, class Combine>
   HOST_DEVICE T reduce(T value, [[maybe_unused]] Combine combine) const {
 #ifdef __CUDA_ARCH__
-    __shared__ T of_warp[kGpuSize / 32];
+    __shared__ T of_warp[32];
     for (int gap = 16; gap > 0; gap /= 2) value = combine(value, __shfl_down_sync(~0U, value, gap));
     __syncthreads();
     if (lane % 32 == 0) of_warp[lane / 32] = value;
     __syncthreads();
     value = of_warp[0];
-    for (int warp = 1; warp < kGpuSize / 32; ++warp) value = combine(value, of_warp[warp]);
+    for (int warp = 1; warp < size / 32; ++warp) value = combine(value, of_warp[warp]);
 #endif
     return value;
   }
@@ -57,8 +71,8 @@ struct Team {
 
 /// A kernel's body may depart from these by a member `kTeams`.
 struct TeamPolicy {
-  int size = Team::kGpuSize;  ///< No other can `reduce`.
-  int resident = 0;           ///< On a multiprocessor, at least. That limits their registers.
+  int size = Team::kGpuSize;
+  int resident = 0;  ///< On a multiprocessor, at least. That limits their registers.
 };
 
 /// Adds to a counter that other threads may be adding to.
@@ -76,9 +90,25 @@ HOST_DEVICE void raise_to(double* largest, double value) {
 #ifdef __CUDA_ARCH__
   atomicMax(reinterpret_cast<unsigned long long*>(largest), __double_as_longlong(value));
 #else
-#pragma omp critical(dispatch_raise_to)
-  *largest = value > *largest ? value : *largest;
+  double seen = 0;
+  __atomic_load(largest, &seen, __ATOMIC_RELAXED);
+  while (value > seen && !__atomic_compare_exchange(largest, &seen, &value, true, __ATOMIC_RELAXED,
+                                                    __ATOMIC_RELAXED)) {
+  }
 #endif
+}
+
+/// The same with the largest of a team's values, without a barrier. All threads call it.
+template <class Real>
+HOST_DEVICE void raise_to(double* largest, Real value, [[maybe_unused]] const Team& team) {
+#ifdef __CUDA_ARCH__
+  for (int gap = 16; gap > 0; gap /= 2) {
+    const Real other = __shfl_down_sync(~0U, value, gap);
+    value = other > value ? other : value;
+  }
+  if (team.lane % 32 != 0) return;
+#endif
+  if (value > 0) raise_to(largest, static_cast<double>(value));
 }
 
 }  // namespace dispatch

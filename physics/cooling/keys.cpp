@@ -10,7 +10,7 @@
 #include "physics/input/package_input.hpp"
 #include "physics/input/samples.hpp"
 #include "physics/input/text_table.hpp"
-#include "physics/sources/cooling_curve.hpp"
+#include "physics/cooling/cooling_curve.hpp"
 
 namespace dispatch::input {
 namespace {

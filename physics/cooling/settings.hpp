@@ -17,6 +17,7 @@ struct CoolingSettings final : PackageSettings {
   std::string heating_source, factor_source;  ///< As in CitedFormula.
 
   std::string name() const override { return kName; }
+  std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override { return {kCoolingColumn}; }
   std::vector<CitedFormula> formulas() const override;
   /// Warns if the factor turns negative, as far as it does not depend on the gas.

@@ -37,19 +37,21 @@ class Gatherer {
   /// Makes plane k primitive too.
   template <class Equations>
   SWEEP_LOOP void gather(int k, const Equations equations) {
-    const int layer = direction_of({0, 0, side_of(k, grid_.edge())});
-    const int reach = direction_reach(std::min(kDimensions, 2));
-    for (int direction = layer - reach; direction <= layer + reach; ++direction) {
-      Box box = slab(kDimensions, grid_.edge(), direction, kHalo);
-      box.first[2] = k;
-      if (sides_of(direction)[0] == 0) {
-        copy_in<kWidth>(views_.blocks[direction], box);
-      } else {
-        copy_in<std::min(kWidth, kHalo)>(views_.blocks[direction], box);
-      }
-    }
     auto& primitives = work_.primitives[k];
+    auto& normal_slopes = work_.normal_slopes[k];
     const auto grid = grid_;
+    for_plane_of_views<kWidth>(views_, grid.edge(), k, [&]<class Part>(const auto& view, const Int3& at) {
+      State<Part, 3> slopes{};
+      primitives.put(grid.entry(at), State<Part, Shape::kVariables>::from([&](int n) {
+                       const int axis = Shape::face_axis(n);
+                       const Part lower = load_as<Part>(&view.at(n, at, axis));
+                       if (axis == kCellCentred) return lower;
+                       const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
+                       slopes[axis] = normal_half_slope(lower, upper);
+                       return between_faces(lower, upper);
+                     }));
+      if constexpr (Shape::kFaces > 0) normal_slopes.put(grid.entry(at), slopes);
+    });
     grid.for_entries(grid.plane(k, kHalo, kHalo), [&](int c) {
       primitives.put(c, equations.primitive(primitives.template get<PackOf<Real, kWidth>>(c)));
     });
@@ -66,26 +68,6 @@ class Gatherer {
   }
 
  private:
-  template <int Width>
-  HOST_DEVICE void copy_in(const Block<Real> view, const Box& box) {
-    using Part = PackOf<Real, Width>;
-    auto& primitives = work_.primitives[box.first[2]];
-    auto& normal_slopes = work_.normal_slopes[box.first[2]];
-    const auto grid = grid_;
-    for_packs<Width>(box, [&](const Int3& at) {
-      State<Part, 3> slopes{};
-      primitives.put(grid.entry(at), State<Part, Shape::kVariables>::from([&](int n) {
-                       const int axis = Shape::face_axis(n);
-                       const Part lower = load_as<Part>(&view.at(n, at, axis));
-                       if (axis == kCellCentred) return lower;
-                       const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
-                       slopes[axis] = normal_half_slope(lower, upper);
-                       return between_faces(lower, upper);
-                     }));
-      if constexpr (Shape::kFaces > 0) normal_slopes.put(grid.entry(at), slopes);
-    });
-  }
-
   PlaneGrid<Real, kDimensions> grid_;
   Workspace<Shape>& work_;
   Views<Shape> views_;

@@ -6,6 +6,8 @@
 #include "physics/cpu/induction.hpp"
 #include "physics/cpu/sweeps.hpp"
 #include "physics/dual_energy/face_gas.hpp"
+#include "physics/kernels/launch.hpp"
+#include "physics/kernels/measure_rates.hpp"
 
 namespace dispatch {
 
@@ -21,7 +23,8 @@ class Sweep {
   using Grid = PlaneGrid<Real, kDimensions>;
 
  public:
-  Sweep(const Scheme& scheme, const PatchTable& table, int patch, int scratch_slot)
+  Sweep(const Scheme& scheme, const CoupledFields& coupled, const PatchTable& table, int patch,
+        int scratch_slot)
       : scheme_(scheme),
         table_(table),
         patch_(patch),
@@ -32,9 +35,9 @@ class Sweep {
         recorder_{table, table.records[patch].slot, table.records[patch].register_faces},
         start_(table.start<Real>(table.records[patch])),
         end_(table.end<Real>(table.records[patch])),
-        mass_fluxes_(table.mass_fluxes<Real, kDimensions>(scratch_slot)),
-        face_gas_(table, scratch_slot),
-        accelerations_(table.accelerations<Real>(scratch_slot)) {}
+        mass_fluxes_(table.on_faces<Real, kDimensions>(scratch_slot, coupled.mass_flux)),
+        face_gas_(table, scratch_slot, coupled),
+        accelerations_(table.in_cells<Real>(scratch_slot, coupled.acceleration)) {}
 
   void run() {
     if constexpr (kDimensions == 3) {
@@ -106,7 +109,7 @@ class Sweep {
     const auto at_origin = Accelerations<V, Real>::in(accelerations_, {0, 0, k});
     grid.for_entries(grid.plane(k, sides, sides), [&](int c) {
       Accelerations<V, Real> gravity = at_origin;
-      if (gravity.at_cell != nullptr) gravity.at_cell += c - grid.entry({});
+      if (gravity.acts()) gravity.at_cell += c - grid.entry({});
       const auto neighbour = [&](int axis, int side) {
         return primitives[axis == 2 ? 1 + side : 1]->template get<V>(c + side * grid.step(axis));
       };
@@ -190,15 +193,10 @@ class Sweep {
         store_to(&mass_fluxes_.at(Axis, at), fluxes.template get<V>(grid_.entry(at), 0));
       });
     }
-    for (int side = 0; side < 2 && recorder_.faces != 0; ++side) {
-      Box surface = table_.layout.register_box(Axis, side);
-      if (Axis == 2 && surface.first[2] != k) continue;
-      surface.first[2] = k;
-      surface.size[2] = 1;
-      for_each_cell(surface, Team{}, [&](const Int3& at) {
-        recorder_.flux(Axis, at, fluxes.template get<Real>(grid_.entry(at)));
-      });
-    }
+    if (recorder_.faces == 0) return;
+    for_surface_in_plane(table_.layout, Axis, k, [&](const Int3& at) {
+      recorder_.flux(Axis, at, fluxes.template get<Real>(grid_.entry(at)));
+    });
   }
 
   /// The faces of the plane must be up to date, since the new rate depends on them.
@@ -249,18 +247,29 @@ class Sweep {
 
 template <class Equations, InstructionSet Set>
 void CpuSweeps<Equations, Set>::advance(const Equations& equations,
-                                        typename Equations::Real steepness, const PatchTable& table,
+                                        typename Equations::Real steepness,
+                                        const CoupledFields& coupled, const PatchTable& table,
                                         const Bunch& bunch) {
   const FlushSubnormals flushing;
   const auto sweep_all = [&]<class Scheme>(const Scheme& scheme) {
     for (int item = 0; item < bunch.count; ++item) {
-      Sweep<Scheme>(scheme, table, bunch.patches[item], bunch.first_scratch + item).run();
+      Sweep<Scheme>(scheme, coupled, table, bunch.patches[item], bunch.first_scratch + item).run();
     }
   };
   switch (table.layout.dimensions) {
     case 1: return sweep_all(MusclHancock<Equations, 1>{equations, steepness});
     case 2: return sweep_all(MusclHancock<Equations, 2>{equations, steepness});
     default: return sweep_all(MusclHancock<Equations, 3>{equations, steepness});
+  }
+}
+
+template <class Equations, InstructionSet Set>
+void CpuSweeps<Equations, Set>::measure(const Equations& equations, const Job& job, Moment moment) {
+  using V = RowPack<typename Equations::Real>;
+  switch (job.table.layout.dimensions) {
+    case 1: return launch<MeasureRates<Equations, 1, V>>(job, equations, moment);
+    case 2: return launch<MeasureRates<Equations, 2, V>>(job, equations, moment);
+    default: return launch<MeasureRates<Equations, 3, V>>(job, equations, moment);
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "patches/table.hpp"
 #include "physics/cpu/instruction_set.hpp"
+#include "physics/job.hpp"
+#include "physics/numerics/coupled_fields.hpp"
 
 // cmake/sweeps.cmake sets it for the wider copies.
 #ifndef DISPATCH_SWEEPS_FOR
@@ -15,20 +16,30 @@ namespace dispatch {
 template <class Equations, InstructionSet Set = InstructionSet::DISPATCH_SWEEPS_FOR>
 struct CpuSweeps {
   static void advance(const Equations& equations, typename Equations::Real steepness,
-                      const PatchTable& table, const Bunch& bunch);
+                      const CoupledFields& coupled, const PatchTable& table, const Bunch& bunch);
+  static void measure(const Equations& equations, const Job& job, Moment moment);
 };
 
+/// The copy of those functions that suits the processor.
 template <class Equations>
-using CpuAdvance = decltype(&CpuSweeps<Equations>::advance);
+struct ChosenSweeps {
+  decltype(&CpuSweeps<Equations>::advance) advance;
+  decltype(&CpuSweeps<Equations>::measure) measure;
 
-template <class Equations>
-CpuAdvance<Equations> chosen_cpu_advance() {
+  ChosenSweeps() {
+    take<InstructionSet::common>();
 #ifdef DISPATCH_WIDER_SWEEPS
-  const InstructionSet set = chosen_sweep_copy().set;
-  if (set == InstructionSet::avx512) return CpuSweeps<Equations, InstructionSet::avx512>::advance;
-  if (set == InstructionSet::avx2) return CpuSweeps<Equations, InstructionSet::avx2>::advance;
+    if (chosen_sweep_copy().set == InstructionSet::avx2) take<InstructionSet::avx2>();
+    if (chosen_sweep_copy().set == InstructionSet::avx512) take<InstructionSet::avx512>();
 #endif
-  return CpuSweeps<Equations>::advance;
-}
+  }
+
+ private:
+  template <InstructionSet Set>
+  void take() {
+    advance = CpuSweeps<Equations, Set>::advance;
+    measure = CpuSweeps<Equations, Set>::measure;
+  }
+};
 
 }  // namespace dispatch

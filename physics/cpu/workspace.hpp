@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "patches/domain.hpp"
-#include "patches/layout.hpp"
+#include "patches/table.hpp"
 #include "physics/numerics/pack.hpp"
 
 // Every loop of a sweep is one function with the formulas inlined into it.
@@ -15,13 +14,10 @@ namespace dispatch {
 
 constexpr int kCacheLine = 64;
 
-template <class Real>
-constexpr int kPackWidth = DISPATCH_VECTORISE ? kVectorBytes / sizeof(Real) : 1;
-
 /// Numbers the cells of a plane and its halo, row after row, and loops over them.
-template <class Real, int Dimensions>
+template <class Real, int Dimensions, int Width = kPackWidth<Real>>
 class PlaneGrid {
-  static constexpr int kWidth = kPackWidth<Real>;
+  static constexpr int kWidth = Width;
   static constexpr int kWidest = kLargestPatch + 2 * kHalo;
   /// The entry of the patch's first cell. It leaves room below, and begins a cache line.
   static constexpr int kOrigin = 128;
@@ -78,6 +74,37 @@ HOST_DEVICE void for_packs(const Box& box, const Body& body) {
     for (int i = 0; i < box.size[0]; i += Width) {
       body(box.first + Int3{std::min(i, box.size[0] - Width), j, 0});
     }
+  }
+}
+
+/// Calls `body.operator()<Part>(view, first cell)` for the packs that cover plane k of a patch and
+/// its halo. The halo along x takes narrower ones.
+template <int Width, class Shape, class Body>
+HOST_DEVICE void for_plane_of_views(const Views<Shape>& views, int edge, int k, const Body& body) {
+  const int layer = direction_of({0, 0, side_of(k, edge)});
+  const int reach = direction_reach(std::min(Shape::kDimensions, 2));
+  for (int direction = layer - reach; direction <= layer + reach; ++direction) {
+    Box box = slab(Shape::kDimensions, edge, direction, kHalo);
+    box.first[2] = k;
+    const auto visit = [&, view = views.blocks[direction]]<int Lanes>() {
+      for_packs<Lanes>(box, [&](const Int3& at) {
+        body.template operator()<PackOf<typename Shape::Real, Lanes>>(view, at);
+      });
+    };
+    sides_of(direction)[0] == 0 ? visit.template operator()<Width>()
+                                : visit.template operator()<std::min(Width, kHalo)>();
+  }
+}
+
+/// Visits the faces of plane k that are normal to `axis` and lie on the patch's surface.
+template <class Body>
+HOST_DEVICE void for_surface_in_plane(const Layout& layout, int axis, int k, const Body& body) {
+  for (int side = 0; side < 2; ++side) {
+    Box surface = layout.register_box(axis, side);
+    if (axis == 2 && surface.first[2] != k) continue;
+    surface.first[2] = k;
+    surface.size[2] = 1;
+    for_each_cell(surface, Team{}, body);
   }
 }
 

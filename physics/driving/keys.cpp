@@ -3,7 +3,7 @@
 
 #include "physics/driving/settings.hpp"
 #include "physics/input/package_input.hpp"
-#include "physics/sources/random_force.hpp"
+#include "physics/driving/random_force.hpp"
 
 namespace dispatch::input {
 namespace {

@@ -20,6 +20,7 @@ struct DrivingSettings final : PackageSettings {
   std::int64_t seed = 0;
 
   std::string name() const override { return kName; }
+  std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override { return {kDrivingColumn}; }
   std::map<std::string, std::string> fixed_values() const override;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "physics/extension/law.hpp"
+#include "physics/package.hpp"
 #include "physics/solver_for.hpp"
 
 namespace dispatch {
@@ -67,16 +68,17 @@ struct ApplySource {
 };
 
 template <template <class> class Source, class Real>
-class SourceTermOf final : public SourceTerm {
+class SourceTermOf final : public Package {
  public:
   explicit SourceTermOf(const SolverSettings& settings)
       : source_(constructed<Source<Real>>(settings)) {}
 
-  void apply(const Job& job) const override {
+  Effect after_substep(const Job& job, bool /*ends_step*/) const override {
     launch<ApplySource<Source<Real>, Real>>(job, source_);
+    return Effect::changed;
   }
 
-  Forecast forecast() const override { return Forecast::rates; }
+  Foresight foresight() const override { return Foresight::rates; }
   bool varies_in_time() const override { return true; }
   void foresee(const Job& job, const Solver& solver, double span) const override {
     launch<ApplySource<Source<Real>, Real>>(job, source_, span);
@@ -104,9 +106,9 @@ void add_source() {
   }
   Model model = *found;
   name_after<Source<double>>(model);
-  model.source_terms.emplace_back([](const SolverSetup& setup) {
-    return with_real(setup.settings.precision, [&](auto sample) -> std::unique_ptr<SourceTerm> {
-      return std::make_unique<SourceTermOf<Source, decltype(sample)>>(setup.settings);
+  model.source_terms.emplace_back([](const PackageSetup& setup) {
+    return with_real(setup.solver.precision, [&](auto sample) -> std::unique_ptr<Package> {
+      return std::make_unique<SourceTermOf<Source, decltype(sample)>>(setup.solver);
     });
   });
   add_model(std::move(model));

@@ -106,7 +106,7 @@ struct LawEquations {
     if constexpr (Scalar<V>) {
       return function(state, more...);
     } else {
-      constexpr int kLanes = sizeof(V) / sizeof(Real);
+      constexpr int kLanes = kLanesOf<V>;
       constexpr int kResults = sizeof(function(One{}, lane_state(more, 0)...)) / sizeof(Real);
       std::array<std::array<Real, kLanes>, kResults> results;
       NO_UNROLL

@@ -11,20 +11,24 @@ namespace dispatch {
 constexpr int kMaxStateVariables = 16;
 constexpr int kFormulaStack = 16;  ///< The parser refuses a formula that holds more values at once.
 
+/// The model's primitive variables, then the scalars' mass fractions.
+using FormulaState = std::array<double, kMaxStateVariables>;
+
 /// Where a formula is evaluated.
 struct FormulaPoint {
   Double3 position{};  ///< 0 on unused axes, so that `r` ignores them.
   double time = 0;
   double dx = 0;
   double level = 0;
-  std::array<double, kMaxStateVariables> state{};  ///< The model's variables, then the scalars.
+  FormulaState state{};
 };
 
 /// Each takes its operands off a stack and pushes its result. They are ordered by operand count.
 enum class Operation : std::int32_t {
   // clang-format off
   constant, x, y, z, radius, time, dx, level, state,
-  negate, square, logical_not, abs, sqrt, exp, log, log10, sin, cos, tan, tanh, noise,
+  negate, square, logical_not, abs, sqrt, inverse_sqrt,
+  exp, log, log10, sin, cos, tan, tanh, noise,
   add, subtract, multiply, divide, power, min, max, atan2,
   less, less_equal, greater, greater_equal, equal, not_equal, logical_and, logical_or,
   select,  ///< Operands: otherwise, condition, then. So a chain of cases needs no more stack.
@@ -46,14 +50,15 @@ struct Instruction {
 
 namespace interpreter {
 
-/// Never fused into a sum, which would round x^2 + y^2 and y^2 + x^2 differently.
-HOST_DEVICE double square(double value) {
+// Never fused, which would round x^2 + y^2 and y^2 + x^2 differently.
 #ifdef __CUDA_ARCH__
-  return __dmul_rn(value, value);
+HOST_DEVICE double times(double a, double b) { return __dmul_rn(a, b); }
+HOST_DEVICE double inverse_sqrt(double value) { return ::rsqrt(value); }
 #else
-  return value * value;
+HOST_DEVICE double times(double a, double b) { return a * b; }
+HOST_DEVICE double inverse_sqrt(double value) { return 1 / std::sqrt(value); }
 #endif
-}
+HOST_DEVICE double square(double value) { return times(value, value); }
 
 /// Stirs the bits of `value` into `hash`, with the constants of SplitMix64.
 HOST_DEVICE std::uint64_t stir(std::uint64_t hash, double value) {
@@ -94,6 +99,7 @@ HOST_DEVICE double apply(Operation operation, double a, const FormulaPoint& at) 
     case Operation::logical_not: return std::isnan(a) ? a : static_cast<double>(a == 0);
     case Operation::abs: return std::fabs(a);
     case Operation::sqrt: return std::sqrt(a);
+    case Operation::inverse_sqrt: return inverse_sqrt(a);
     case Operation::exp: return std::exp(a);
     case Operation::log: return std::log(a);
     case Operation::log10: return std::log10(a);
@@ -120,15 +126,18 @@ HOST_DEVICE bool holds(Operation test, double a, double b) {
 
 /// NaN gives NaN, unless the left side of `and` or `or` has already settled the answer.
 HOST_DEVICE double apply(Operation operation, double a, double b) {
+  switch (operation) {
+    case Operation::add: return a + b;
+    case Operation::subtract: return a - b;
+    case Operation::multiply: return times(a, b);
+    case Operation::divide: return a / b;
+    default: break;
+  }
   if (std::isnan(a)) return a;
   if (operation == Operation::logical_and && a == 0) return 0;
   if (operation == Operation::logical_or && a != 0) return 1;
   if (std::isnan(b)) return b;
   switch (operation) {
-    case Operation::add: return a + b;
-    case Operation::subtract: return a - b;
-    case Operation::multiply: return a * b;
-    case Operation::divide: return a / b;
     case Operation::power: return std::pow(a, b);
     case Operation::min: return b < a ? b : a;
     case Operation::max: return b > a ? b : a;

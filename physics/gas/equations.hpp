@@ -2,15 +2,19 @@
 #pragma once
 
 #include "physics/gas/isothermal_riemann.hpp"
-#include "physics/model.hpp"
 
 namespace dispatch {
 
 template <class Gas>
 struct GasEquations : Gas {
+  /// What NVRTC includes to compile kernels for these equations.
+  static constexpr const char* kHeader = "physics/gas/equations.hpp";
+
   bool always_hll;
 
-  explicit GasEquations(const SolverSettings& settings)
+  /// From SolverSettings, which NVRTC cannot read.
+  template <class Settings>
+  explicit GasEquations(const Settings& settings)
       : Gas(settings.parameters.at(Gas::kParameter)), always_hll(settings.riemann == "hll") {}
 
   bool has_default_choices() const { return !always_hll; }

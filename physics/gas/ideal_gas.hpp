@@ -188,8 +188,9 @@ struct IdealGas {
   }
 
   /// The thermal energy that survives rounding beside an ordered one.
-  HOST_DEVICE static Real least_heat(Real ordered) {
-    return 32 * std::numeric_limits<Real>::epsilon() * ordered;
+  template <class V>
+  HOST_DEVICE static V least_heat(const V& ordered) {
+    return V(32 * std::numeric_limits<Real>::epsilon()) * ordered;
   }
   HOST_DEVICE Real internal_energy(const Values<Real>& w) const {
     return w[kPressure] * inverse_gamma_less_one;

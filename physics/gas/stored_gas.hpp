@@ -1,47 +1,66 @@
-// The stored variables of a gas, for kernels that learn its layout at run time.
+// The stored variables of a gas, for kernels that learn its layout at run time. V is a number, or a
+// SIMD pack of the cells from `at` on.
 #pragma once
 
-#include "patches/layout.hpp"
 #include "physics/gas/ideal_gas.hpp"
+#include "physics/numerics/cfl_rate.hpp"
 
 namespace dispatch::stored_gas {
 
 constexpr int kDensity = 0, kMomentum = 1, kEnergy = 4;
 
 /// Its formulas serve every gas, since one without a field has a field of zero.
-template <class Real>
-using Gas = IdealGas<Real, true>;
-template <class Real>
-using Conserved = State<Real, Gas<Real>::kVariables>;
+template <class V>
+using Gas = IdealGas<RealOf<V>, true>;
+template <class V>
+using Conserved = State<V, Gas<V>::kVariables>;
 
 /// Of gas without heat or a field.
-template <class Real>
-HOST_DEVICE Conserved<Real> moving(const State<Real, 4>& density_and_momentum) {
-  return Conserved<Real>::from([&](int n) { return n < kEnergy ? density_and_momentum[n] : 0; });
+template <class V>
+HOST_DEVICE Conserved<V> moving(const State<V, 4>& density_and_momentum) {
+  return Conserved<V>::from([&](int n) { return n < kEnergy ? density_and_momentum[n] : V(0); });
 }
 
-/// Adds a cell's energy and field to `u`. The gas must store an energy.
-template <class Real>
-HOST_DEVICE Conserved<Real> with_energy(Conserved<Real> u, const Layout& layout,
-                                        const Block<Real>& state, const Int3& at) {
-  u[kEnergy] = state.at(kEnergy, at);
+/// Adds a cell's field to `u`.
+template <class V, class Real>
+HOST_DEVICE Conserved<V> with_field(Conserved<V> u, const Layout& layout, const Block<Real>& state,
+                                    const Int3& at) {
+  if (!layout.staggered) return u;
   UNROLL
-  for (int n = Gas<Real>::kField; n < Gas<Real>::kVariables; ++n) {
-    if (layout.staggered) u[n] = layout.at_centre(state, n, at);
+  for (int axis = 0; axis < 3; ++axis) {
+    const int n = layout.face_variable(axis);
+    u[Gas<V>::kField + axis] = axis < layout.dimensions ? centred<V>(state, n, at, axis)
+                                                        : centred<V>(state, n, at, kCellCentred);
   }
   return u;
 }
 
-template <class Real>
-HOST_DEVICE State<Real, 4> density_and_momentum(const Block<Real>& state, const Int3& at) {
-  return State<Real, 4>::from([&](int n) { return state.at(n, at); });
+/// Adds its energy too. The gas must store one.
+template <class V, class Real>
+HOST_DEVICE Conserved<V> with_energy(Conserved<V> u, const Layout& layout, const Block<Real>& state,
+                                     const Int3& at) {
+  u[kEnergy] = load_as<V>(&state.at(kEnergy, at));
+  return with_field(u, layout, state, at);
+}
+
+template <class V, class Real>
+HOST_DEVICE State<V, 4> density_and_momentum(const Block<Real>& state, const Int3& at) {
+  return State<V, 4>::from([&](int n) { return load_as<V>(&state.at(n, at)); });
 }
 
 /// The gas must store an energy.
+template <class V, class Real>
+HOST_DEVICE Conserved<V> conserved(const Layout& layout, const Block<Real>& state, const Int3& at) {
+  return with_energy(moving(density_and_momentum<V>(state, at)), layout, state, at);
+}
+
+/// For `cfl_rate` in three dimensions: 0 along an unused axis.
 template <class Real>
-HOST_DEVICE Conserved<Real> conserved(const Layout& layout, const Block<Real>& state,
-                                      const Int3& at) {
-  return with_energy(moving(density_and_momentum(state, at)), layout, state, at);
+HOST_DEVICE std::array<Real, 3> inverse_dx_of(const PatchTable& table, const PatchRecord& record) {
+  const auto along = [&](int axis) {
+    return static_cast<Real>(axis < table.layout.dimensions ? table.inverse_dx(record, axis) : 0);
+  };
+  return {along(0), along(1), along(2)};
 }
 
 }  // namespace dispatch::stored_gas

@@ -5,16 +5,17 @@
 
 #include <utility>
 
+#include "physics/gpu/fused_work.hpp"
 #include "physics/gpu/induction.hpp"
 #include "physics/gpu/recording.hpp"
 #include "physics/gpu/rim.hpp"
 
 namespace dispatch {
 
-/// Without `General` there must be neither gravity nor dual energy.
-template <class Scheme, int PlaneEntries, bool General>
+template <class Plan>
 class Column {
  public:
+  using Scheme = typename Plan::Scheme;
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
@@ -23,25 +24,32 @@ class Column {
   static constexpr bool kHasEdges = Shape::kFaces > 1;
 
   /// The last threads, which have the least to do, also load the rim.
-  HOST_DEVICE Column(const Scheme& scheme, const Site<Shape, PlaneEntries>& site, int thread)
+  HOST_DEVICE Column(const Scheme& scheme, const Site<Plan>& site, int thread)
       : scheme_(scheme),
         at_(site, thread),
         rim_(site, site.tile.threads() - 1 - thread),
-        induction_(at_) {}
+        induction_(at_),
+        fused_(scheme.equations, at_) {}
 
   HOST_DEVICE Real rate() const { return rate_; }
+  HOST_DEVICE Unconserved<double> added() const { return fused_.added(); }
   /// Only if kHasEdges.
-  HOST_DEVICE Induction<Shape, PlaneEntries>& induction() { return induction_; }
+  HOST_DEVICE Induction<Plan>& induction() { return induction_; }
 
   // Loads are issued well before their values are needed.
 
-  HOST_DEVICE void fetch_cell(int k) { fetched_ = Cell<Shape>::read(at_.view(k), at_.cell(k)); }
+  HOST_DEVICE void fetch_cell(int k) {
+    fetched_ = Cell<Shape>::read(at_.view(k), at_.cell(k));
+    fused_.fetch_cell(k);
+  }
   HOST_DEVICE void fetch_rim(int k) {
     if constexpr (!kCrowded<Shape>) rim_.fetch(k);
   }
   HOST_DEVICE void fetch_old_cell(int k) {
     forget(old_);
+    fused_.forget_old_cell();
     if (!at_.in_tile() || k < 0) return;
+    fused_.fetch_old_cell(k);
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
       if (Shape::face_axis(n) == kCellCentred) old_[n] = at_.start().at(n, at_.cell(k));
@@ -51,6 +59,7 @@ class Column {
   /// Makes the fetched cell the one above.
   HOST_DEVICE void take_fetched() {
     above_ = scheme_.equations.primitive(fetched_.centred());
+    fused_.take_fetched(above_[0]);
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
       normal_slopes_above_[axis] = normal_half_slope(fetched_, axis);
@@ -58,12 +67,14 @@ class Column {
   }
   HOST_DEVICE void keep_as_below() {
     below_ = above_;
+    fused_.keep_as_below();
     normal_slopes_below_ = normal_slopes_above_;
   }
 
   /// Shows the cell above, and the rim, as the next plane.
   HOST_DEVICE void publish_plane() const {
     at_.put(at_.planes.primitives(), above_);
+    fused_.publish_plane();
     UNROLL
     for (int axis = 0; axis < (kHasEdges ? Shape::kFaces : 0); ++axis) {
       at_.put(at_.planes.normal_slopes(axis), State<Real, 1>{normal_slopes_above_[axis]});
@@ -74,6 +85,7 @@ class Column {
   HOST_DEVICE void predict(int k) {
     const Values here = at_.planes.primitives()[at_.entry];
     const auto neighbour = [&](int axis, int side) {
+      if (side == 0) return here;
       if (axis == 2) return side < 0 ? below_ : above_;
       return at_.planes.primitives()[at_.entry + side * at_.step(axis)];
     };
@@ -82,11 +94,10 @@ class Column {
       if (axis == 2 && side < 0) return normal_slopes_below_[n];
       return at_.planes.normal_slopes(n)[at_.entry + side * at_.step(axis)][0];
     };
-    Accelerations<Real, Real> gravity;
-    if constexpr (General) gravity = gravity.in(at_.header.accelerations, at_.cell(k));
-    profile_ = scheme_.predict(here, neighbour, normal_slope, gravity, spacing(), [&](bool) {
+    profile_ = scheme_.predict(here, neighbour, normal_slope, gravity(k), spacing(), [&](bool) {
       if (at_.in_tile() && at_.in_patch(k)) count_up(&at_.table.tally->fallbacks, 1);
     });
+    fused_.predict(k, neighbour, scheme_.steepness);
     below_ = here;
     if constexpr (Shape::kFaces == 3) {
       normal_slopes_below_ = {normal_slope(0, 0, 0), normal_slope(1, 0, 1), 0};
@@ -113,7 +124,10 @@ class Column {
     if (k >= 0 && (kHasEdges || at_.in_tile())) {
       keep_face_gas(2, k, below, above);
       flux = scheme_.flux(2, below, above, spacing());
-      if (k > 0) update_cell(k - 1, flux - floor_flux_);
+      fused_.solve_face(2, below, above, flux[0]);
+      if (k > 0) update_cell(k - 1, floor_flux_, flux);
+    } else {
+      fused_.forget_bottom();
     }
     floor_flux_ = flux;
     if constexpr (kHasEdges) {
@@ -132,27 +146,29 @@ class Column {
           kParksStates<Shape> ? at_.planes.lower_states(axis)[at_.entry] : lower_states_[axis];
       keep_face_gas(axis, k, below, above);
       flux = scheme_.flux(axis, below, above, spacing());
+      fused_.solve_face(axis, below, above, flux[0]);
       if constexpr (kHasEdges) induction_.take_side(axis, flux, courant(axis, flux, below, above));
     }
     if constexpr (kHasEdges) induction_.add_cell_field(flux);
     at_.put(at_.planes.fluxes(axis), flux);
   }
 
-  /// `vertical_outflow` is the flux through the ceiling less that through the floor.
-  HOST_DEVICE void update_cell(int k, const Values& vertical_outflow) {
+  /// From the fluxes through the cell's two faces along z.
+  HOST_DEVICE void update_cell(int k, const Values& bottom_flux, const Values& top_flux) {
     if (!at_.in_tile()) return;
     const auto outflow = [&](int axis) {
-      if (axis == 2) return vertical_outflow;
+      if (axis == 2) return top_flux - bottom_flux;
       const auto fluxes = at_.planes.fluxes(axis);
       return fluxes[at_.entry + at_.step(axis)] - fluxes[at_.entry];
     };
     updated_ = Scheme::update(old_, outflow, spacing());
+    fused_.update_cell(k, old_, updated_, bottom_flux[0] + top_flux[0]);
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
       if (Shape::face_axis(n) == kCellCentred) at_.end().at(n, at_.cell(k)) = updated_[n];
     }
     if constexpr (Shape::kFaces == 1) keep_normal_field();
-    if constexpr (!kHasEdges) rate_ = max(rate_, scheme_.rate(updated_, spacing()));
+    if constexpr (!kHasEdges) complete_cell(k, updated_);
   }
 
   /// Completes the field on the floor of plane k, and with it the cell below, whose rate is now
@@ -160,18 +176,35 @@ class Column {
   HOST_DEVICE void update_floor(int k) {
     if (!at_.in_tile()) return;
     const Values u = induction_.update_floor(k, updated_);
-    if (k > 0) rate_ = max(rate_, scheme_.rate(u, spacing()));
+    if (k > 0) complete_cell(k - 1, u);
   }
 
   /// Needs all faces and edges of plane k.
   HOST_DEVICE void record(int k) const {
     if (k < 0) return;
-    if (at_.table.first_mass_flux != 0) keep_mass_fluxes(at_, k, floor_flux_[0]);
-    if (at_.header.register_faces != 0) keep_surface(at_, k, floor_flux_);
+    if constexpr ((Plan::kOptions & march::kKeepsMassFluxes) != 0) {
+      if (at_.inputs.fields.mass_flux.exists()) keep_mass_fluxes(at_, k, floor_flux_[0]);
+    }
+    if (!at_.table.has_registers || at_.header.register_faces == 0) return;
+    keep_surface(at_, k, floor_flux_);
+    fused_.keep_surface(k);
   }
 
  private:
   HOST_DEVICE const Spacing<Real>& spacing() const { return at_.header.spacing; }
+
+  HOST_DEVICE decltype(auto) gravity([[maybe_unused]] int k) const {
+    if constexpr (Plan::kUsesAnyScratch) {
+      return Accelerations<Real, Real>::in(at_.header.accelerations, at_.cell(k));
+    } else {
+      return (fused_);
+    }
+  }
+
+  HOST_DEVICE void complete_cell(int k, Values u) {
+    fused_.complete_cell(k, u);
+    rate_ = max(rate_, scheme_.rate(u, spacing()));
+  }
 
   HOST_DEVICE Real courant(int axis, const Values& flux, const Values& below,
                            const Values& above) const {
@@ -181,10 +214,10 @@ class Column {
   HOST_DEVICE void keep_face_gas([[maybe_unused]] int axis, [[maybe_unused]] int k,
                                  [[maybe_unused]] const Values& below,
                                  [[maybe_unused]] const Values& above) const {
-    if constexpr (General && Adiabatic<decltype(Scheme::equations)>) {
-      if (at_.table.first_face_velocity == 0 || !at_.stores_face(axis)) return;
+    if constexpr (Plan::kUsesAnyScratch && Adiabatic<decltype(Scheme::equations)>) {
+      if (!at_.inputs.fields.face_velocity.exists() || !at_.stores_face(axis)) return;
       if (axis < 2 && !at_.in_patch(k)) return;
-      at_.header.face_gas.keep(axis, cell_afresh(at_, k), below, above);
+      at_.header.face_gas.keep(axis, at_.cell_afresh(k), below, above);
     }
   }
 
@@ -199,9 +232,10 @@ class Column {
   }
 
   Scheme scheme_;
-  Station<Shape, PlaneEntries> at_;
-  RimCell<Shape, PlaneEntries> rim_;
-  Induction<Shape, PlaneEntries> induction_;
+  Station<Plan> at_;
+  RimCell<Plan> rim_;
+  Induction<Plan> induction_;
+  FusedWork<Plan> fused_;
 
   Cell<Shape> fetched_{};
   Values below_{}, above_{};  ///< Primitive.

@@ -7,15 +7,16 @@
 
 namespace dispatch {
 
-template <class Shape, int PlaneEntries>
+template <class Plan>
 class Induction {
+  using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
   using Four = State<Real, 4>;
   static constexpr int kDimensions = Shape::kDimensions;
 
  public:
-  HOST_DEVICE explicit Induction(const Station<Shape, PlaneEntries>& station) : at_(station) {}
+  HOST_DEVICE explicit Induction(const Station<Plan>& station) : at_(station) {}
 
   HOST_DEVICE void fetch_old_face(int axis, int k) {
     forget(old_faces_[axis]);
@@ -135,7 +136,7 @@ class Induction {
     return field;
   }
 
-  Station<Shape, PlaneEntries> at_;
+  Station<Plan> at_;
   std::array<Real, 3> old_faces_{};
   Real cell_field_ = 0;  ///< Ez.
   /// On the lower faces along x and y: Ey and Ex.

@@ -101,7 +101,7 @@ HOST_DEVICE void cover_plane(Threads& threads) {
     }
   });
   threads.each([&](Column& column) {
-    column.update_cell(0, {});
+    column.update_cell(0, {}, {});
     if constexpr (Column::kHasEdges) column.induction().solve_vertical_edge();
     column.record(0);
   });

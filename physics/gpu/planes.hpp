@@ -1,7 +1,8 @@
 // What the columns of a tile show each other in shared memory.
 #pragma once
 
-#include "patches/state.hpp"
+#include "physics/gpu/plan.hpp"
+#include "physics/gpu/tile.hpp"
 
 namespace dispatch {
 
@@ -57,6 +58,10 @@ constexpr int kSidesOf = Shape::kDimensions > 1 ? 2 : 1;
 template <class Shape>
 constexpr bool kCrowded = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
 
+/// Beyond those of a tile's columns.
+template <class Shape>
+constexpr int kRimThreads = kCrowded<Shape> ? kWarp : 0;
+
 /// Whether a column keeps its own lower face states here too, to make room for early loads.
 template <class Shape>
 constexpr bool kParksStates = kCrowded<Shape> || (Shape::kDimensions == 3 && Shape::kFaces == 0);
@@ -64,9 +69,9 @@ constexpr bool kParksStates = kCrowded<Shape> || (Shape::kDimensions == 3 && Sha
 template <class Shape>
 constexpr int kStatePlanes = kParksStates<Shape> ? 7 : 1 + 2 * kSidesOf<Shape>;
 
-/// The bytes that all planes take for each entry.
+/// The bytes that the solver's own planes take for each entry.
 template <class Shape>
-constexpr int entry_bytes() {
+HOST_DEVICE constexpr int entry_bytes() {
   const int for_edges = Shape::kFaces == 3 ? 16 : Shape::kFaces == 2 ? 8 : 0;
   return (kStatePlanes<Shape> * Shape::kVariables + for_edges) *
          static_cast<int>(sizeof(typename Shape::Real));
@@ -74,17 +79,19 @@ constexpr int entry_bytes() {
 
 /// No phase of a kernel both writes a plane and reads another column's entry in it. The size of a
 /// plane is a constant, so that its address takes no register.
-template <class Shape, int Entries>
+template <class Plan>
 class Planes {
+  using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
   static constexpr int kVariables = Shape::kVariables;
   static constexpr int kSides = kSidesOf<Shape>;
   static constexpr int kForStates = kStatePlanes<Shape> * kVariables;
-  static_assert(Entries % 4 == 0, "planes must stay aligned for 16-byte accesses");
+  static constexpr int kForSolver = entry_bytes<Shape>() / sizeof(Real);
+  static_assert(Plan::kEntries % 4 == 0, "planes must stay aligned for 16-byte accesses");
 
   template <int Size>
-  HOST_DEVICE Plane<Real, Size, Entries> at(int first) const {
-    return Plane<Real, Size, Entries>(data_ + first * Entries);
+  HOST_DEVICE Plane<Real, Size, Plan::kEntries> at(int first) const {
+    return Plane<Real, Size, Plan::kEntries>(data_ + first * Plan::kEntries);
   }
 
   Real* data_;
@@ -109,6 +116,16 @@ class Planes {
   HOST_DEVICE auto floor_edges() const { return at<4>(kForStates + 4); }
   /// For the edge along x or y: E and the Courant number on the floor, and E below and above it.
   HOST_DEVICE auto floor_fields(int along) const { return at<4>(kForStates + 8 + 4 * along); }
+
+  // Of fused packages. FusedCounts says what they hold.
+  HOST_DEVICE auto extras() const { return at<Plan::kExtras>(kForSolver); }
+  HOST_DEVICE auto scalar_lines(int axis) const {
+    return at<Plan::kLines>(kForSolver + Plan::kExtras + axis * Plan::kLines);
+  }
+  HOST_DEVICE auto carried_fluxes(int axis) const {
+    constexpr int kFirst = kForSolver + Plan::kExtras + kSides * Plan::kLines;
+    return at<Plan::kCarriedFluxes>(kFirst + axis * Plan::kCarriedFluxes);
+  }
 };
 
 }  // namespace dispatch

@@ -4,22 +4,20 @@
 #include <algorithm>
 
 #include "physics/gpu/planes.hpp"
-#include "physics/gpu/tile.hpp"
+#include "physics/gpu/tile_choice.hpp"
 
 namespace dispatch {
 
 /// Every card from sm_75 on has this much shared memory for a block.
 constexpr int kLeastSharedMemory = 64 * 1024;
 
-/// Beyond those of a tile's columns.
-template <class Shape>
-constexpr int kRimThreads = kCrowded<Shape> ? kWarp : 0;
+/// Besides the planes: in the program's own copies, and in one that is fused.
+constexpr int kHeaderBytes = 1280, kFusedHeaderBytes = 4608;
 
 /// `Compact` limits fit any card. The others need all the shared memory that their planes take.
 template <class Shape, bool Compact>
 constexpr TileLimits tile_limits() {
   if (Shape::kDimensions == 1) return {64, 8, 44};
-  constexpr int kHeaderBytes = 1024;
   constexpr bool kLarge = kParksStates<Shape> && sizeof(typename Shape::Real) == 8;
   constexpr int kRoomy = kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
   constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;

@@ -7,21 +7,11 @@
 
 namespace dispatch {
 
-/// Keeps the address arithmetic of a rare branch from being hoisted into everyone's registers.
-template <class Shape, int PlaneEntries>
-HOST_DEVICE Int3 cell_afresh(const Station<Shape, PlaneEntries>& station, int k) {
-  Int3 at = station.cell(k);
-#ifdef __CUDA_ARCH__
-  asm volatile("" : "+r"(at[0]), "+r"(at[1]));
-#endif
-  return at;
-}
-
 /// For scalars and gravity.
-template <class Shape, int PlaneEntries>
-HOST_DEVICE void keep_mass_fluxes(const Station<Shape, PlaneEntries>& station, int k,
+template <class Plan, class Shape = typename Plan::Shape>
+HOST_DEVICE void keep_mass_fluxes(const Station<Plan>& station, int k,
                                   typename Shape::Real through_floor) {
-  const Int3 at = cell_afresh(station, k);
+  const Int3 at = station.cell_afresh(k);
   const OnFaces<typename Shape::Real, Shape::kDimensions> fluxes{station.header.mass_fluxes,
                                                                  station.edge()};
   UNROLL
@@ -32,13 +22,13 @@ HOST_DEVICE void keep_mass_fluxes(const Station<Shape, PlaneEntries>& station, i
 }
 
 /// For flux corrections: the fluxes and edge fields on the patch's surface.
-template <class Shape, int PlaneEntries>
-HOST_DEVICE void keep_surface(const Station<Shape, PlaneEntries>& station, int k,
+template <class Plan, class Shape = typename Plan::Shape>
+HOST_DEVICE void keep_surface(const Station<Plan>& station, int k,
                               const typename Shape::Values& through_floor) {
   constexpr bool kHasEdges = Shape::kFaces > 1;
   const FluxRecorder<Shape> recorder{station.table, station.header.slot,
                                      station.header.register_faces};
-  const Int3 at = cell_afresh(station, k);
+  const Int3 at = station.cell_afresh(k);
   const bool has_sides = k < station.edge();
   if (Shape::kDimensions == 3 && station.in_tile()) recorder.flux(2, at, through_floor);
   UNROLL

@@ -1,17 +1,19 @@
 // Loading the rim of a tile, whose cells only give the ring its slopes.
 #pragma once
 
-#include "physics/gpu/station.hpp"
+#include "physics/gpu/extras.hpp"
 
 namespace dispatch {
 
 /// One cell of the rim, in each plane in turn.
-template <class Shape, int PlaneEntries>
+template <class Plan>
 class RimCell {
+  using Shape = typename Plan::Shape;
+
  public:
   /// It does nothing if the rim has no cell of that number.
-  HOST_DEVICE RimCell(const Site<Shape, PlaneEntries>& site, int number)
-      : table_(site.table), header_(site.header), planes_(site.planes) {
+  HOST_DEVICE RimCell(const Site<Plan>& site, int number)
+      : table_(site.table), inputs_(site.inputs), header_(site.header), planes_(site.planes) {
     if (number >= site.tile.rim_size()) return;
     const Tile::Place place = site.tile.rim(number);
     i_ = site.corner.i + place.i;
@@ -21,12 +23,20 @@ class RimCell {
 
   HOST_DEVICE void fetch(int k) {
     forget(fetched_);
-    if (entry_ >= 0) fetched_ = header_.views.read({i_, j_, k}, table_.layout.patch);
+    extras_.begin_plane(k);
+    if (entry_ < 0) return;
+    const Int3 cell{i_, j_, k};
+    const auto& view = header_.views.blocks[direction_of(cell, table_.layout.patch)];
+    fetched_ = Cell<Shape>::read(view, cell);
+    extras_.fetch(header_, inputs_, view, cell);
   }
   template <class Equations>
   HOST_DEVICE void publish(const Equations& equations) const {
     if (entry_ < 0) return;
     planes_.primitives().put(entry_, equations.primitive(fetched_.centred()));
+    if constexpr (Plan::kExtras > 0) {
+      planes_.extras().put(entry_, extras_.take(header_, inputs_, fetched_.values[0], {i_, j_}));
+    }
     UNROLL
     for (int axis = 0; axis < (Shape::kFaces > 1 ? Shape::kFaces : 0); ++axis) {
       planes_.normal_slopes(axis).put(entry_, {normal_half_slope(fetched_, axis)});
@@ -35,19 +45,21 @@ class RimCell {
 
  private:
   const PatchTable& table_;
-  const BlockHeader<Shape>& header_;
-  Planes<Shape, PlaneEntries> planes_;
+  const MarchInputs& inputs_;
+  const BlockHeader<Plan>& header_;
+  Planes<Plan> planes_;
   int i_ = 0, j_ = 0, entry_ = -1;
   Cell<Shape> fetched_{};
+  ExtraValues<Plan> extras_{};
 };
 
 /// Where columns have no registers to spare, a further warp loads the rim. This is a thread of it.
-template <class Shape, int PlaneEntries>
+template <class Plan>
 class RimLoader {
  public:
   static constexpr int kMostCells = 3 * kWarp;
 
-  HOST_DEVICE RimLoader(const Site<Shape, PlaneEntries>& site, int lane)
+  HOST_DEVICE RimLoader(const Site<Plan>& site, int lane)
       : cells_{{{site, lane}, {site, lane + kWarp}, {site, lane + 2 * kWarp}}} {}
 
   /// That of `march_planes_with_edges`.
@@ -68,7 +80,7 @@ class RimLoader {
   }
 
  private:
-  std::array<RimCell<Shape, PlaneEntries>, 3> cells_;
+  std::array<RimCell<Plan>, 3> cells_;
 };
 
 }  // namespace dispatch

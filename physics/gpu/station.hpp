@@ -4,6 +4,7 @@
 #include "physics/dual_energy/face_gas.hpp"
 #include "physics/gpu/planes.hpp"
 #include "physics/gpu/tile.hpp"
+#include "physics/gravity/in_march.hpp"
 #include "physics/numerics/muscl_hancock.hpp"
 
 namespace dispatch {
@@ -22,26 +23,43 @@ HOST_DEVICE void forget(T& values) {
 }
 
 /// What all threads of a block need to know of their patch. In shared memory it takes no registers.
-template <class Shape>
+template <class Plan>
 struct BlockHeader {
+  using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
 
   Views<Shape> views;
-  Block<Real> accelerations;
+  Block<Real> accelerations, slope_excesses;
   FaceGas<Real, Shape::kDimensions> face_gas;
   Spacing<Real> spacing;
   Real *start, *end, *mass_fluxes;
   std::byte* slot;
   unsigned register_faces;
+  // For fused packages.
+  std::uint8_t* warm;
+  Fall<Real> fall;
+  std::conditional_t<(Plan::kOptions & march::kFormulaFeed) != 0, FormulaFeed<Real>,
+                     StoredFeed<Real>>
+      feed;
 
   /// The team must synchronise before reading.
-  HOST_DEVICE void fill(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
-    views.find(table, patch, scratch_slot, team);
-    if (team.lane != team.size - 1) return;
+  HOST_DEVICE void fill(const PatchTable& table, const MarchInputs& inputs, int patch,
+                        int scratch_slot, const Team& team) {
     const PatchRecord& record = table.records[patch];
-    mass_fluxes = table.mass_fluxes<Real, Shape::kDimensions>(scratch_slot).data;
-    accelerations = table.accelerations<Real>(scratch_slot);
-    face_gas = {table, scratch_slot};
+    const CoupledFields& fields = inputs.fields;
+    views.find(table, patch, scratch_slot, team);
+    if constexpr (Plan::kHasGravity) feed.find(table, record, scratch_slot, inputs, team);
+    if (team.lane != team.size - 1) return;
+    mass_fluxes = table.on_faces<Real, Shape::kDimensions>(scratch_slot, fields.mass_flux).data;
+    if constexpr (Plan::kUsesAnyScratch) {
+      accelerations = table.in_cells<Real>(scratch_slot, fields.acceleration);
+      face_gas = {table, scratch_slot, fields};
+    }
+    if constexpr (Plan::kScalars > 0) {
+      slope_excesses = table.in_cells<Real>(scratch_slot, fields.slope_excess);
+    }
+    if constexpr (Plan::kHasDualEnergy) warm = table.cached<std::uint8_t>(record, fields.warm);
+    if constexpr (Plan::kHasGravity) fall = {table, record, table.dt(record), true};
     spacing = Spacing<Real>::of(table, record);
     start = table.start<Real>(record).data;
     end = table.end<Real>(record).data;
@@ -51,27 +69,30 @@ struct BlockHeader {
 };
 
 /// What the threads of a block have in common.
-template <class Shape, int PlaneEntries>
+template <class Plan>
 struct Site {
   const PatchTable& table;
-  const BlockHeader<Shape>& header;
-  Planes<Shape, PlaneEntries> planes;
+  const MarchInputs& inputs;
+  const BlockHeader<Plan>& header;
+  Planes<Plan> planes;
   Tile tile;
   Tile::Place corner;  ///< Of the tile in the patch.
 };
 
-template <class Shape, int PlaneEntries>
+template <class Plan>
 class Station {
  public:
+  using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
 
   const PatchTable& table;
-  const BlockHeader<Shape>& header;
-  Planes<Shape, PlaneEntries> planes;
+  const MarchInputs& inputs;
+  const BlockHeader<Plan>& header;
+  Planes<Plan> planes;
   int entry = 0;  ///< The column's, in each plane.
 
-  HOST_DEVICE Station(const Site<Shape, PlaneEntries>& site, int thread)
-      : table(site.table), header(site.header), planes(site.planes), pitch_(site.tile.pitch()) {
+  HOST_DEVICE Station(const Site<Plan>& site, int thread)
+      : table(site.table), inputs(site.inputs), header(site.header), planes(site.planes), pitch_(site.tile.pitch()) {
     const Tile& tile = site.tile;
     const bool active = thread < tile.columns();
     // Spare threads follow a column of the lower ring, but write nothing.
@@ -93,6 +114,14 @@ class Station {
 
   HOST_DEVICE int edge() const { return table.layout.patch; }
   HOST_DEVICE Int3 cell(int k) const { return {i_, j_, k}; }
+  /// Keeps the address arithmetic of a rare branch from being hoisted into everyone's registers.
+  HOST_DEVICE Int3 cell_afresh(int k) const {
+    Int3 at = cell(k);
+#ifdef __CUDA_ARCH__
+    asm volatile("" : "+r"(at[0]), "+r"(at[1]));
+#endif
+    return at;
+  }
   /// To the entry of the next column along x or y.
   HOST_DEVICE int step(int axis) const { return axis == 0 ? 1 : pitch_; }
 
@@ -114,8 +143,8 @@ class Station {
   HOST_DEVICE const Block<Real>& view(int k) const {
     return header.views.blocks[static_cast<int>(roles_ >> kRoleBits) + 9 * side_of(k, edge())];
   }
-  HOST_DEVICE Block<Real> start() const { return table.state_in<Shape::kDimensions>(header.start); }
-  HOST_DEVICE Block<Real> end() const { return table.state_in<Shape::kDimensions>(header.end); }
+  HOST_DEVICE Block<Real> start() const { return table.template state_in<Shape::kDimensions>(header.start); }
+  HOST_DEVICE Block<Real> end() const { return table.template state_in<Shape::kDimensions>(header.end); }
 
   template <class Plane, class Entry>
   HOST_DEVICE void put(const Plane& plane, const Entry& values) const {

@@ -3,25 +3,25 @@
 
 #include <utility>
 
-#include "physics/gravity/gravity.hpp"
 #include "physics/gravity/kick.hpp"
+#include "physics/kernels/formula_points.hpp"
 
 namespace dispatch {
 
 /// At a point `offset` cells from the corner of a patch.
 template <class Real>
-HOST_DEVICE State<Real, 3> acceleration_at(const LoadedAcceleration& gravity,
+HOST_DEVICE State<Real, 3> acceleration_at(const LoadedFormulas& gravity,
                                            const PatchTable& table, const PatchRecord& record,
                                            const Double3& offset, double time) {
-  const FormulaPoint point = point_in(table.domain, record.key, offset, time);
-  return State<Real, 3>::from([&](int axis) { return static_cast<Real>(gravity[axis](point)); });
+  return acceleration_of<Real>(gravity(PatchPoints(table, record, time).point_at(offset)));
 }
 
+/// Gravity's share of the mass that refluxing is about to move.
 template <class Real>
 struct KickRefluxedMass {
   PatchTable table;
   Bunch bunch;
-  LoadedAcceleration gravity;
+  LoadedFormulas gravity;
   bool adiabatic;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -43,7 +43,7 @@ struct KickRefluxedMass {
     const int axis = face / 2;
     const Block<Real> debts = table.debts<Real>(record.slot, face);
     const Real inward = Real(1 - 2 * (face % 2)) / fall.dx(axis);
-    const State<Real, 4> change = inward * stored_gas::density_and_momentum(debts, at);
+    const State<Real, 4> change = inward * stored_gas::density_and_momentum<Real>(debts, at);
     // From where it crossed the face, the mass goes on to the cell's centre.
     const auto path = State<Real, 3>::from([&](int along) {
       if (along == axis) return Real(0.5) * debts.at(0, at);
@@ -59,8 +59,8 @@ struct KickRefluxedMass {
                                          table.tick->time - 0.5 * table.elapsed(record));
     const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
     // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
-    return fall.in_cell(table.end<Real>(record), cell, [&](int along) { return g[along]; })
-        .apply(table.start<Real>(record), cell, {}, change, work);
+    const GravityKick<Real> kick = fall.kick(g, table.layout, table.end<Real>(record), cell);
+    return fall.add(kick.gain({}, change, work), table.start<Real>(record), cell);
   }
 };
 
@@ -70,7 +70,7 @@ template <class Real>
 struct OffsetBlendHeating {
   PatchTable table;
   Bunch bunch;
-  LoadedAcceleration gravity;
+  LoadedFormulas gravity;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
@@ -80,9 +80,11 @@ struct OffsetBlendHeating {
     const Fall<Real> fall(table, record, table.dt(record), true);
     const double middle = table.tick->time - table.elapsed(record) + 0.5 * table.dt(record);
     double error = 0;
-    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-      const auto g = acceleration_at<Real>(gravity, table, record, centre_of(at), middle);
-      const GravityKick<Real> kick = fall.in_cell(start, at, [&](int axis) { return g[axis]; });
+    const PatchPoints points(table, record, middle);
+    for_each_point(table.layout.cells(), team, gravity, points, WithoutState{},
+                   [&](const Int3& at, const auto& values) {
+      const auto g = acceleration_of<Real>(values);
+      const GravityKick<Real> kick = fall.kick(g, table.layout, start, at);
       const Real kinetic = 2 * start.at(0, at) *
                            sum_over_axes<3>([&](int axis) { return square(kick.half_kick[axis]); });
       const Real excess = kick.cold * (1 - done) * kinetic;
@@ -93,11 +95,13 @@ struct OffsetBlendHeating {
   }
 };
 
+/// Refining (`direction` 1) moves mass within each coarse cell, and merging (-1) moves it back.
+/// This does the work for that on the fine patches.
 template <class Real>
 struct WorkWithinParents {
   PatchTable table;
   Bunch bunch;
-  LoadedAcceleration gravity;
+  LoadedFormulas gravity;
   int direction;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -124,7 +128,7 @@ struct WorkWithinParents {
             const Int3 at = first + child_offset(n);
             const Real share = direction * work * state.at(0, at) / mass;
             const Real withheld =
-                share * fall.in_cell(state, at, [&](int axis) { return g[axis]; }).cold;
+                share * fall.kick(g, table.layout, state, at).cold;
             state.at(stored_gas::kEnergy, at) += share - withheld;
             error -= withheld;
           }

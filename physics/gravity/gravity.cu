@@ -1,50 +1,96 @@
-#include "physics/gravity/gravity.hpp"
-
+// An acceleration that the user's formulas give. The solver's predictor reads it too.
 #include "physics/gravity/corrections.hpp"
+#include "physics/gravity/intake.hpp"
 #include "physics/gravity/measures.hpp"
+#include "physics/gravity/settings.hpp"
 #include "physics/gravity/substep.hpp"
 #include "physics/kernels/launch.hpp"
 
 namespace dispatch {
+namespace {
 
-Gravity::Gravity(const SolverSetup& setup, bool adiabatic)
-    : load_(setup.device), adiabatic_(adiabatic) {
-  for (int axis = 0; axis < 3; ++axis) {
-    acceleration_[axis] = load_(setup.surroundings.gravity.value()[axis]);
-    for (int side = 0; side < 2; ++side) {
-      const std::optional<Inflow>& inflow = setup.surroundings.inflows[axis][side];
-      const bool open = setup.domain.boundary[axis][side] == Boundary::outflow;
-      closed_[2 * axis + side] =
-          load_(open && inflow ? inflow->where : constant_formula(open ? 0 : 1));
+class Gravity final : public Package {
+ public:
+  Gravity(const GravitySettings& settings, const PackageSetup& setup)
+      : module_(setup.compiler.module({"physics/gravity/corrections.hpp",
+                                       "physics/gravity/measures.hpp",
+                                       "physics/gravity/substep.hpp"})),
+        formulas_(module_.load(settings.field())),
+        adiabatic_(settings.does_work),
+        intake_(setup, formulas_) {
+    const Precision precision = setup.solver.precision;
+    add_in_precision<FillAccelerations>(module_, precision);
+    module_.add<MeasurePull>();
+    if (setup.multirate) {
+      add_in_precision<KickRefluxedMass>(module_, precision);
+      add_in_precision<OffsetBlendHeating>(module_, precision);
+      add_in_precision<WorkWithinParents>(module_, precision);
     }
+    for (const Formula& component : settings.field()) {
+      setup.requests.acceleration.push_back(component);
+    }
+    CoupledFields& coupled = setup.requests.fields;
+    coupled.acceleration = setup.fields.declare({"acceleration", setup.domain.dimensions,
+                                                 Field::Kind::scratch,
+                                                 Field::Centring::cells_and_halo});
+    coupled.mass_flux = setup.fields.declare(mass_flux_field());
+    fields_ = coupled;
+    setup.fields.layout().tracks_crossings = adiabatic_;
   }
-}
 
-void Gravity::fill_accelerations(const Job& job) const {
-  with_shape(job.table.layout,
-             [&]<class One>(One) { launch<FillAccelerations<One>>(job, acceleration_); });
-}
+  void before_fluxes(const Job& job, const Fused& fused) const override {
+    if (fused.gravity_formulas) return;
+    launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration);
+  }
+  Effect after_fluxes(const Job& job, const Fused& fused) const override {
+    if (fused.gravity) return Effect::none;
+    if (job.stream.is_gpu()) {
+      with_shape(job.table.layout, [&]<class One>(One) {
+        launch_on_gpu<KickCells<typename One::Real, One::kDimensions>>(job, fields_, adiabatic_);
+      });
+    } else {
+      kick_on_cpu(job, fields_, adiabatic_);
+    }
+    return Effect::changed;
+  }
+  void before_cutting_short(const Job& job) const override {
+    if (adiabatic_) launch_in_precision<OffsetBlendHeating>(module_, job, formulas_);
+  }
+  void before_reflux(const Job& job) const override {
+    launch_in_precision<KickRefluxedMass>(module_, job, formulas_, adiabatic_);
+  }
+  void on_changed_level(const Job& job, int direction) const override {
+    if (adiabatic_) launch_in_precision<WorkWithinParents>(module_, job, formulas_, direction);
+  }
 
-void Gravity::kick(const Job& job) const {
-  with_shape(job.table.layout, [&]<class One>(One) { launch<KickCells<One>>(job, adiabatic_); });
-}
+  Foresight foresight() const override { return Foresight::pull; }
+  bool varies_in_time() const override { return formulas_.graph->uses(Operation::time); }
+  void foresee(const Job& job, const Solver& /*solver*/, double /*span*/) const override {
+    launch<MeasurePull>(module_, job, formulas_);
+  }
 
-void Gravity::reflux(const Job& job) const {
-  launch_in_precision<KickRefluxedMass>(job, acceleration_, adiabatic_);
-}
+  void inspect(const WholeMesh& mesh, const Inspection& run) override {
+    intake_.inspect(mesh.job, run);
+  }
+  void preview(const WholeMesh& mesh, const Inspection& run) override {
+    intake_.preview(mesh.job, run);
+  }
+  std::vector<double> history(const Unconserved<double>& added) const override {
+    return std::vector(adiabatic_ ? 1 : 0, added.gravity_energy_error);
+  }
 
-void Gravity::prepare_cut(const Job& job) const {
-  if (adiabatic_) launch_in_precision<OffsetBlendHeating>(job, acceleration_);
-}
+ private:
+  KernelModule& module_;
+  LoadedFormulas formulas_;
+  bool adiabatic_;
+  CoupledFields fields_;
+  Intake intake_;
+};
 
-void Gravity::regrid(const Job& job, int direction) const {
-  if (adiabatic_) launch_in_precision<WorkWithinParents>(job, acceleration_, direction);
-}
+}  // namespace
 
-void Gravity::measure_pull(const Job& job) const { launch<MeasurePull>(job, acceleration_); }
-
-void Gravity::measure_intake(const Job& job, ExactSum* sums) const {
-  launch_in_precision<MeasureIntake>(job, acceleration_, closed_, sums);
+std::unique_ptr<Package> GravitySettings::make(const PackageSetup& setup) const {
+  return std::make_unique<Gravity>(*this, setup);
 }
 
 }  // namespace dispatch

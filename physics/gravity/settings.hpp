@@ -18,6 +18,7 @@ struct GravitySettings final : PackageSettings {
   }
 
   std::string name() const override { return kName; }
+  std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override;
   std::vector<CitedFormula> formulas() const override;
   std::optional<double> power_density(const FormulaPoint& at) const override;

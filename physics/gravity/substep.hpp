@@ -1,79 +1,82 @@
-// Gravity's kernels before and after the solver's.
+// Gravity's kernels before and after the solver's, where that does not do their work itself.
 #pragma once
 
-#include "patches/halo/boundary.hpp"
-#include "physics/gravity/gravity.hpp"
 #include "physics/gravity/kick.hpp"
+#include "physics/kernels/formula_points.hpp"
+#include "physics/numerics/coupled_fields.hpp"
 
 namespace dispatch {
 
 /// At the middle of the substep. Beyond a wall the acceleration is mirrored as a velocity is, so
 /// that no mass crosses it.
-template <class One>
+template <class Real>
 struct FillAccelerations {
-  using Real = typename One::Real;
-  using Vector = Shape<Real, One::kDimensions, One::kDimensions, false>;
-
   PatchTable table;
   Bunch bunch;
-  LoadedAcceleration gravity;
-
-  HOST_DEVICE static bool changes_sign(int component, int axis, Boundary /*wall*/) {
-    return component == axis;
-  }
+  LoadedFormulas gravity;
+  FieldPlace field;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
-    const Block<Real> block = table.accelerations<Real>(bunch.first_scratch + item);
+    const Block<Real> block = table.in_cells<Real>(bunch.first_scratch + item, field);
+    const ImagePoints points(table, record, table.tick->time + 0.5 * table.dt(record));
+    const int dimensions = table.layout.dimensions;
     const Box box = table.layout.cells_with_halo();
-    const double time = table.tick->time + 0.5 * table.dt(record);
-    const bool uniform = gravity[0].is(Operation::constant) && gravity[1].is(Operation::constant) &&
-                         gravity[2].is(Operation::constant);
-    for_each_cell(box, team, [&](const Int3& at) {
-      const Image<Vector, FillAccelerations> image(table.domain, record.key, at,
-                                                   table.layout.patch);
-      auto g =
-          Vector::Values::from([&](int n) { return static_cast<Real>(gravity[n].first.value); });
-      if (!uniform) {
-        const FormulaPoint point =
-            wrapped_point_in(table.domain, record.key, centre_of(image.original()), time);
-        g = Vector::Values::from([&](int n) { return static_cast<Real>(gravity[n](point)); });
-      }
-      image.of({g, {}}).write(block, box, at);
-    });
+    for_each_point(box, team, gravity, points, WithoutState{},
+                   [&](const Int3& at, const auto& values) {
+                     UNROLL
+                     for (int axis = 0; axis < 3; ++axis) {
+                       if (axis < dimensions) block.at(axis, at) = static_cast<Real>(values[axis]);
+                     }
+                   });
+    team.synchronise();
+    UNROLL
+    for (int face = 0; face < 6; ++face) {
+      const int axis = face / 2, first = face % 2 == 0 ? -kHalo : table.layout.patch;
+      if (points.sign<Real>(axis, first) > 0) continue;
+      const Box beyond{moved(box.first, axis, first + kHalo),
+                       moved(box.size, axis, kHalo - box.size[axis])};
+      for_each_cell(beyond, team, [&](const Int3& at) { block.at(axis, at) *= -1; });
+    }
   }
 };
 
-template <class One>
+/// V is a number on the GPU, and a SIMD pack on the CPU.
+template <class V, int Dimensions>
 struct KickCells {
-  using Real = typename One::Real;
-  static constexpr int kDimensions = One::kDimensions;
+  using Real = RealOf<V>;
 
   PatchTable table;
   Bunch bunch;
+  CoupledFields fields;
   bool adiabatic;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     using stored_gas::density_and_momentum;
     const PatchRecord& record = table.records[bunch.patches[item]];
-    const Block<Real> accelerations = table.accelerations<Real>(bunch.first_scratch + item);
-    const auto mass_fluxes = table.mass_fluxes<Real, kDimensions>(bunch.first_scratch + item);
-    const Block<Real> start = table.start<Real>(record);
-    const Block<Real> end = table.end<Real>(record);
+    const int scratch = bunch.first_scratch + item;
+    const Block<Real> accelerations = table.in_cells<Real>(scratch, fields.acceleration);
+    const auto mass_fluxes = table.on_faces<Real, Dimensions>(scratch, fields.mass_flux);
+    const Block<Real> start = table.start<Real>(record), end = table.end<Real>(record);
     const Fall<Real> fall(table, record, table.dt(record), adiabatic);
-    double error = 0;
-    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-      const GravityKick<Real> kick =
-          fall.in_cell(start, at, [&](int axis) { return accelerations.at(axis, at); });
-      const Real work = sum_over_axes<kDimensions>([&](int axis) {
-        return kick.half_kick[axis] *
-               (mass_fluxes.at(axis, at) + mass_fluxes.at(axis, moved(at, axis, 1)));
+    V error = V(0);
+    for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
+      const GravityKick<V> kick =
+          fall.kick(stored_acceleration<V>(accelerations, Dimensions, at), table.layout, start, at);
+      const V work = sum_over_axes<Dimensions>([&](int axis) {
+        return kick.half_kick[axis] * (load_as<V>(&mass_fluxes.at(axis, at)) +
+                                       load_as<V>(&mass_fluxes.at(axis, moved(at, axis, 1))));
       });
-      error +=
-          kick.apply(end, at, density_and_momentum(start, at), density_and_momentum(end, at), work);
+      const auto gain =
+          kick.gain(density_and_momentum<V>(start, at), density_and_momentum<V>(end, at), work);
+      error = error + fall.add(gain, end, at);
     });
-    if (adiabatic) record_gravity_error(table, record, Moment::end, error, team);
+    record_gravity_error(table, record, Moment::end, sum_of_lanes(error), team);
   }
 };
+
+struct Job;
+/// Launches KickCells with packs.
+void kick_on_cpu(const Job& job, const CoupledFields& fields, bool adiabatic);
 
 }  // namespace dispatch

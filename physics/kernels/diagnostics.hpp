@@ -1,33 +1,12 @@
 // Kernels that look at the current state of patches without changing it.
 #pragma once
 
+#include "physics/integrands.hpp"
 #include "physics/kernels/cell_values.hpp"
-#include "physics/solver.hpp"
+#include "physics/kernels/formula_points.hpp"
+#include "physics/numerics/slopes.hpp"
 
 namespace dispatch {
-
-template <class Scheme>
-struct MeasureRates {
-  using Shape = typename Scheme::Shape;
-  using Real = typename Shape::Real;
-
-  PatchTable table;
-  Bunch bunch;
-  Scheme scheme;
-  Moment moment;
-
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    const int patch = bunch.patches[item];
-    const Block<Real> state = table.state_at<Real>(table.records[patch], moment);
-    const auto spacing = Spacing<Real>::of(table, table.records[patch]);
-    Real rate = 0;
-    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-      rate = max(rate, scheme.rate(Cell<Shape>::read(state, at).centred(), spacing));
-    });
-    const double largest = team.max(rate);
-    if (team.lane == 0) table.rates[patch] = largest;
-  }
-};
 
 template <class Equations, class Shape>
 struct Integrate {
@@ -42,7 +21,7 @@ struct Integrate {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
     const Block<Real> state = table.start<Real>(record);
-    const double volume = table.domain.cell_volume(record.key.level);
+    const double volume = table.cell_volume(record);
     double finest = 0;
     for (int axis = 0; axis < Shape::kDimensions; ++axis) {
       finest = max(finest, table.root_inverse_dx[axis]);
@@ -84,14 +63,49 @@ struct Integrate {
   }
 };
 
-template <class Scheme>
+/// Adds the integral of each formula to a sum.
+template <class Equations, int Dimensions>
+struct IntegrateFormulas {
+  using Shape = ShapeOf<Equations, Dimensions>;
+  static constexpr int kMostFormulas = 16;  ///< Their sums stay in registers.
+
+  PatchTable table;
+  Bunch bunch;
+  Equations equations;
+  LoadedFormulas formulas;
+  ExactSum* sums;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const auto state = table.start<typename Shape::Real>(record);
+    const auto for_each_formula = [&](const auto& body) {
+      UNROLL
+      for (int n = 0; n < kMostFormulas; ++n) {
+        if (n < formulas.size()) body(n);
+      }
+    };
+    State<double, kMostFormulas> own{};
+    for_each_point(
+        table.layout.cells(), team, formulas, PatchPoints(table, record, table.tick->time),
+        [&](const Int3& at, FormulaState& seen) {
+          read_formula_state<Shape>(equations, table.layout, state, at, seen);
+        },
+        [&](const Int3& /*at*/, const auto& values) {
+          for_each_formula([&](int n) { own[n] += values[n]; });
+        });
+    for_each_formula(
+        [&](int n) { add_over_team<1>(team, {own[n]}, table.cell_volume(record), sums + n); });
+  }
+};
+
+template <class Equations, int Dimensions>
 struct Extract {
-  using Shape = typename Scheme::Shape;
+  using Shape = ShapeOf<Equations, Dimensions>;
   using Real = typename Shape::Real;
 
   PatchTable table;
   Bunch bunch;
-  Scheme scheme;
+  Equations equations;
   int variable;
   Real* values;
 
@@ -101,27 +115,30 @@ struct Extract {
     const Block<Real> out =
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
-      out.at(0, at) = primitive_variable(scheme, state, at, variable);
+      out.at(0, at) = primitive_variable<Shape>(equations, state, at, variable);
     });
   }
 };
 
-template <class Scheme>
+template <class Equations, int Dimensions>
 struct Evaluate {
   PatchTable table;
   Bunch bunch;
-  Scheme scheme;
+  Equations equations;
   LoadedFormula formula;
   double* values;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
-    const auto state = table.start<typename Scheme::Real>(record);
+    const auto state = table.start<typename Equations::Real>(record);
     const Box cells = table.layout.cells();
+    const PatchPoints points(table, record, table.tick->time);
     const Block<double> out =
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
-      out.at(0, at) = formula_value(formula, scheme, table, record.key, state, at);
+      FormulaPoint point = points.point_at(centre_of(at));
+      read_formula_state<ShapeOf<Equations, Dimensions>>(equations, table.layout, state, at, point.state);
+      out.at(0, at) = formula(point);
     });
   }
 };

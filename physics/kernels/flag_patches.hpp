@@ -1,21 +1,31 @@
 // Tests the refinement criteria in every cell.
 #pragma once
 
+#include "patches/mesh/flags.hpp"
 #include "physics/kernels/cell_values.hpp"
-#include "physics/kernels/loaded_conditions.hpp"
+#include "physics/kernels/formula_points.hpp"
 
 namespace dispatch {
 
-template <class Scheme>
+struct LoadedCriterion {
+  LoadedFormulas value;
+  int variable = -1;  ///< If the value is no more than that.
+  bool jump = false;
+  double scale = 0, refine_above = 0, coarsen_below = 0;
+  int max_level = 0;
+};
+
+template <class Equations, int Dimensions>
 struct FlagPatches {
-  using Shape = typename Scheme::Shape;
+  using Shape = ShapeOf<Equations, Dimensions>;
   using Real = typename Shape::Real;
   static constexpr int kDimensions = Shape::kDimensions;
 
   PatchTable table;
   Bunch bunch;
-  Scheme scheme;
-  std::span<const LoadedCriterion> criteria;
+  Equations equations;
+  const LoadedCriterion* criteria;
+  int count;
   double horizon;
   Flags* flags;
 
@@ -32,19 +42,16 @@ struct FlagPatches {
     const Box widened = grown(cells, kDimensions, 1);
     const int depth = kDimensions < 3 ? 1 : kStoredValues / (widened.size[0] * widened.size[1]) - 2;
     Flags found;
-    for (const LoadedCriterion& criterion : criteria) {
+    for (int number = 0; number < count; ++number) {
+      const LoadedCriterion criterion = criteria[number];
       if (record.key.level > criterion.max_level) continue;
       for (Box part = cells; part.first[2] < cells.size[2]; part.first[2] += depth) {
         part.size[2] = std::min(depth, cells.size[2] - part.first[2]);
         const Values values{stored.data(), grown(part, kDimensions, criterion.jump ? 1 : 0)};
-        for_each_cell(values.box, team, [&](const Int3& at) {
-          values[at] = formula_value(criterion.value, scheme, table, record.key,
-                                     views.blocks[direction_of(at, table.layout.patch)], at);
-        });
+        evaluate(criterion, record, views, values, team);
         team.synchronise();
         for_each_cell(part, team, [&](const Int3& at) {
           if (std::isnan(values[at])) {
-            const int number = static_cast<int>(&criterion - criteria.data());
             found.undefined = std::max(found.undefined, number * cells.count() + cells.number(at));
           }
           const double measure = criterion.jump ? jump(values, at, criterion.scale) : values[at];
@@ -74,8 +81,27 @@ struct FlagPatches {
     HOST_DEVICE double& operator[](const Int3& at) const { return data[box.number(at)]; }
   };
 
+  HOST_DEVICE void evaluate(const LoadedCriterion& criterion, const PatchRecord& record,
+                            const Views<Shape>& views, const Values& values,
+                            const Team& team) const {
+    const auto state = [&](const Int3& at) -> const Block<Real>& {
+      return views.blocks[direction_of(at, table.layout.patch)];
+    };
+    if (criterion.variable >= 0) {
+      return for_each_cell(values.box, team, [&](const Int3& at) {
+        values[at] = primitive_variable<Shape>(equations, state(at), at, criterion.variable);
+      });
+    }
+    for_each_point(
+        values.box, team, criterion.value, PatchPoints(table, record, table.tick->time),
+        [&](const Int3& at, FormulaState& seen) {
+          read_formula_state<Shape>(equations, table.layout, state(at), at, seen);
+        },
+        [&](const Int3& at, const auto& value) { values[at] = value[0]; });
+  }
+
   HOST_DEVICE typename Shape::Values primitive(const Views<Shape>& views, const Int3& at) const {
-    return scheme.equations.primitive(views.read(at, table.layout.patch).centred());
+    return equations.primitive(views.read(at, table.layout.patch).centred());
   }
 
   HOST_DEVICE static double jump(const Values& values, const Int3& at, double scale) {
@@ -94,7 +120,7 @@ struct FlagPatches {
     UNROLL
     for (int axis = 0; axis < kDimensions; ++axis) {
       const auto inverse_dx = static_cast<Real>(table.inverse_dx(record, axis));
-      const double cells = kHalo + horizon * inverse_dx * scheme.signal_speed(w, axis, inverse_dx);
+      const double cells = kHalo + horizon * inverse_dx * signal_speed(equations, w, axis, inverse_dx);
       const int step = direction_of(moved({}, axis, 1)) - kSelf;
       directions |= (at[axis] < cells ? directions >> step : 0) |
                     (table.layout.patch - 1 - at[axis] < cells ? directions << step : 0);

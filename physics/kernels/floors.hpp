@@ -1,18 +1,19 @@
 // The last resort for a cell that is not admissible. What it adds is tallied, and NaN is left be.
 #pragma once
 
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/integrands.hpp"
+#include "physics/numerics/cfl_rate.hpp"
 
 namespace dispatch {
 
-template <class Scheme>
+template <class Equations, int Dimensions>
 struct ApplyFloors {
-  using Shape = typename Scheme::Shape;
+  using Shape = ShapeOf<Equations, Dimensions>;
   using Real = typename Shape::Real;
 
   PatchTable table;
   Bunch bunch;
-  Scheme scheme;
+  Equations equations;
   Moment moment;
   Coverage coverage;
 
@@ -21,7 +22,6 @@ struct ApplyFloors {
     const Block<Real> state = table.state_at<Real>(record, moment);
     const Block<Real> before =
         table.state_at<Real>(record, moment == Moment::start ? Moment::end : Moment::start);
-    const auto& equations = scheme.equations;
     Integrands added{};
     unsigned floored = 0;
     for_cells(record, team, [&](const Int3& at) {
@@ -41,7 +41,7 @@ struct ApplyFloors {
       floored = 1;
     });
     if (team.either(floored) == 0) return;
-    const double volume = table.domain.cell_volume(record.key.level);
+    const double volume = table.cell_volume(record);
     const double mass = volume * team.sum(added[kMassIntegrand]);
     const double energy = volume * team.sum(added[kEnergyIntegrand]);
     if (team.lane == 0) table.record_addition(record, moment, {mass, energy});

@@ -3,8 +3,8 @@
 
 #include <limits>
 
-#include "physics/kernels/loaded_conditions.hpp"
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/kernels/loaded_initial.hpp"
+#include "physics/numerics/cfl_rate.hpp"
 
 namespace dispatch {
 
@@ -93,14 +93,14 @@ class InitialField {
   LoadedInitialState initial_;
 };
 
-template <class Scheme>
+template <class Equations, int Dimensions>
 struct Initialise {
-  using Shape = typename Scheme::Shape;
+  using Shape = ShapeOf<Equations, Dimensions>;
   using Real = typename Shape::Real;
 
   PatchTable table;
   Bunch bunch;
-  Scheme scheme;
+  Equations equations;
   LoadedInitialState initial;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -122,30 +122,30 @@ struct Initialise {
 
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
       FormulaPoint point = point_in(table.domain, record.key, centre_of(at));
-      for (int n = 0; initial.preloaded && n < Shape::kVariables + initial.scalars; ++n) {
+      for (int n = 0; initial.preloaded && n < std::max(+Shape::kVariables, table.layout.scalars.end()); ++n) {
         point.state[n] = state.at(n, at);
       }
       const auto stored = Cell<Shape>::read(state, at).centred();
       const auto w = Shape::Values::from([&](int n) {
         return n < kSampled ? static_cast<Real>(initial.variables[n](point)) : stored[n];
       });
-      auto u = scheme.equations.conserved(w);
-      if constexpr (decltype(scheme.equations)::kHyperbolic) {
+      auto u = equations.conserved(w);
+      if constexpr (Equations::kHyperbolic) {
         // Or rounding in the total energy could pass a pressure of 0 for a positive one.
-        if (!scheme.equations.admissible(w))
+        if (!equations.admissible(w))
           u[kSampled - 1] = std::numeric_limits<Real>::quiet_NaN();
       }
       UNROLL
       for (int n = 0; n < kSampled; ++n) state.at(n, at) = u[n];
-      for (int n = Shape::kVariables; n < Shape::kVariables + initial.scalars; ++n) {
+      for (int n = Shape::kVariables; n < table.layout.scalars.end(); ++n) {
         state.at(n, at) = u[0] * static_cast<Real>(initial.variables[n](point));
         // Only the gas's own variables decide whether a cell has failed.
         if (!std::isfinite(state.at(n, at)))
           state.at(0, at) = std::numeric_limits<Real>::quiet_NaN();
       }
-      if constexpr (Adiabatic<decltype(scheme.equations)>) {
-        if (table.layout.auxiliaries == 0) return;
-        state.at(table.layout.first_auxiliary(), at) = scheme.equations.internal_energy(w);
+      if constexpr (Adiabatic<Equations>) {
+        if (!table.layout.internal_energy.exists()) return;
+        state.at(table.layout.internal_energy.first, at) = equations.internal_energy(w);
       }
     });
   }

@@ -1,15 +1,44 @@
-// Include it from .cu files only.
+// Only a .cu file can launch on a GPU.
 #pragma once
 
+#include "patches/patch_part.hpp"
 #include "patches/platform/launch.hpp"
-#include "physics/solver.hpp"
+#include "physics/job.hpp"
+#include "physics/jit/kernel_module.hpp"
 
 namespace dispatch {
 
-/// Gives each patch of a job to a team of `Kernel{table, bunch, arguments...}`.
+/// A kernel with a member `kInParts` takes a PatchPart for each item, and any other a patch.
+template <class Kernel>
+int items_of(const Job& job) {
+  if constexpr (requires { Kernel::kInParts; }) {
+    return job.bunch.count * PatchPart::count(job.table.layout);
+  }
+  return job.bunch.count;
+}
+
+/// Gives the patches of a job to teams of `Kernel{table, bunch, arguments...}`.
 template <class Kernel, class... Arguments>
 void launch(const Job& job, const Arguments&... arguments) {
-  launch(job.stream, job.bunch.count, Kernel{job.table, job.bunch, arguments...});
+  launch(job.stream, items_of<Kernel>(job), Kernel{job.table, job.bunch, arguments...});
+}
+
+/// The same for a job on the GPU, where the CPU has a loop of its own.
+template <class Kernel, class... Arguments>
+void launch_on_gpu([[maybe_unused]] const Job& job, [[maybe_unused]] const Arguments&... arguments) {
+#ifdef __CUDACC__
+  launch_teams(job.stream, items_of<Kernel>(job), Kernel{job.table, job.bunch, arguments...});
+#endif
+}
+
+/// The same for a kernel that a module may have compiled.
+template <class Kernel, class... Arguments>
+void launch(const KernelModule& module, const Job& job, const Arguments&... arguments) {
+  const void* compiled = module.find(typeid(Kernel));
+  if (compiled == nullptr) return launch<Kernel>(job, arguments...);
+  const Kernel body{job.table, job.bunch, arguments...};
+  std::array<const void*, 1> address{&body};
+  launch_kernel(compiled, job.stream, items_of<Kernel>(job), kTeamsOf<Kernel>.size, 0, address);
 }
 
 /// Calls `function` with the Shape of one variable at cell centres, for its precision and axes.
@@ -22,11 +51,25 @@ void with_shape(const Layout& layout, const Function& function) {
   });
 }
 
-/// The same as `launch`, for a kernel that is a template on the type of a real number.
+// The same as `launch`, for a kernel that is a template on the type of a real number.
+
 template <template <class> class Kernel, class... Arguments>
 void launch_in_precision(const Job& job, const Arguments&... arguments) {
   with_real(job.table.layout.precision,
             [&]<class Real>(Real) { launch<Kernel<Real>>(job, arguments...); });
+}
+
+template <template <class> class Kernel, class... Arguments>
+void launch_in_precision(const KernelModule& module, const Job& job,
+                         const Arguments&... arguments) {
+  with_real(job.table.layout.precision,
+            [&]<class Real>(Real) { launch<Kernel<Real>>(module, job, arguments...); });
+}
+
+/// Asks a module for such a kernel.
+template <template <class> class Kernel>
+void add_in_precision(KernelModule& module, Precision precision) {
+  with_real(precision, [&]<class Real>(Real) { module.add<Kernel<Real>>(); });
 }
 
 }  // namespace dispatch

@@ -1,11 +1,12 @@
-// A user's formula, copied to the device.
+// A user's formulas, as kernels see them.
 #pragma once
 
 #include "patches/domain.hpp"
-#include "patches/platform/buffer.hpp"
-#include "physics/formula/formula.hpp"
+#include "physics/formula/bytecode.hpp"
 
 namespace dispatch {
+
+class FormulaGraph;
 
 struct LoadedFormula {
   const Instruction* code = nullptr;
@@ -26,21 +27,30 @@ struct LoadedFormula {
   }
 };
 
-/// Owns the code of the formulas that it has loaded.
-class FormulaLoader {
- public:
-  explicit FormulaLoader(Device& device) : device_(device), stream_(device) {}
+/// Formulas that a KernelModule has loaded together. Where the module is compiled, they are too.
+struct LoadedFormulas {
+  const LoadedFormula* each = nullptr;
+  const FormulaGraph* graph = nullptr;  ///< On the host.
+  int count = 0;
+  int set = 0;  ///< Its number in the module.
+  bool use_state = false;
 
-  LoadedFormula operator()(const Formula& formula) {
-    code_.emplace_back(device_).upload(formula.code, stream_);
-    stream_.synchronise();
-    return {code_.back().data(), static_cast<int>(formula.code.size()), formula.code[0]};
+#ifdef __CUDACC_RTC__
+  HOST_DEVICE int size() const { return compiled_count(set); }
+  HOST_DEVICE CompiledValues operator()(const FormulaPoint& at) const {
+    return compiled_formulas(set, at);
   }
+#else
+  /// Each is interpreted when it is asked for.
+  struct Values {
+    const LoadedFormula* each;
+    FormulaPoint at;
 
- private:
-  Device& device_;
-  Stream stream_;
-  std::vector<Buffer<Instruction>> code_;
+    HOST_DEVICE double operator[](int n) const { return each[n](at); }
+  };
+  HOST_DEVICE int size() const { return count; }
+  HOST_DEVICE Values operator()(const FormulaPoint& at) const { return {each, at}; }
+#endif
 };
 
 /// The point `offset` cells from the lower corner of a patch.

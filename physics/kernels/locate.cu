@@ -86,7 +86,7 @@ struct MeasureFieldThrough {
 
 void locate_cell(const Job& job, const LoadedFormula& condition, bool uses_state) {
   launch_in_precision<LocateCell>(job, condition,
-                                  uses_state ? job.table.layout.first_auxiliary() : 0);
+                                  uses_state ? job.table.layout.solved() + job.table.layout.scalars.components : 0);
 }
 
 void count_cells_beyond(const Job& job, int side, const LoadedFormula& condition) {

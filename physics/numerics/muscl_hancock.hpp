@@ -3,55 +3,17 @@
 // `Equations` must provide.
 #pragma once
 
-#include <limits>
-
-#include "patches/table.hpp"
 #include "physics/gravity/hydrostatic.hpp"
 #include "physics/integrands.hpp"
 #include "physics/numerics/constrained_transport.hpp"
-#include "physics/numerics/face_frame.hpp"
+#include "physics/numerics/cfl_rate.hpp"
 #include "physics/numerics/slopes.hpp"
 
 namespace dispatch {
 
-template <class Equations, int Dimensions>
-using ShapeOf =
-    Shape<typename Equations::Real, Equations::kVariables, Dimensions, Equations::kMagnetic>;
-
-/// A state of a gas begins with its density and velocity. Only a gas feels gravity or carries
-/// scalars.
-template <class Equations>
-concept GasLike = requires {
-  Equations::kPressure;
-};
 template <class Equations>
 concept LimitsDensitySlope = requires {
   requires Equations::kLargestDensityDrop < 1;
-};
-template <class Equations>
-concept Adiabatic = GasLike<Equations> && Equations::kEnergy >= 0;
-
-template <class Mask, class V, int Size>
-HOST_DEVICE State<V, Size> select(const Mask& mask, const State<V, Size>& then,
-                                  const State<V, Size>& otherwise) {
-  return State<V, Size>::from([&](int n) { return select(mask, then[n], otherwise[n]); });
-}
-
-/// A patch's substep and cell size.
-template <class Real>
-struct Spacing {
-  std::array<Real, 3> dt_over_dx, inverse_dx;
-
-  HOST_DEVICE static Spacing of(const PatchTable& table, const PatchRecord& record) {
-    Spacing spacing{};
-    UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const double inverse_dx = table.inverse_dx(record, axis);
-      spacing.inverse_dx[axis] = static_cast<Real>(inverse_dx);
-      spacing.dt_over_dx[axis] = static_cast<Real>(table.dt(record) * inverse_dx);
-    }
-    return spacing;
-  }
 };
 
 template <class Equations, int Dimensions>
@@ -74,11 +36,12 @@ struct MusclHancock {
 
   /// `neighbour(axis, side)` gives the primitive state next to `w`, and `normal_slope(axis, side,
   /// n)` the `normal_half_slope` of field component n there; side 0 is the cell itself.
-  /// `on_flattening(mask)` is told of cells that must drop to first order.
-  template <class V, class Neighbour, class NormalSlope, class OnFlattening>
+  /// `gravity` is like Accelerations. `on_flattening(mask)` is told of cells that must drop to
+  /// first order.
+  template <class V, class Neighbour, class NormalSlope, class Gravity, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
                                      const NormalSlope& normal_slope,
-                                     const Accelerations<V, Real>& gravity,
+                                     const Gravity& gravity,
                                      const Spacing<Real>& spacing,
                                      const OnFlattening& on_flattening) const {
     CellProfile<V> profile{w, {}, {}, {}};
@@ -151,38 +114,23 @@ struct MusclHancock {
                    [&](int axis) { return V(spacing.dt_over_dx[axis]) * outflow(axis); });
   }
 
-  /// The Courant number per unit time. Infinite for a state that cannot be advanced, so that a
-  /// maximum cannot lose a NaN.
   template <class V>
   HOST_DEVICE V rate(const Values<V>& u, const Spacing<Real>& spacing) const {
-    const V infinity = std::numeric_limits<Real>::infinity();
-    const Values<V> w = equations.primitive(u);
-    V sum = V(0);
-    UNROLL
-    for (int axis = 0; axis < Dimensions; ++axis) {
-      const V inverse_dx = spacing.inverse_dx[axis];
-      sum = multiply_add(signal_speed(w, axis, inverse_dx), inverse_dx, sum);
-    }
-    return select(equations.admissible(w) && sum < infinity, sum, infinity);
-  }
-
-  template <class V>
-  HOST_DEVICE V signal_speed(const Values<V>& w, int axis, const V& inverse_dx) const {
-    return equations.signal_speed(to_face_frame<Equations>(w, axis), inverse_dx);
+    return cfl_rate<Dimensions>(equations, equations.primitive(u), spacing.inverse_dx);
   }
 
  private:
   static constexpr bool kHasEdges = Shape::kFaces > 1;
 
-  template <class V>
+  template <class V, class Gravity>
   HOST_DEVICE void find_slopes(CellProfile<V>& profile, const Values<V>& below, const Values<V>& w,
                                const Values<V>& above, int axis,
-                               [[maybe_unused]] const Accelerations<V, Real>& gravity,
+                               [[maybe_unused]] const Gravity& gravity,
                                [[maybe_unused]] const Spacing<Real>& spacing) const {
     profile.half_slopes[axis] =
         Values<V>::from([&](int n) { return half_slope(below[n], w[n], above[n], V(steepness)); });
     if constexpr (GasLike<Equations>) {
-      if (gravity.at_cell != nullptr) add_gravity(profile, below, w, above, axis, gravity, spacing);
+      if (gravity.acts()) add_gravity(profile, below, w, above, axis, gravity, spacing);
     }
     if constexpr (LimitsDensitySlope<Equations>) {
       V& slope = profile.half_slopes[axis][0];
@@ -211,10 +159,10 @@ struct MusclHancock {
     });
   }
 
-  template <class V>
+  template <class V, class Gravity>
   HOST_DEVICE void add_gravity(CellProfile<V>& profile, const Values<V>& below, const Values<V>& w,
                                const Values<V>& above, int axis,
-                               const Accelerations<V, Real>& gravity,
+                               const Gravity& gravity,
                                const Spacing<Real>& spacing) const {
     constexpr int kP = Equations::kPressure;
     const Real half_dx = Real(0.5) * reciprocal(spacing.inverse_dx[axis]);

@@ -72,6 +72,7 @@ class Pack {
   HOST_DEVICE friend Pack operator*(Pack a, Pack b) { return of(a.lanes_ * b.lanes_); }
   HOST_DEVICE friend Mask operator<(Pack a, Pack b) { return {a.lanes_ < b.lanes_}; }
   HOST_DEVICE friend Mask operator<=(Pack a, Pack b) { return {a.lanes_ <= b.lanes_}; }
+  HOST_DEVICE friend Mask operator==(Pack a, Pack b) { return {a.lanes_ == b.lanes_}; }
   HOST_DEVICE friend Mask operator>(Pack a, Pack b) { return b < a; }
   HOST_DEVICE friend Mask operator>=(Pack a, Pack b) { return b <= a; }
 
@@ -120,6 +121,7 @@ class Pack {
   HOST_DEVICE friend Pack product(Pack a, Pack b) { return a * b; }
   HOST_DEVICE friend Pack multiply_add(Pack a, Pack b, Pack c) { return a * b + c; }
   HOST_DEVICE friend Pack reciprocal(Pack x) { return of(1 / x.lanes_); }
+  HOST_DEVICE friend Pack quotient(Pack a, Pack b) { return of(a.lanes_ / b.lanes_); }
   HOST_DEVICE friend Pack sqrt(Pack x) {
 #ifdef __AVX__
     if constexpr (kIs<float, 8>) return of(_mm256_sqrt_ps(x.lanes_));
@@ -166,14 +168,11 @@ class FlushSubnormals {
 template <class Real, int Width>
 using PackOf = std::conditional_t<Width == 1, Real, Pack<Real, Width>>;
 
-/// One lane of a pack or of a mask.
-template <class V>
-HOST_DEVICE auto lane_of(const V& value, [[maybe_unused]] int lane) {
-  if constexpr (std::is_arithmetic_v<V>) {
-    return value;
-  } else {
-    return value[lane];
-  }
-}
+template <class Real>
+constexpr int kPackWidth = DISPATCH_VECTORISE ? kVectorBytes / sizeof(Real) : 1;
+
+/// The widest pack that fills the rows of any patch.
+template <class Real>
+using RowPack = PackOf<Real, std::min(kPackWidth<Real>, 8)>;
 
 }  // namespace dispatch

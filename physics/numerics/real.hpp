@@ -4,8 +4,9 @@
 
 #include <cmath>
 #include <concepts>
+#include <utility>
 
-#include "patches/platform/portable.hpp"
+#include "patches/geometry.hpp"
 
 namespace dispatch {
 
@@ -168,6 +169,46 @@ HOST_DEVICE void store_to(Real* to, const V& value) {
   } else {
     value.store(to);
   }
+}
+
+/// One lane of a pack or of a mask.
+template <class V>
+HOST_DEVICE auto lane_of(const V& value, [[maybe_unused]] int lane) {
+  if constexpr (requires { value[0]; }) {
+    return value[lane];
+  } else {
+    return value;
+  }
+}
+
+template <class V>
+using RealOf = decltype(lane_of(std::declval<V>(), 0));
+template <class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(RealOf<V>);
+
+/// The V whose lanes `value(lane)` gives.
+template <class V, class Value>
+HOST_DEVICE V from_lanes(const Value& value) {
+  std::array<RealOf<V>, kLanesOf<V>> lanes;
+  UNROLL
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) lanes[lane] = value(lane);
+  return load_as<V>(lanes.data());
+}
+
+template <class V>
+HOST_DEVICE double sum_of_lanes(const V& value) {
+  double sum = 0;
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) sum += lane_of(value, lane);
+  return sum;
+}
+
+/// Like `for_each_cell`, with the first cell of each V. They must fill the rows of the box.
+template <class V, class Body>
+HOST_DEVICE void for_each_pack(const Box& box, const Team& team, const Body& body) {
+  const Box packs{{}, {box.size[0] / kLanesOf<V>, box.size[1], box.size[2]}};
+  for_each_cell(packs, team, [&](const Int3& at) {
+    body(box.first + Int3{kLanesOf<V> * at[0], at[1], at[2]});
+  });
 }
 
 template <class V>

@@ -83,7 +83,7 @@ struct CellRedo {
     if constexpr (GasLike<Equations>) {
       if (fluxes.accelerations.data != nullptr) kick(at, axis, inward, change);
     }
-    for (int n = Shape::kVariables; n < marks.table.layout.first_auxiliary(); ++n) {
+    for (int n = Shape::kVariables; n < marks.table.layout.scalars.end(); ++n) {
       const Real carried = fluxes.of_scalar(n, axis, place, gas).change();
       recorder.scalar(axis, place, n, carried);
       state.at(n, at) += inward * carried;
@@ -92,11 +92,11 @@ struct CellRedo {
 
   /// Gravity's share of the mass that the change of a face's flux brings.
   HOST_DEVICE void kick(const Int3& at, int axis, Real inward, const Values& change) const {
-    const GravityKick<Real> kick = fall.in_cell(fluxes.views.blocks[kSelf], at, [&](int along) {
-      return fluxes.accelerations.at(along, at);
-    });
+    const GravityKick<Real> kick =
+        fall.kick(stored_acceleration<Real>(fluxes.accelerations, Shape::kDimensions, at),
+                  fluxes.layout, fluxes.views.blocks[kSelf], at);
     const auto gained = State<Real, 4>::from([&](int n) { return inward * change[n]; });
-    gravity_error += kick.apply(state, at, {}, gained, kick.half_kick.pick(axis) * change[0]);
+    gravity_error += fall.add(kick.gain({}, gained, kick.half_kick.pick(axis) * change[0]), state, at);
   }
 
   /// The energy of the field that a face's edges move through it, beyond what its flux allows for.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/numerics/constrained_transport.hpp"
+#include "physics/numerics/muscl_hancock.hpp"
 #include "physics/scalars/scheme.hpp"
 
 namespace dispatch {

@@ -1,24 +1,23 @@
 // Which cells a substep has left inadmissible, and so which faces and edges must be redone.
 #pragma once
 
-#include "patches/table.hpp"
+#include "physics/numerics/cfl_rate.hpp"
 
 namespace dispatch {
 
 /// Marks each failed cell with the round in which it first failed. Round 0 clears the marks.
-template <class Scheme>
+template <class Equations, int Dimensions>
 struct MarkFailures {
-  using Shape = typename Scheme::Shape;
+  using Shape = ShapeOf<Equations, Dimensions>;
 
   PatchTable table;
   Bunch bunch;
-  Scheme scheme;
+  Equations equations;
   int round;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const auto state = table.end<typename Shape::Real>(table.records[patch]);
-    const auto& equations = scheme.equations;
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
       std::uint8_t& mark = table.mark(table.records[patch], at);
       if (round == 0) {

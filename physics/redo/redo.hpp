@@ -3,6 +3,7 @@
 // it finds the solver's flux again and a first-order one, and applies the difference to both sides.
 #pragma once
 
+#include "physics/numerics/coupled_fields.hpp"
 #include "physics/redo/cell_redo.hpp"
 
 namespace dispatch {
@@ -15,6 +16,7 @@ struct RedoAroundMarks {
   PatchTable table;
   Bunch bunch;
   Scheme scheme;
+  CoupledFields coupled;
   int round;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -31,8 +33,8 @@ struct RedoAroundMarks {
     const FluxesByOrder<Scheme> fluxes{scheme,
                                        views,
                                        table.layout,
-                                       table.accelerations<Real>(scratch),
-                                       table.in_cells<Real>(scratch, table.first_slope_excess),
+                                       table.in_cells<Real>(scratch, coupled.acceleration),
+                                       table.in_cells<Real>(scratch, coupled.slope_excess),
                                        Spacing<Real>::of(table, record),
                                        table.layout.patch};
     const FluxRecorder<Shape, true> recorder{table, record.slot, record.register_faces};
@@ -55,7 +57,7 @@ struct RedoAroundMarks {
     } else {
       for_each_cell(box, team, redo);
     }
-    if (table.first_acceleration == 0) return;
+    if (!coupled.acceleration.exists()) return;
     record_gravity_error(table, record, Moment::end, gravity_error, team);
   }
 };

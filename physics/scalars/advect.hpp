@@ -1,4 +1,4 @@
-// One substep of every scalar on one tile of a patch.
+// One substep of scalars on one tile of a patch, for those that the solver's GPU kernel leaves out.
 #pragma once
 
 #include "physics/scalars/column.hpp"
@@ -67,6 +67,8 @@ struct AdvectScalars {
 
   PatchTable table;
   Bunch bunch;
+  CoupledFields fields;
+  int first_variable;
   int nx, ny;  ///< Of a tile.
   Real steepness;
 
@@ -78,11 +80,11 @@ struct AdvectScalars {
     const int patch = bunch.patches[place];
     TEAM_SHARED ScalarPlanes<Real, Dimensions> shared;
     auto& planes = with_address_in_hand(shared);
-    planes.find(table, patch, bunch.first_scratch + place, team);
+    planes.find(table, patch, bunch.first_scratch + place, fields, team);
     OwnColumns<Column> columns(tile, tile.corner(table.layout.patch, item - tiles * place), team);
-    const int end = table.layout.first_auxiliary();
+    const int end = table.layout.scalars.end();
     NO_UNROLL
-    for (int n = table.layout.first_scalar(); n < end; ++n) {
+    for (int n = first_variable; n < end; ++n) {
       if (team.lane == 0) planes.end = &table.end<Real>(table.records[patch]).at(n, {});
       const Task task{table, planes, n, steepness};
       Dimensions == 3 ? march_planes(columns, task) : cover_plane(columns, task);

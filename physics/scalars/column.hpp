@@ -6,6 +6,7 @@
 
 #include "physics/gpu/planes.hpp"
 #include "physics/gpu/tile.hpp"
+#include "physics/numerics/coupled_fields.hpp"
 #include "physics/numerics/flux_recorder.hpp"
 #include "physics/scalars/scheme.hpp"
 
@@ -32,11 +33,12 @@ struct ScalarPlanes {
   Plane inverse_densities;
 
   /// The team must synchronise before reading.
-  HOST_DEVICE void find(const PatchTable& table, int patch, int scratch_slot, const Team& team) {
+  HOST_DEVICE void find(const PatchTable& table, int patch, int scratch_slot,
+                        const CoupledFields& fields, const Team& team) {
     views.find(table, patch, scratch_slot, team);
     if (team.lane != team.size - 1) return;
-    mass_fluxes = table.mass_fluxes<Real, Dimensions>(scratch_slot).data;
-    slope_excesses = table.in_cells<Real>(scratch_slot, table.first_slope_excess);
+    mass_fluxes = table.on_faces<Real, Dimensions>(scratch_slot, fields.mass_flux).data;
+    slope_excesses = table.in_cells<Real>(scratch_slot, fields.slope_excess);
     slot = table.records[patch].slot;
     register_faces = table.records[patch].register_faces;
     spacing = Spacing<Real>::of(table, table.records[patch]);

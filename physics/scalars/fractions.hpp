@@ -14,6 +14,7 @@ struct BalanceFractions {
 
   PatchTable table;
   Bunch bunch;
+  FieldPlace field;
   Real steepness;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -22,7 +23,7 @@ struct BalanceFractions {
     views.find(table, patch, bunch.first_scratch + item, team);
     team.synchronise();
     const auto excesses =
-        table.in_cells<Real>(bunch.first_scratch + item, table.first_slope_excess);
+        table.in_cells<Real>(bunch.first_scratch + item, field);
     const auto spacing = Spacing<Real>::of(table, table.records[patch]);
     for_each_cell(grown(table.layout.cells(), kDimensions, 1), team, [&](const Int3& at) {
       Vector rising{}, falling{};
@@ -52,10 +53,10 @@ class ProlongedScalars {
   HOST_DEVICE void bound() const {
     if (layout_.fractions != 0) level_group();
     Real group_scale = 1;
-    for (int n = layout_.first_scalar(); n < layout_.first_auxiliary(); ++n) {
+    for (int n = layout_.scalars.first; n < layout_.scalars.end(); ++n) {
       if (layout_.is_fraction(n)) group_scale = min(group_scale, largest_scale(n));
     }
-    for (int n = layout_.first_scalar(); n < layout_.first_auxiliary(); ++n) {
+    for (int n = layout_.scalars.first; n < layout_.scalars.end(); ++n) {
       const Real scale = layout_.is_fraction(n) ? group_scale : largest_scale(n);
       if (scale == 1) continue;
       const Real mean = sum_of(n) / mass_;
@@ -124,13 +125,19 @@ struct BoundHaloScalars {
     const int patch = bunch.patches[item];
     const PatchKey& key = table.records[patch].key;
     const int reach = direction_reach(layout.dimensions);
-    for (int direction = kSelf - reach; direction <= kSelf + reach; ++direction) {
-      if (table.records[table.halo_source(patch, direction)].key.level >= key.level) continue;
+    unsigned directions = team.vote(kDirections, [&](int direction) {
+      return std::abs(direction - kSelf) <= reach &&
+             table.records[table.halo_source(patch, direction)].key.level < key.level;
+    });
+    for (Team turn = team; directions != 0; directions &= directions - 1) {
+      const int direction = lowest_bit(directions);
       const Block<Real> block = table.halo_slab<Real>(bunch.first_scratch + item, direction);
-      const Box box = slab(layout.dimensions, layout.patch, direction, kHalo);
-      for_each_cell(coarsened(box, layout.dimensions), team, [&](const Int3& parent) {
+      const Box box =
+          coarsened(slab(layout.dimensions, layout.patch, direction, kHalo), layout.dimensions);
+      for_each_cell(box, turn, [&](const Int3& parent) {
         ProlongedScalars<Real>(layout, block, parent).bound();
       });
+      turn = turn.after(box.count());
     }
   }
 };

@@ -1,71 +1,79 @@
-#include "physics/scalars/scalars.hpp"
-
-#include "patches/halo/fill_halos.hpp"
-#include "patches/halo/refine.hpp"
+// Passive scalars, which are the same for every gas.
 #include "physics/kernels/launch.hpp"
+#include "physics/package.hpp"
 #include "physics/scalars/advect.hpp"
 #include "physics/scalars/fractions.hpp"
+#include "physics/scalars/settings.hpp"
+#include "physics/scalars/sweep.hpp"
 
 namespace dispatch {
 namespace {
 
-/// A scalar is mirrored and prolonged just as the density is.
-struct LikeDensity {
-  static constexpr int kEnergy = -1;
-  HOST_DEVICE static bool changes_sign(int /*variable*/, int /*axis*/, Boundary /*wall*/) {
-    return false;
+class Scalars final : public Package {
+ public:
+  explicit Scalars(const PackageSetup& setup) : steepness_(steepness_of(setup.solver.limiter)) {
+    Layout& layout = setup.fields.layout();
+    layout.scalars =
+        setup.fields.declare({"scalars", static_cast<int>(setup.solver.scalars.size())});
+    layout.fractions = setup.solver.fractions << layout.scalars.first;
+    CoupledFields& coupled = setup.requests.fields;
+    coupled.mass_flux = setup.fields.declare(mass_flux_field());
+    if (layout.fractions != 0) {
+      coupled.slope_excess = setup.fields.declare({"slope_excess", layout.dimensions,
+                                                   Field::Kind::scratch,
+                                                   Field::Centring::cells_and_halo});
+    }
+    fields_ = coupled;
   }
-};
 
-bool has_passive_scalars(const Job& job) {
-  return job.table.layout.scalars > job.table.layout.auxiliaries;
-}
+  void after_halos(const Job& job) const override {
+    if (job.table.has_registers) launch_in_precision<BoundHaloScalars>(job);
+  }
+  void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
+    if (!fields_.slope_excess.exists()) return;
+    with_shape(job.table.layout, [&]<class One>(One) {
+      launch<BalanceFractions<One>>(job, fields_.slope_excess,
+                                    static_cast<typename One::Real>(steepness_));
+    });
+  }
+  Effect after_fluxes(const Job& job, const Fused& fused) const override {
+    if (!job.stream.is_gpu()) {
+      sweep_scalars(job, fields_, steepness_);
+    } else if (fused.scalars < job.table.layout.scalars.components) {
+      advect_on_gpu(job, job.table.layout.scalars.first + fused.scalars);
+    }
+    return Effect::none;
+  }
+  void after_prolongation(const Job& job, std::byte* const* child_slots) const override {
+    launch_in_precision<BoundRefinedScalars>(job, child_slots);
+  }
+
+ private:
+  void advect_on_gpu([[maybe_unused]] const Job& job, [[maybe_unused]] int first_variable) const {
+#ifdef __CUDACC__
+    with_shape(job.table.layout, [&]<class One>(One) {
+      using Real = typename One::Real;
+      const Tile tile = scalar_tile(job.table.layout);
+      const auto advect = [&]<bool Records>() {
+        launch_teams(job.stream, job.bunch.count * tile.per_patch(job.table.layout.patch),
+                     AdvectScalars<Real, One::kDimensions, Records>{
+                         job.table, job.bunch, fields_, first_variable, tile.nx, tile.ny,
+                         static_cast<Real>(steepness_)});
+      };
+      job.table.has_registers ? advect.template operator()<true>()
+                              : advect.template operator()<false>();
+    });
+#endif
+  }
+
+  double steepness_;
+  CoupledFields fields_;
+};
 
 }  // namespace
 
-void fill_scalar_halos(const Job& job) {
-  for (int n = 0; n < job.table.layout.scalars; ++n) {
-    with_shape(job.table.layout, [&]<class One>(One) {
-      launch(job.stream, job.bunch.count,
-             FillHalos<One, LikeDensity>{job.table.of_scalar(n), job.bunch});
-    });
-  }
-  if (has_passive_scalars(job) && job.table.has_registers) {
-    launch_in_precision<BoundHaloScalars>(job);
-  }
-}
-
-void balance_fractions(const Job& job, double steepness) {
-  if (job.table.layout.fractions == 0) return;
-  with_shape(job.table.layout, [&]<class One>(One) {
-    launch<BalanceFractions<One>>(job, static_cast<typename One::Real>(steepness));
-  });
-}
-
-void advect_scalars(const Job& job, double steepness) {
-  if (!has_passive_scalars(job)) return;
-  with_shape(job.table.layout, [&]<class One>(One) {
-    using Real = typename One::Real;
-    const Tile tile = scalar_tile(job.table.layout);
-    const int tiles = job.bunch.count * tile.per_patch(job.table.layout.patch);
-    const auto advect = [&]<bool Records>() {
-      launch(job.stream, tiles,
-             AdvectScalars<Real, One::kDimensions, Records>{job.table, job.bunch, tile.nx, tile.ny,
-                                                            static_cast<Real>(steepness)});
-    };
-    job.table.has_registers ? advect.template operator()<true>()
-                            : advect.template operator()<false>();
-  });
-}
-
-void refine_scalars(const Job& job, std::byte* const* child_slots) {
-  for (int n = 0; n < job.table.layout.scalars; ++n) {
-    with_shape(job.table.layout, [&]<class One>(One) {
-      launch(job.stream, job.bunch.count,
-             RefinePatches<One, LikeDensity>{job.table.of_scalar(n), job.bunch, child_slots});
-    });
-  }
-  if (has_passive_scalars(job)) launch_in_precision<BoundRefinedScalars>(job, child_slots);
+std::unique_ptr<Package> ScalarSettings::make(const PackageSetup& setup) const {
+  return std::make_unique<Scalars>(setup);
 }
 
 }  // namespace dispatch

@@ -1,126 +1,137 @@
 // Passive scalars ride on the solver's mass fluxes, so that a uniform mass fraction stays uniform.
 // Each face takes the mean fraction of the very gas that leaves through it, from a linear profile
 // in mass. So no cell gives more of a scalar than it holds, and no new extremum arises.
+// V is a number or a SIMD pack.
 #pragma once
 
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/numerics/cfl_rate.hpp"
+#include "physics/numerics/slopes.hpp"
 
 namespace dispatch {
 
 /// A density, and the mass fraction of one scalar.
-template <class Real>
+template <class V>
 struct Dyed {
-  Real density, fraction;
+  V density, fraction;
 };
 
 /// A cell's fraction along one axis, after what the other axes carry off in half a substep.
-template <class Real>
+template <class V>
 struct FractionLine {
-  Real centre, half_slope, inverse_density;
+  V centre, half_slope, inverse_density;
 };
 
 /// What a scalar must know of the group that sums to 1.
-template <class Real, int Dimensions>
+template <class V, int Dimensions>
 struct Group {
   bool is_member = false;
-  State<Real, Dimensions> excess{};  ///< The `slope_excess` along each axis.
+  State<V, Dimensions> excess{};  ///< The `slope_excess` along each axis.
 
   /// From the block that `balance_fractions` has filled.
-  HOST_DEVICE static Group of(const Layout& layout, int variable, const Block<Real>& excesses,
+  HOST_DEVICE static Group of(const Layout& layout, int variable, const Block<RealOf<V>>& excesses,
                               const Int3& at) {
     if (!layout.is_fraction(variable)) return {};
-    return {true, State<Real, Dimensions>::from([&](int axis) { return excesses.at(axis, at); })};
+    return {true, State<V, Dimensions>::from([&](int axis) { return load_as<V>(&excesses.at(axis, at)); })};
   }
 };
 
-template <class Real, int Dimensions>
+template <class V, int Dimensions>
 class FractionProfile {
  public:
-  using Vector = State<Real, Dimensions>;
+  using Vector = State<V, Dimensions>;
 
   /// `neighbour(axis, side)` gives the cells next to `cell`.
   template <class Neighbour>
-  HOST_DEVICE FractionProfile(const Dyed<Real>& cell, const Neighbour& neighbour,
-                              const Vector& velocity, const Group<Real, Dimensions>& group,
-                              Real steepness, const Spacing<Real>& spacing)
+  HOST_DEVICE FractionProfile(const Dyed<V>& cell, const Neighbour& neighbour,
+                              const Vector& velocity, const Group<V, Dimensions>& group,
+                              V steepness, const Spacing<RealOf<V>>& spacing)
       : fraction_(cell.fraction), inverse_density_(reciprocal(cell.density)) {
     Vector courant, density_slopes;
-    Real least = fraction_, most = fraction_;
+    V least = fraction_, most = fraction_;
     UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
-      const Dyed<Real> below = neighbour(axis, -1), above = neighbour(axis, 1);
+      const Dyed<V> below = neighbour(axis, -1), above = neighbour(axis, 1);
       half_slopes_[axis] = half_slope(below.fraction, fraction_, above.fraction, steepness);
       least = min(least, min(below.fraction, above.fraction));
       most = max(most, max(below.fraction, above.fraction));
-      courant[axis] = product(spacing.dt_over_dx[axis], velocity[axis]);
+      courant[axis] = product(V(spacing.dt_over_dx[axis]), velocity[axis]);
       density_slopes[axis] = product(
           half_slope(below.density, cell.density, above.density, steepness), inverse_density_);
     }
     // The far faces of a halo cell have no mass flux here, so all are foreseen as the solver would.
-    const Real thinning = sum_over_axes<Dimensions>(
+    const V thinning = sum_over_axes<Dimensions>(
         [&](int axis) { return product(courant[axis], density_slopes[axis]); });
     shares_ = Vector::from([&](int axis) {
       return product(courant[axis],
-                     (1 - thinning) + flip_sign(density_slopes[axis], courant[axis]));
+                     (V(1) - thinning) + flip_sign(density_slopes[axis], courant[axis]));
     });
     limit(fraction_ - least, most - fraction_, group.is_member);
     if (!group.is_member) return;
     UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
-      const Real cut = max(Real(0), flip_sign(group.excess[axis], half_slopes_[axis]));
-      half_slopes_[axis] = product(half_slopes_[axis], 1 - cut);
+      const V cut = max(V(0), flip_sign(group.excess[axis], half_slopes_[axis]));
+      half_slopes_[axis] = product(half_slopes_[axis], V(1) - cut);
     }
   }
 
-  HOST_DEVICE Real slope(int axis) const { return half_slopes_[axis]; }
-  HOST_DEVICE FractionLine<Real> along(int axis) const {
+  HOST_DEVICE V slope(int axis) const { return half_slopes_[axis]; }
+  HOST_DEVICE FractionLine<V> along(int axis) const {
     return {fraction_ - carried_off(axis, false), half_slopes_.pick(axis), inverse_density_};
   }
 
  private:
   /// What the other axes take off the line along one; or the most that they could with gentler
   /// slopes.
-  HOST_DEVICE Real carried_off(int axis, bool at_most) const {
+  HOST_DEVICE V carried_off(int axis, bool at_most) const {
     return sum_over_axes<Dimensions>([&](int other) {
-      const Real term = other == axis ? 0 : product(shares_[other], half_slopes_[other]);
+      const V term = other == axis ? V(0) : product(shares_[other], half_slopes_[other]);
       return at_most ? abs(term) : term;
     });
   }
 
   /// Scales the slopes so that no face can stray further from the cell's fraction than there is
   /// room below and above it. A group's slopes may yet be cut, each by its own share.
-  HOST_DEVICE void limit(Real room_below, Real room_above, bool in_group) {
-    Real down = 0, up = 0;
+  HOST_DEVICE void limit(V room_below, V room_above, bool in_group) {
+    V down = V(0), up = V(0);
     UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
-      const Real shift = carried_off(axis, in_group);
+      const V shift = carried_off(axis, in_group);
       down = max(down, abs(half_slopes_[axis]) + shift);
       up = max(up, abs(half_slopes_[axis]) + (in_group ? shift : -shift));
     }
-    if (!(down > room_below || up > room_above)) return;
-    const Real scale = min(down > room_below ? quotient(room_below, down) : 1,
-                           up > room_above ? quotient(room_above, up) : 1);
+    if (!any(down > room_below || up > room_above)) return;
+    const V scale = min(select(down > room_below, quotient(room_below, down), V(1)),
+                        select(up > room_above, quotient(room_above, up), V(1)));
     half_slopes_ = Vector::from([&](int axis) { return product(scale, half_slopes_[axis]); });
   }
 
-  Real fraction_, inverse_density_;
+  V fraction_, inverse_density_;
   Vector half_slopes_;
   Vector shares_;  ///< Of the cell's mass, that leave along each axis; negative if downwards.
 };
 
 /// From the sums of a group's rising and of its falling slopes: the share by which the larger sum
 /// must shrink, so that the group's total has no slope. Negative if that is the falling one.
-template <class Real>
-HOST_DEVICE Real slope_excess(Real rising, Real falling) {
+template <class V>
+HOST_DEVICE V slope_excess(V rising, V falling) {
   return rising == falling ? 0 : (rising - falling) / max(rising, falling);
 }
 
 /// `donor` is the cell that the mass comes from.
-template <class Real>
-HOST_DEVICE Real scalar_flux(Real mass_flux, const FractionLine<Real>& donor, Real dt_over_dx) {
-  const Real share = product(product(abs(mass_flux), dt_over_dx), donor.inverse_density);
-  const Real offset = flip_sign(max(Real(0), 1 - share), mass_flux);
+template <class V>
+HOST_DEVICE V scalar_flux(V mass_flux, const FractionLine<V>& donor, V dt_over_dx) {
+  const V share = product(product(abs(mass_flux), dt_over_dx), donor.inverse_density);
+  const V offset = flip_sign(max(V(0), V(1) - share), mass_flux);
   return product(mass_flux, multiply_add(offset, donor.half_slope, donor.centre));
+}
+
+/// `outflow(axis)` is the flux through the upper face less that through the lower. This rounds as
+/// the solver does for the density.
+template <int Dimensions, class V, class Outflow>
+HOST_DEVICE V updated_scalar(const V& scalar, const Outflow& outflow,
+                             const Spacing<RealOf<V>>& spacing) {
+  return scalar - sum_over_axes<Dimensions>(
+                      [&](int axis) { return V(spacing.dt_over_dx[axis]) * outflow(axis); });
 }
 
 /// The profile of a scalar in any cell of a patch or next to it, straight from the views.

@@ -12,6 +12,7 @@ struct ScalarSettings final : PackageSettings {
   std::vector<std::string> fractions;  ///< Those that together sum to 1, in the order of `names`.
 
   std::string name() const override { return kName; }
+  std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override;
   std::map<std::string, std::string> fixed_values() const override;
   bool acts_on_gas() const override { return false; }

@@ -40,7 +40,7 @@ Reducer::Reducer(Engine& engine, const Room& room)
       host_voxels_(engine.fields.device(), room.voxels, Memory::pinned),
       edges_(engine.fields.device(), room.bins ? kMostBins + 1 : 0),
       ranges_(engine.fields.device(), room.bins ? piece_ : 0),
-      sums_(engine.fields.device(), engine.fields.stream(), room.bins ? kMostSums : 0) {}
+      sums_(engine.fields.device(), room.bins ? kMostSums : 0) {}
 
 template <class Work>
 void Reducer::in_pieces(std::span<const int> patches, const Work& work) {
@@ -103,7 +103,7 @@ std::vector<double> Reducer::integrals(const Formula& key, const Formula& weight
     add_to_bins(stream(), {engine_.fields.table(), bunch, values_.data(), weights_.data(),
                            edges_.data(), bins, sums_.data()});
   });
-  return sums_.collect(bins + kSumsBesideBins);
+  return sums_.collect(engine_.fields.stream(), bins + kSumsBesideBins);
 }
 
 std::vector<int> Reducer::own_patches() const {

@@ -78,7 +78,7 @@ void launch_from_threads(const Workload& work, const std::vector<Stream>& lanes,
 Timing time_launches(Workload& work, const Strategy& strategy) {
   if (strategy.launcher == Launcher::single_kernel) {
     const Job job = work.engine().job_for_all();
-    return work.time(kLaunchBudget, [&] { work.engine().solver->advance(job); });
+    return work.time(kLaunchBudget, [&] { work.engine().solver->integrator().advance(job); });
   }
   Device& device = work.engine().fields.device();
   Scheduler scheduler(device, work.stream(), {strategy.bunch, strategy.streams, false});

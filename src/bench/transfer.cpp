@@ -127,7 +127,7 @@ class Tasks {
 
   void step(const Pattern& pattern) {
     if (pattern.pacing == Pacing::single_kernel) {
-      work_.engine().solver->advance({main(), table_, all_});
+      work_.engine().solver->integrator().advance({main(), table_, all_});
       return main().synchronise();
     }
     const bool overlap = pattern.pacing == Pacing::overlap_tasks;
@@ -154,7 +154,7 @@ class Tasks {
       std::memcpy(to, from, state_bytes_);  // The host's page faults draw the pages over.
     };
     copy_state(slot, home);
-    work_.engine().solver->advance({stream, table_, {all_.patches + patch, 1}});
+    work_.engine().solver->integrator().advance({stream, table_, {all_.patches + patch, 1}});
     copy_state(home + state_bytes_, slot + state_bytes_);
     if (pattern.pacing == Pacing::wait_each_task) stream.synchronise();
   }

@@ -61,7 +61,7 @@ Workload::Workload(const Flow& flow, Device& device)
       problem_(problem_for(flow)),
       engine_(problem_, device, false),
       advance_([this](const Stream& stream, const Bunch& bunch) {
-        engine_.solver->advance({stream, engine_.fields.table(), bunch});
+        engine_.solver->integrator().advance({stream, engine_.fields.table(), bunch});
       }),
       device_hashes_(device) {
   const PhaseTimer range(phases_, "set-up");
@@ -71,7 +71,7 @@ Workload::Workload(const Flow& flow, Device& device)
   engine_.initialise();
   engine_.stepper.share();
   engine_.fields.set_tick({0, problem_.cfl / engine_.fastest_rate()});
-  engine_.solver->advance(engine_.job_for_all());
+  engine_.solver->integrator().advance(engine_.job_for_all());
   expected_ = hashes(engine_.fields.table());
 }
 

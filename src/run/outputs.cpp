@@ -98,7 +98,8 @@ void Outputs::write_checkpoint() {
   record_.fallback_cells = totals.fallback_cells;
   record_.added = {totals.floor_mass, totals.floor_energy, totals.gravity_energy_error};
   record_.doubts = simulation_.doubts();
-  record_.source_memory = simulation_.source_memory();
+  record_.fields = simulation_.field_sections();
+  record_.packages = simulation_.saved_by_packages();
   record_.seconds = seconds();
   while_timed("checkpoint", [&] {
     on_first_rank([&] { history_->sync(); });

@@ -82,9 +82,10 @@ RunRecord Restart::start_or_resume(Simulation& simulation) {
   saved.clock = record.clock;
   saved.fallback_cells = record.fallback_cells;
   saved.added = record.added;
-  saved.source_memory = record.source_memory;
+  saved.fields = record.fields;
+  saved.packages = record.packages;
   saved.doubts = record.doubts;
-  saved.holds_entropy = checkpoint->version() == 1;
+  saved.format = static_cast<int>(checkpoint->version());
   saved.rates_are_stale = physics_changed_;
   saved.leaves = checkpoint->leaves();
   saved.rates = checkpoint->rates();

@@ -1,6 +1,6 @@
 #include "src/simulation/engine.hpp"
 
-#include "physics/gravity/gravity.hpp"
+#include "io/log.hpp"
 
 namespace dispatch {
 namespace {
@@ -9,64 +9,74 @@ bool is_multirate(const Problem& problem) {
   return problem.refinement.levels > 0 || problem.stepping == Stepping::local;
 }
 
-Kernels kernels_of(const Engine& engine) {
-  const auto bind = [&](auto function) {
-    return [&engine, function](const Stream& stream, const Bunch& bunch, auto... more) {
-      (*engine.solver.*function)({stream, engine.fields.table(), bunch}, more...);
-    };
-  };
-  const auto add_sources = [&engine](const Stream& stream, const Bunch& bunch) {
-    for (const auto& term : engine.source_terms)
-      term->apply({stream, engine.fields.table(), bunch});
-  };
-  const auto with_gravity = [&](auto function) {
-    return [&engine, function](const Stream& stream, const Bunch& bunch) {
-      const Gravity* gravity = engine.solver->gravity();
-      if (gravity != nullptr) (gravity->*function)({stream, engine.fields.table(), bunch});
-    };
-  };
-  return {bind(&Solver::fill_halos),
-          bind(&Solver::advance),
-          bind(&Solver::measure),
-          bind(&Solver::apply_floors),
-          bind(&Solver::mark_failures),
-          bind(&Solver::redo),
-          add_sources,
-          with_gravity(&Gravity::prepare_cut),
-          with_gravity(&Gravity::reflux)};
+FieldList fields_of_solver(const Problem& problem) {
+  const Model& model = *problem.solver.model;
+  return {"solved", {.precision = problem.solver.precision,
+                     .dimensions = problem.domain.dimensions,
+                     .patch = problem.domain.patch,
+                     .variables = static_cast<int>(model.variables.size()),
+                     .staggered = model.magnetic}};
+}
+
+Stages::Packages make_packages(const Problem& problem, const PackageSetup& setup) {
+  Stages::Packages packages;
+  for (const SourceTermMaker& make : problem.solver.model->source_terms) {
+    packages.push_back(make(setup));
+  }
+  for (const auto& settings : problem.packages) packages.push_back(settings->make(setup));
+  return packages;
+}
+
+std::unique_ptr<Solver> make_solver(const Problem& problem, Device& device, Engine& engine) {
+  std::vector<Formula> integrands;
+  for (const HistorySum& sum : problem.output.history_sums) integrands.push_back(sum.integrand);
+  return problem.solver.model->make_solver(
+      {device, problem.domain, engine.declared.layout(), problem.solver, engine.requests,
+       engine.compiler, problem.initial, problem.surroundings, integrands,
+       problem.refinement.criteria, problem.refinement.levels});
 }
 
 }  // namespace
 
-Storage storage_for(const Problem& problem, const Layout& layout, bool on_gpu) {
+Storage storage_for(const Problem& problem, const FieldList& declared, bool on_gpu) {
   const bool multirate = is_multirate(problem);
-  const bool gravity = problem.surroundings.gravity.has_value();
   const bool needs_scratch =
-      multirate || problem.domain.has_walls() || gravity || layout.scalars > 0;
-  return {layout, multirate,
-          needs_scratch ? Scheduler::scratch_slots(problem.scheduler, on_gpu) : 0, on_gpu, gravity};
-}
-
-SolverSetup solver_setup(const Problem& problem, Device& device) {
-  return {device,
-          problem.domain,
-          problem.solver,
-          problem.initial,
-          problem.surroundings,
-          problem.refinement.criteria,
-          problem.refinement.levels,
-          is_multirate(problem)};
+      multirate || problem.domain.has_walls() || declared.scratch_values() > 0;
+  return {declared.layout(),
+          multirate,
+          needs_scratch ? Scheduler::scratch_slots(problem.scheduler, on_gpu) : 0,
+          on_gpu,
+          declared.cached_bytes(),
+          declared.scratch_values()};
 }
 
 Engine::Engine(const Problem& problem, Device& device, bool direct_mpi)
-    : solver(problem.solver.model->make_solver(solver_setup(problem, device))),
-      fields(device, problem.domain, storage_for(problem, solver->layout(), device.is_gpu())),
+    : compiler(device),
+      declared(fields_of_solver(problem)),
+      packages(make_packages(problem, {device, problem.domain, problem.solver, problem.surroundings,
+                                       is_multirate(problem), declared, requests, compiler})),
+      solver(make_solver(problem, device, *this)),
+      fields(device, problem.domain, storage_for(problem, declared, device.is_gpu())),
+      stages(*solver, packages, fields),
       exchange(fields, direct_mpi),
       scheduler(device, fields.stream(), problem.scheduler),
-      stepper(fields, exchange, scheduler, kernels_of(*this)) {
-  for (const SourceTermMaker& make : problem.solver.model->source_terms) {
-    source_terms.push_back(make(solver_setup(problem, device)));
-  }
+      stepper(fields, exchange, scheduler, stages.kernels()) {
+  compiler.start(fields.table());
+}
+
+std::vector<std::pair<const PackageSettings*, Package*>> Engine::packages_of(
+    const Problem& problem) const {
+  std::vector<std::pair<const PackageSettings*, Package*>> pairs;
+  auto package = packages.end() - std::ssize(problem.packages);
+  for (const auto& settings : problem.packages) pairs.emplace_back(settings.get(), package++->get());
+  return pairs;
+}
+
+void Engine::finish_compiling() {
+  const std::optional<std::string> failure = compiler.finish();
+  if (!failure) return;
+  log::warning("formulas are interpreted and no physics is fused, which is several times slower, "
+               "because NVRTC cannot be used: " + *failure);
 }
 
 void Engine::initialise() {
@@ -76,7 +86,14 @@ void Engine::initialise() {
 }
 
 void Engine::measure_rates() {
-  solver->measure(job_for_all(), Moment::start);
+  stages.measure(job_for_all(), Moment::start);
+  rates = written_rates();
+}
+
+void Engine::update_rates(Effect effect) {
+  if (effect == Effect::changed) return measure_rates();
+  if (effect == Effect::none) return;
+  solver->measure_inflows(job_for_all(), Moment::start);
   rates = written_rates();
 }
 

@@ -1,24 +1,28 @@
 #pragma once
 
 #include "io/problem.hpp"
-#include "physics/solver.hpp"
 #include "scheduler/stepper.hpp"
+#include "src/simulation/stages.hpp"
 
 namespace dispatch {
 
 /// What a problem needs to keep on the device for each patch.
-Storage storage_for(const Problem& problem, const Layout& layout, bool on_gpu);
+Storage storage_for(const Problem& problem, const FieldList& declared, bool on_gpu);
 
-SolverSetup solver_setup(const Problem& problem, Device& device);
-
-/// A problem's solver, fields and scheduler, wired together. It has no mesh until one is laid out.
+/// A problem's packages, solver, fields and scheduler, wired together. It has no mesh until one is
+/// laid out.
 struct Engine {
   Engine(const Problem& problem, Device& device, bool direct_mpi);
 
   /// A launch on the main stream.
   Job job(const Bunch& bunch) const { return {fields.stream(), fields.table(), bunch}; }
   Job job_for_all() { return job(stepper.all_patches().whole()); }
+  WholeMesh whole_mesh() { return {job_for_all(), fields}; }
+  /// Each of the problem's packages, with its settings.
+  std::vector<std::pair<const PackageSettings*, Package*>> packages_of(const Problem& problem) const;
 
+  /// Collective. Waits for the kernels that are being compiled, and warns if they cannot be.
+  void finish_compiling();
   /// Tells kernels the time, between steps.
   void set_time(double time) { fields.set_tick({fields.tick(), 0, time}); }
 
@@ -26,6 +30,8 @@ struct Engine {
   void initialise();
   /// Collective. Finds `rates` from the current state.
   void measure_rates();
+  /// The same after a package has had that effect.
+  void update_rates(Effect effect);
   /// What the launches so far have left in the table's rates, for each own patch.
   std::vector<double> written_rates() const;
   /// Collective. The largest of all ranks' rates.
@@ -33,9 +39,14 @@ struct Engine {
   /// Collective. The largest of a rate for each own patch, as they would be without refinement.
   double fastest_on_root_grid(std::span<const double> own) const;
 
+  RuntimeCompiler compiler;
+  FieldList declared;
+  SolverRequests requests;
+  /// The source terms of an outside project, then one for each of the problem's packages.
+  Stages::Packages packages;
   std::unique_ptr<Solver> solver;
-  std::vector<std::unique_ptr<SourceTerm>> source_terms;
   Fields fields;
+  Stages stages;
   Exchange exchange;
   Scheduler scheduler;
   Stepper stepper;

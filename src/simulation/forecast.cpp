@@ -69,7 +69,7 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   if (scale == 1)
     sample.watch().inspect_regions();  // A coarser mesh may miss what the real one finds.
   sample.watch().inspect_walls();
-  sample.watch().foresee_intake();
+  sample.watch().preview_packages();
 
   std::int64_t proxies = 0;
   if (ranks > 1 && scale == 1) {
@@ -81,7 +81,7 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   } else if (ranks > 1) {
     proxies = proxies_of_cube(result.most_patches_per_rank, domain.dimensions);
   }
-  const Storage storage = storage_for(problem, engine.solver->layout(), on_gpu);
+  const Storage storage = storage_for(problem, engine.declared, on_gpu);
   result.memory_per_rank =
       static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, proxies)) +
       Readout::bytes_needed(problem, storage.layout, result.most_patches_per_rank, on_gpu) +

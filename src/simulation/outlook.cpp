@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "physics/gravity/gravity.hpp"
-
 namespace dispatch {
 namespace {
 
@@ -37,9 +35,7 @@ void keep_in_step(std::span<double> rates, std::span<const double> present,
 }  // namespace
 
 Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), engine_(engine) {
-  const Surroundings& surroundings = problem.surroundings;
-  gravity_varies_ = surroundings.gravity && std::ranges::any_of(*surroundings.gravity, uses_time);
-  for (const auto& sides : surroundings.inflows) {
+  for (const auto& sides : problem.surroundings.inflows) {
     for (const std::optional<Inflow>& inflow : sides) {
       if (!inflow) continue;
       inflows_vary_ |=
@@ -51,11 +47,8 @@ Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), en
 Outlook::Result Outlook::ahead(double time, double longest) {
   const std::vector<double> present = within_reach(engine_.rates);
   Result result{present, std::numeric_limits<double>::infinity()};
-  const auto speeds_up = [](const auto& term) {
-    return term->forecast() != SourceTerm::Forecast::none;
-  };
-  const bool may_speed_up = problem_.surroundings.gravity || inflows_vary_ ||
-                            std::ranges::any_of(engine_.source_terms, speeds_up);
+  const bool may_speed_up = inflows_vary_ || any_package(Foresight::gains) ||
+                            any_package(Foresight::rates) || any_package(Foresight::pull);
   if (!may_speed_up || !(longest > 0)) return result;
   const auto stable_step = [&] {
     const double fastest = ranks::reduced(largest_rate(result.rates), ranks::Reduction::max);
@@ -66,7 +59,7 @@ Outlook::Result Outlook::ahead(double time, double longest) {
   for (double span = std::min(longest, stable_step());; span /= 2) {
     const Foreseen found = foresee(time, span, result);
     const std::vector<double> foreseen = within_reach(found.all);
-    const std::vector<double> lagging = within_reach(found.without_gravity);
+    const std::vector<double> lagging = within_reach(found.without_pulls);
     for (std::size_t n = 0; n < present.size(); ++n) {
       result.rates[n] = allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl);
       pulls[n] = (foreseen[n] - lagging[n]) / span;
@@ -74,7 +67,7 @@ Outlook::Result Outlook::ahead(double time, double longest) {
     if (stable_step() >= span / 2 || time + span / 2 == time) break;
     result.longest_step = span / 2;
   }
-  if (problem_.surroundings.gravity && problem_.stepping == Stepping::local) {
+  if (any_package(Foresight::pull) && problem_.stepping == Stepping::local) {
     keep_in_step(result.rates, present, pulls, problem_);
   }
   engine_.set_time(time);
@@ -94,16 +87,10 @@ Outlook::Foreseen Outlook::foresee(double time, double span, Result& result) {
                            [&](double rate, double gain) { return rate + factor * gain; });
   };
 
-  for (const auto& term : engine_.source_terms) {
-    if (term->forecast() == SourceTerm::Forecast::none) continue;
-    std::vector<double> gains = sample(times(term->varies_in_time()), [&](const Job& job) {
-      term->foresee(job, *engine_.solver, span);
-    });
-    if (term->forecast() == SourceTerm::Forecast::rates) {
-      std::ranges::transform(shared(gains), shared(engine_.rates), gains.begin(),
-                             [](double after, double now) { return std::max(0.0, after - now); });
+  for (const auto& package : engine_.packages) {
+    if (package->foresight() == Foresight::gains || package->foresight() == Foresight::rates) {
+      add(gains_from(*package, times(package->varies_in_time()), span), 1);
     }
-    add(gains, 1);
   }
   if (inflows_vary_) {
     // The present rates include the inflows as they are now.
@@ -113,9 +100,12 @@ Outlook::Foreseen Outlook::foresee(double time, double span, Result& result) {
     result.inflow_rate = engine_.fastest_on_root_grid(entering);
     std::ranges::transform(rates, shared(entering), rates.begin(), std::ranges::max);
   }
-  const std::vector<double> without_gravity = rates;
-  if (problem_.surroundings.gravity) add(gravity_pull(times(gravity_varies_)), span);
-  return {rates, without_gravity};
+  const std::vector<double> without_pulls = rates;
+  for (const auto& package : engine_.packages) {
+    if (package->foresight() != Foresight::pull) continue;
+    add(pull_of(*package, times(package->varies_in_time())), span);
+  }
+  return {rates, without_pulls};
 }
 
 std::vector<double> Outlook::sample(std::span<const double> times,
@@ -132,12 +122,35 @@ std::vector<double> Outlook::sample(std::span<const double> times,
   return largest;
 }
 
-const std::vector<double>& Outlook::gravity_pull(std::span<const double> times) {
-  if (gravity_varies_ || pull_version_ != engine_.fields.version()) {
-    pull_ = sample(times, [&](const Job& job) { engine_.solver->gravity()->measure_pull(job); });
-    pull_version_ = engine_.fields.version();
+std::vector<double> Outlook::gains_from(const Package& package, std::span<const double> times,
+                                        double span) {
+  // `allow_for_growth` disregards a gain of twice this share, so the bound will do for the gain.
+  constexpr double kNegligible = 1.0 / 32;
+  const double bound = package.fastest_growth() * span;
+  if (problem_.stepping == Stepping::global && problem_.refinement.levels == 0 &&
+      std::isfinite(bound) && bound < kNegligible * engine_.fastest_rate()) {
+    return std::vector(engine_.rates.size(), bound);
   }
-  return pull_;
+  std::vector<double> gains =
+      sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, span); });
+  if (package.foresight() == Foresight::rates) {
+    std::ranges::transform(shared(gains), shared(engine_.rates), gains.begin(),
+                           [](double after, double now) { return std::max(0.0, after - now); });
+  }
+  return gains;
+}
+
+const std::vector<double>& Outlook::pull_of(const Package& package, std::span<const double> times) {
+  Pull& pull = pulls_[&package];
+  if (package.varies_in_time() || pull.version != engine_.fields.version()) {
+    pull = {sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, 0); }),
+            engine_.fields.version()};
+  }
+  return pull.values;
+}
+
+bool Outlook::any_package(Foresight kind) const {
+  return std::ranges::count(engine_.packages, kind, &Package::foresight) > 0;
 }
 
 std::vector<double> Outlook::shared(std::vector<double> values) const {

@@ -24,23 +24,30 @@ class Outlook {
  private:
   /// What the rates would be after some time, for each own patch.
   struct Foreseen {
-    std::vector<double> all, without_gravity;
+    std::vector<double> all, without_pulls;
   };
 
   Foreseen foresee(double time, double span, Result& result);
   /// The largest that `launch` writes to each patch's rate, at `times` in turn.
   std::vector<double> sample(std::span<const double> times,
                              const std::function<void(const Job&)>& launch);
-  const std::vector<double>& gravity_pull(std::span<const double> times);
+  /// The most by which a package would raise each rate. `times` has all at which it may differ.
+  std::vector<double> gains_from(const Package& package, std::span<const double> times, double span);
+  const std::vector<double>& pull_of(const Package& package, std::span<const double> times);
+  bool any_package(Foresight kind) const;
   /// With global steps all patches get the largest value, so that their size cannot matter.
   std::vector<double> shared(std::vector<double> values) const;
   std::vector<double> within_reach(std::span<const double> rates) const;
 
   const Problem& problem_;
   Engine& engine_;
-  bool gravity_varies_ = false, inflows_vary_ = false;
-  std::vector<double> pull_;
-  std::int64_t pull_version_ = -1;  ///< Of the fields.
+  struct Pull {
+    std::vector<double> values;
+    std::int64_t version = -1;  ///< Of the fields.
+  };
+
+  bool inflows_vary_ = false;
+  std::map<const Package*, Pull> pulls_;
 };
 
 }  // namespace dispatch

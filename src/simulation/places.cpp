@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "physics/kernels/loaded_formula.hpp"
+#include "physics/kernels/formula_loader.hpp"
 #include "physics/kernels/locate.hpp"
 
 namespace dispatch {

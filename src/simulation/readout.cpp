@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "physics/sources/integrals.hpp"
+#include "physics/kernels/integrals.hpp"
 
 namespace dispatch {
 namespace {
@@ -19,32 +19,19 @@ std::size_t sum_count(const Problem& problem) {
   return kIntegrands + problem.solver.scalars.size() + problem.output.history_sums.size();
 }
 
-/// How many cells' values of a user's integrand are held at once.
-std::size_t value_count(const Problem& problem, std::int64_t patches) {
-  if (problem.output.history_sums.empty()) return 0;
-  return std::min<std::size_t>(patches * problem.domain.cells_per_patch(),
-                               kStagingBytes / sizeof(double));
-}
-
 }  // namespace
 
 Readout::Readout(const Problem& problem, Engine& engine)
     : problem_(problem),
       engine_(engine),
       counting_(engine.fields.device()),
-      sums_(engine.fields.device(), engine.fields.stream(), sum_count(problem)),
+      sums_(engine.fields.device(), sum_count(problem)),
       extremes_(engine.fields.device(), 1),
-      staging_(engine.fields.device()),
-      load_(engine.fields.device()),
-      values_(engine.fields.device()) {
-  for (const HistorySum& sum : problem.output.history_sums)
-    integrands_.push_back(load_(sum.integrand));
-}
+      staging_(engine.fields.device()) {}
 
 std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout,
                                   std::int64_t patches, bool on_gpu) {
-  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) +
-         value_count(problem, patches) * sizeof(double) + staging_bytes(layout, patches, on_gpu);
+  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) + staging_bytes(layout, patches, on_gpu);
 }
 
 void Readout::fit_mesh() {
@@ -59,7 +46,6 @@ void Readout::fit_mesh() {
     counting_.upload(numbers, fields.stream());
     staging_.reserve(staging_bytes(fields.storage().layout, patches, fields.stream().is_gpu()),
                      fields.stream());
-    values_.reserve(value_count(problem_, patches), fields.stream());
     capacity_ = patches;
   });
 }
@@ -70,7 +56,7 @@ Totals Readout::totals() {
   job.stream.clear(extremes_.data(), sizeof(FieldExtremes));
   engine_.solver->integrate(job, sums_.data(), extremes_.data());
   add_further_sums(job);
-  const std::vector<double> sums = sums_.collect();
+  const std::vector<double> sums = sums_.collect(job.stream);
 
   Totals totals{.mass = sums[0],
                 .momentum = {sums[1], sums[2], sums[3]},
@@ -90,18 +76,9 @@ Totals Readout::totals() {
 void Readout::add_further_sums(const Job& all) {
   ExactSum* sum = sums_.data() + kIntegrands;
   for (int n = 0; n < std::ssize(problem_.solver.scalars); ++n) {
-    integrate_variable(all, all.table.layout.first_scalar() + n, sum++);
+    integrate_variable(all, all.table.layout.scalars.first + n, sum++);
   }
-  const auto room = static_cast<int>(values_.size() / problem_.domain.cells_per_patch());
-  for (const LoadedFormula& integrand : integrands_) {
-    for (int first = 0; first < all.bunch.count; first += room) {
-      const Job job =
-          engine_.job({all.bunch.patches + first, std::min(room, all.bunch.count - first)});
-      engine_.solver->evaluate(job, integrand, values_.data());
-      integrate_values(job, values_.data(), sum);
-    }
-    ++sum;
-  }
+  engine_.solver->integrate_formulas(all, sum);
 }
 
 double Readout::relative_divergence() {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "io/field_source.hpp"
-#include "physics/kernels/loaded_formula.hpp"
-#include "src/simulation/device_sums.hpp"
+#include "patches/platform/device_sums.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {
@@ -39,9 +38,6 @@ class Readout {
   DeviceSums sums_;
   Buffer<FieldExtremes> extremes_;
   Buffer<std::byte> staging_;
-  FormulaLoader load_;
-  std::vector<LoadedFormula> integrands_;  ///< Of the user's sums.
-  Buffer<double> values_;                  ///< Of one of them, in some patches' cells.
 };
 
 }  // namespace dispatch

@@ -4,7 +4,6 @@
 
 #include "patches/mesh/balance.hpp"
 #include "patches/mesh/partition.hpp"
-#include "physics/gravity/gravity.hpp"
 #include "src/simulation/places.hpp"
 
 namespace dispatch {
@@ -41,7 +40,7 @@ Regridder::Regridder(const Problem& problem, Engine& engine, Doubts& doubts)
       adapter_(engine.fields.device()),
       flags_(engine.fields.device()),
       refining_(engine.fields.device()),
-      moving_mass_(engine.fields.device()) {}
+      changing_level_(engine.fields.device()) {}
 
 bool Regridder::is_due(const Clock& clock) const {
   const int interval = problem_.stepping == Stepping::local ? 1 : kStepsPerRegrid;
@@ -72,10 +71,10 @@ bool Regridder::adapt() {
   }
   const Mesh& mesh = fields.mesh();
   const std::shared_ptr<const Tree> earlier = mesh.shared_tree();
-  const Gravity* gravity = engine_.solver->gravity();
+  const bool has_packages = !engine_.packages.empty();
   ranks::together([&] {
     engine_.scheduler.gather(
-        moving_mass_, gravity != nullptr ? mesh.own_count() : 0,
+        changing_level_, has_packages ? mesh.own_count() : 0,
         [&](int patch) { return targets[mesh.leaf(patch)] < mesh.key(patch).level; });
     engine_.scheduler.gather(refining_, mesh.own_count(), [&](int patch) {
       return targets[mesh.leaf(patch)] > mesh.key(patch).level;
@@ -83,15 +82,15 @@ bool Regridder::adapt() {
   });
   adapter_.adapt(fields, targets, [&](std::byte* const* child_slots) {
     engine_.stepper.run_with_halos(refining_, [&](const Stream& stream, const Bunch& bunch) {
-      engine_.solver->refine({stream, fields.table(), bunch}, child_slots);
+      engine_.stages.refine({stream, fields.table(), bunch}, child_slots);
     });
-    if (gravity != nullptr) gravity->regrid(engine_.job(moving_mass_.whole()), -1);
+    if (has_packages) engine_.stages.change_level(engine_.job(changing_level_.whole()), -1);
   });
-  if (gravity != nullptr) work_in_children(*earlier, targets);
+  if (has_packages) announce_children(*earlier, targets);
   return true;
 }
 
-void Regridder::work_in_children(const Tree& earlier, std::span<const std::int8_t> targets) {
+void Regridder::announce_children(const Tree& earlier, std::span<const std::int8_t> targets) {
   std::vector<bool> is_new;
   for (int leaf = 0; leaf < earlier.size(); ++leaf) {
     is_new.insert(is_new.end(), successors(earlier, leaf, targets[leaf]),
@@ -99,10 +98,10 @@ void Regridder::work_in_children(const Tree& earlier, std::span<const std::int8_
   }
   const Mesh& mesh = engine_.fields.mesh();
   ranks::together([&] {
-    engine_.scheduler.gather(moving_mass_, mesh.own_count(),
+    engine_.scheduler.gather(changing_level_, mesh.own_count(),
                              [&](int patch) -> bool { return is_new[mesh.leaf(patch)]; });
   });
-  engine_.solver->gravity()->regrid(engine_.job(moving_mass_.whole()), 1);
+  engine_.stages.change_level(engine_.job(changing_level_.whole()), 1);
 }
 
 void Regridder::warn_of_flips(const PatchKey& key) {

@@ -31,8 +31,8 @@ class Regridder {
   std::vector<Flags> flags_from_criteria();
   void check_criteria(std::span<const Flags> flags, bool at_start);
   void warn_of_flips(const PatchKey& key);
-  /// Gravity's work within the fine patches that have just been made.
-  void work_in_children(const Tree& earlier, std::span<const std::int8_t> targets);
+  /// Tells the packages of the fine patches that have just been made.
+  void announce_children(const Tree& earlier, std::span<const std::int8_t> targets);
   void add_regions(std::span<Flags> flags) const;
 
   const Problem& problem_;
@@ -41,7 +41,7 @@ class Regridder {
   FlipCounter flips_;
   Adapter adapter_;
   Buffer<Flags> flags_;
-  PatchList refining_, moving_mass_;
+  PatchList refining_, changing_level_;
 };
 
 }  // namespace dispatch

@@ -2,14 +2,10 @@
 
 #include <cmath>
 
-#include "io/history.hpp"
-#include "physics/dual_energy/dual_energy.hpp"
-#include "physics/gravity/settings.hpp"
 #include "src/simulation/initial_upload.hpp"
 #include "src/simulation/outlook.hpp"
 #include "src/simulation/places.hpp"
 #include "src/simulation/regridder.hpp"
-#include "src/simulation/sources.hpp"
 #include "src/simulation/state_checks.hpp"
 #include "src/simulation/step_collapse.hpp"
 #include "src/simulation/watch.hpp"
@@ -33,7 +29,6 @@ Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
     engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
     regridder_ = std::make_unique<Regridder>(problem, *engine_, doubts_);
     readout_ = std::make_unique<Readout>(problem, *engine_);
-    sources_ = std::make_unique<Sources>(problem, *engine_);
     outlook_ = std::make_unique<Outlook>(problem, *engine_);
     watch_ = std::make_unique<Watch>(problem, *engine_, *readout_, doubts_);
   });
@@ -45,7 +40,7 @@ void Simulation::start() {
   require_room_for(*engine_, problem_.domain.root_patches());
   lay_out(engine_->fields, std::make_shared<Tree>(problem_.domain));
   std::optional<InitialFileReader> file;
-  if (problem_.initial_file) file.emplace(problem_, engine_->solver->layout());
+  if (problem_.initial_file) file.emplace(problem_, engine_->declared.layout());
   do {
     if (file) upload_initial_file(*file, engine_->fields);
     engine_->initialise();
@@ -59,6 +54,7 @@ void Simulation::start() {
   }
   check_initial_fractions(problem_, *engine_);
   if (const auto doubt = file ? file->doubt() : std::nullopt) doubts_.raise("unread", *doubt);
+  engine_->finish_compiling();
 }
 
 void Simulation::resume(const SavedState& saved) {
@@ -70,32 +66,65 @@ void Simulation::resume(const SavedState& saved) {
   Fields& fields = engine_->fields;
   lay_out(fields, std::make_shared<Tree>(problem_.domain, saved.leaves));
   engine_->set_time(clock_.time);
-  sources_->resume(saved.source_memory);
+  resume_packages(saved);
   const Mesh& mesh = fields.mesh();
   engine_->rates.clear();
   for (const int leaf : mesh.own_leaves()) engine_->rates.push_back(saved.rates[leaf]);
-
-  ranks::together([&] {
-    // A fresh mesh gives each rank one run of leaves.
-    const int batch = static_cast<int>(1 + (std::size_t{16} << 20) / state_bytes());
-    std::vector<std::byte> states(std::min(batch, mesh.own_count()) * state_bytes());
-    for (int first = 0; first < mesh.own_count(); first += batch) {
-      const int count = std::min(batch, mesh.own_count() - first);
-      saved.read_state(mesh.leaf(first), count, std::span(states).first(count * state_bytes()));
-      for (int n = 0; n < count; ++n) {
-        fields.stream().copy(fields.state_address(first + n), &states[n * state_bytes()],
-                             state_bytes());
-      }
-    }
-  });
+  ranks::together([&] { read_fields(saved); });
   readout_->fit_mesh();
-  if (saved.holds_entropy && problem_.solver.dual_energy) {
-    convert_entropy(engine_->job_for_all(), problem_.solver.parameters.at("gamma"));
-  }
+  engine_->finish_compiling();
+  for (const auto& package : engine_->packages) package->upgrade(engine_->job_for_all(), saved.format);
   if (saved.rates_are_stale) {
     measure_sound_rates();
     clock_.explained_rate = 0;
   }
+}
+
+void Simulation::resume_packages(const SavedState& saved) {
+  for (const auto& [settings, package] : engine_->packages_of(problem_)) {
+    const auto found = saved.packages.find(settings->name());
+    const SavedValues values = found == saved.packages.end() ? SavedValues{} : found->second;
+    if (package->resume(values, !saved.rates_are_stale)) continue;
+    throw SharedError(Status::bad_input, "the checkpoint was written with other " + settings->name());
+  }
+}
+
+void Simulation::read_fields(const SavedState& saved) {
+  const Fields& fields = engine_->fields;
+  const Mesh& mesh = fields.mesh();
+  if (!saved.fields.empty() && saved.fields != field_sections()) {
+    throw Error(Status::bad_input, "the checkpoint holds other fields than its problem has");
+  }
+  // A fresh mesh gives each rank one run of leaves.
+  const int batch = static_cast<int>(1 + (std::size_t{16} << 20) / state_bytes());
+  std::vector<std::byte> states(std::min(batch, mesh.own_count()) * state_bytes());
+  for (int first = 0; first < mesh.own_count(); first += batch) {
+    const int count = std::min(batch, mesh.own_count() - first);
+    saved.read_state(mesh.leaf(first), count, std::span(states).first(count * state_bytes()));
+    for (int n = 0; n < count; ++n) {
+      fields.stream().copy(fields.state_address(first + n), &states[n * state_bytes()],
+                           state_bytes());
+    }
+  }
+}
+
+FieldSections Simulation::field_sections() const {
+  const PatchTable& table = engine_->fields.table();
+  const auto bytes = static_cast<std::int64_t>(table.layout.bytes(table.state_stride));
+  FieldSections sections;
+  for (const auto& [field, place] : engine_->declared.entries()) {
+    if (field.kind != Field::Kind::evolved) continue;
+    sections[field.name] = {place.first * bytes, place.components * bytes};
+  }
+  return sections;
+}
+
+PackageValues Simulation::saved_by_packages() const {
+  PackageValues all;
+  for (const auto& [settings, package] : engine_->packages_of(problem_)) {
+    if (SavedValues values = package->saved(); !values.empty()) all[settings->name()] = values;
+  }
+  return all;
 }
 
 void Simulation::step(double until) {
@@ -110,17 +139,24 @@ void Simulation::step(double until) {
     report_failure(problem_, before, before.time + plan.length(), *engine_, *readout_);
   };
   if (outcome.failed) fail();
-  const bool inexact_work = problem_.surroundings.gravity && problem_.is_adiabatic();
-  if (outcome.may_have_floored || problem_.solver.dual_energy || inexact_work) collect_additions();
+  if (outcome.may_have_floored || !engine_->packages.empty()) collect_additions();
   count_updates(plan, outcome.ticks);
   advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
-  engine_->set_time(clock_.time);
-  const bool sourced = sources_->after_step(clock_) || !engine_->source_terms.empty();
-  if (sourced || problem_.stepping == Stepping::local) {
-    // Sources and corrections have changed the state since the solver found its rates.
-    engine_->measure_rates();
-    if (std::isinf(engine_->fastest_rate())) fail();
+  if (!end_step(outcome.cut_short)) fail();
+}
+
+bool Simulation::end_step(bool cut_short) {
+  // Sources and refluxing have changed the state since the solver found its rates.
+  Effect effect = engine_->stages.effect_of_sources();
+  if (cut_short || (effect == Effect::none && problem_.stepping == Stepping::local)) {
+    effect = Effect::changed;
   }
+  // Setting the time clears the rates that sources have measured.
+  if (effect == Effect::changed_and_measured) engine_->update_rates(effect);
+  engine_->set_time(clock_.time);
+  const Effect last = engine_->stages.end_step(engine_->job_for_all(), clock_.time, clock_.dt);
+  engine_->update_rates(last == Effect::none && effect == Effect::changed ? effect : last);
+  return (effect == Effect::none && last == Effect::none) || !std::isinf(engine_->fastest_rate());
 }
 
 void Simulation::regrid_if_due() {
@@ -129,9 +165,7 @@ void Simulation::regrid_if_due() {
   const bool changed = regridder_->adapt();
   clock_.regrid_step = clock_.step;
   if (!changed) return;
-  if (problem_.solver.dual_energy) reconcile_energies(engine_->job_for_all(), Change::regrid);
-  // Prolongation can round a pressure below zero.
-  engine_->solver->apply_floors(engine_->job_for_all(), Moment::start, Coverage::whole);
+  engine_->stages.end_regrid(engine_->job_for_all());
   collect_additions();
   measure_sound_rates();
 }
@@ -145,8 +179,11 @@ void Simulation::measure_sound_rates() {
 }
 
 double Simulation::longest_step() {
-  return std::min(
-      {problem_.max_dt, sources_->longest_step(clock_), formula_steps_.longest_step(clock_.time)});
+  double longest = std::min(problem_.max_dt, formula_steps_.longest_step(clock_.time));
+  for (const auto& package : engine_->packages) {
+    longest = std::min(longest, package->longest_step(engine_->whole_mesh(), clock_.time));
+  }
+  return longest;
 }
 
 double Simulation::next_tick() {
@@ -194,8 +231,9 @@ double Simulation::explained_rate(double gain, double inflow_rate) const {
   const double present = engine_->fastest_on_root_grid(engine_->rates);
   const double earlier =
       clock_.explained_rate > 0 ? std::min(clock_.explained_rate, present) : present;
-  const double driven = sources_->driven_speed(clock_.time) *
-                        std::ranges::max(engine_->fields.table().root_inverse_dx);
+  double speed = 0;
+  for (const auto& package : engine_->packages) speed += package->explained_speed(clock_.time);
+  const double driven = speed * std::ranges::max(engine_->fields.table().root_inverse_dx);
   return std::max({earlier + gain, inflow_rate, driven});
 }
 
@@ -220,7 +258,7 @@ void Simulation::inspect_start() {
 
 void Simulation::inspect(const Totals& totals) {
   check_scalars(problem_, clock_, totals, *engine_);
-  watch_->inspect(clock_, totals, sources_->lost_cooling());
+  watch_->inspect(clock_, totals);
 }
 
 void Simulation::count_updates(const StepPlan& plan, int ticks) {
@@ -242,10 +280,14 @@ Totals Simulation::totals() {
   totals.floor_mass = added_.floor_mass;
   totals.floor_energy = added_.floor_energy;
   totals.gravity_energy_error = added_.gravity_energy_error;
-  totals.sources = sources_->budget();
-  const bool taken = std::ranges::count(totals.sums, kGravityErrorColumn, &HistoryColumn::name) > 0;
-  if (problem_.surroundings.gravity && problem_.is_adiabatic() && !taken) {
-    totals.sources.push_back({kGravityErrorColumn, added_.gravity_energy_error});
+  for (const auto& [settings, package] : engine_->packages_of(problem_)) {
+    const std::vector<std::string> names = settings->history_columns();
+    for (int n = 0; const double value : package->history(added_)) {
+      // A user's sum keeps its name.
+      const std::string& name = names.at(n++);
+      if (std::ranges::count(totals.sums, name, &HistoryColumn::name) > 0) continue;
+      totals.sources.push_back({name, value});
+    }
   }
   return totals;
 }
@@ -282,7 +324,6 @@ std::map<std::string, double> Simulation::seconds_by_phase() const {
   return seconds;
 }
 
-std::vector<double> Simulation::source_memory() const { return sources_->memory(); }
 const Clock& Simulation::clock() const { return clock_; }
 std::span<const PatchKey> Simulation::leaves() const {
   return engine_->fields.mesh().tree().leaves();

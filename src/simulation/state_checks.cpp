@@ -46,7 +46,7 @@ template <class MakeError>
                                            const MakeError& error) {
   readout.fit_mesh();
   throw_for_leaf(engine, fastest_leaf(engine), [&](int patch) {
-    return error(first_bad_value(*problem.solver.model, engine.solver->layout(), patch, readout),
+    return error(first_bad_value(*problem.solver.model, engine.declared.layout(), patch, readout),
                  engine.fields.mesh().key(patch));
   });
 }
@@ -204,7 +204,7 @@ void check_initial_divergence(const Problem& problem, const Engine& engine, Read
 }
 
 void check_initial_fractions(const Problem& problem, Engine& engine) {
-  const Layout layout = engine.solver->layout();
+  const Layout layout = engine.declared.layout();
   if (layout.fractions == 0) return;
   Formula sum;
   for (unsigned rest = layout.fractions; rest != 0; rest &= rest - 1) {
@@ -228,7 +228,7 @@ void check_scalars(const Problem& problem, const Clock& clock, const Totals& tot
                    Engine& engine) {
   for (int n = 0; n < std::ssize(problem.solver.scalars); ++n) {
     if (std::isfinite(totals.sums[n].value)) continue;
-    const Formula scalar = state_variable(engine.solver->layout().first_scalar() + n);
+    const Formula scalar = state_variable(engine.declared.layout().scalars.first + n);
     const auto place = find_cell(engine, combine(Operation::subtract, scalar, scalar));
     throw SharedError(
         Status::numerical_failure,

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "physics/driving/settings.hpp"
 #include "src/simulation/places.hpp"
 
 namespace dispatch {
@@ -81,7 +82,8 @@ std::string likely_reason(const Problem& problem, double floored) {
         " Floors have made {:.0f}% of the energy, so the flow is likely to be ill-posed there.",
         100 * floored);
   }
-  if (problem.driving && problem.driving->mach && problem.is_adiabatic()) {
+  const auto* driving = problem.find<DrivingSettings>();
+  if (driving != nullptr && driving->mach && problem.is_adiabatic()) {
     return " physics.driving.mach heats adiabatic gas ever faster, unless cooling keeps up: give "
            "`power` instead, or make the gas isothermal.";
   }

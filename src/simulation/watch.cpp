@@ -5,20 +5,12 @@
 #include <cmath>
 #include <utility>
 
-#include "physics/gravity/gravity.hpp"
+#include "physics/kernels/formula_loader.hpp"
 #include "physics/kernels/locate.hpp"
 #include "src/simulation/places.hpp"
 
 namespace dispatch {
 namespace {
-
-/// A share of the mass or energy that can change a conclusion.
-constexpr double kNotable = 1e-3;
-
-std::string describe_side(int side) {
-  return fmt::format("the {} side of mesh.boundary.{}", side % 2 == 0 ? "lower" : "upper",
-                     "xyz"[side / 2]);
-}
 
 /// The `text` of the rank with the largest `amount`.
 std::string text_of_largest(double amount, const std::string& text) {
@@ -28,16 +20,6 @@ std::string text_of_largest(double amount, const std::string& text) {
 }
 
 }  // namespace
-
-Watch::Watch(const Problem& problem, Engine& engine, Readout& readout, Doubts& doubts)
-    : problem_(problem), engine_(engine), readout_(readout), doubts_(doubts) {
-  const auto is_open = [](const auto& sides) {
-    return std::ranges::count(sides, Boundary::outflow) > 0;
-  };
-  if (problem.surroundings.gravity && std::ranges::any_of(problem.domain.boundary, is_open)) {
-    intake_sums_.emplace(engine.fields.device(), engine.fields.stream(), Gravity::kIntakeSums);
-  }
-}
 
 void Watch::inspect_regions() {
   for (int number = 0; const auto& [where, source] : problem_.initial_regions) {
@@ -80,7 +62,7 @@ void Watch::inspect_walls() {
     measure_field_through(engine_.job_for_all(), side, load(inflow ? inflow->where : Formula{}));
     const double through =
         ranks::reduced(largest_rate(engine_.written_rates()), ranks::Reduction::max);
-    if (through <= kNotable * readout_.largest_field()) continue;
+    if (through <= kNotableShare * readout_.largest_field()) continue;
     doubts_.raise(
         fmt::format("field through wall {}", side),
         fmt::format("a field of up to {:.3g} crosses {}, a `reflect` wall, which is meant "
@@ -90,17 +72,16 @@ void Watch::inspect_walls() {
   }
 }
 
-void Watch::foresee_intake() {
-  const std::vector<double> intake = measure_intake();
-  if (intake.empty()) return;
-  const double mass = readout_.totals().mass, end = problem_.end_time;
-  for (int side = 0; side < 6; ++side) {
-    const double share = (intake[2 * side] + intake[2 * side + 1] * end / 2) * end / mass;
-    if (share > kNotable) {
-      warn_of_intake(
-          side, fmt::format("up to {:.2g} of the mass by time.end, if it falls freely", share));
-    }
-  }
+Inspection Watch::inspection(double time, const Totals& totals) {
+  return {time, totals.mass, totals.energy - totals.kinetic_energy - totals.magnetic_energy,
+          [this](const std::string& kind, const std::string& text) { doubts_.raise(kind, text); },
+          [this](const std::string& kind, const std::string& text) { grown_[kind] = text; }};
+}
+
+void Watch::preview_packages() {
+  if (engine_.packages.empty()) return;
+  const Inspection run = inspection(problem_.end_time, readout_.totals());
+  for (const auto& package : engine_.packages) package->preview(engine_.whole_mesh(), run);
 }
 
 void Watch::note_floors(const Tally& tally, double time) {
@@ -112,31 +93,23 @@ void Watch::note_floors(const Tally& tally, double time) {
   note(tally.most_energy, most_energy_);
 }
 
-void Watch::inspect(const Clock& clock, const Totals& totals, double lost_cooling) {
-  inspect_precision(clock.time, totals, lost_cooling);
+void Watch::inspect(const Clock& clock, const Totals& totals) {
+  const Inspection run = inspection(clock.time, totals);
+  inspect_precision(run, totals.energy);
+  for (const auto& package : engine_.packages) package->inspect(engine_.whole_mesh(), run);
   inspect_floors("mass", totals.floor_mass, totals.mass, most_mass_);
   if (problem_.is_adiabatic())
     inspect_floors("energy", totals.floor_energy, totals.energy, most_energy_);
-  inspect_intake(clock.time, totals.mass);
 }
 
-void Watch::inspect_precision(double time, const Totals& totals, double lost_cooling) {
-  const double internal = totals.energy - totals.kinetic_energy - totals.magnetic_energy;
+void Watch::inspect_precision(const Inspection& run, double energy) {
   const bool single = problem_.solver.precision == Precision::float32;
-  if (single && problem_.is_adiabatic() && internal < kLeastHeatInSingle * totals.energy) {
+  if (single && problem_.is_adiabatic() && run.internal_energy < kLeastHeatInSingle * energy) {
     doubts_.raise("precision",
                   fmt::format("single precision cannot hold the pressure: at t = {:.6g}, heat is "
                               "under {:.0e} of the energy in the box. Start the run with "
                               "solver.precision: double.",
-                              time, kLeastHeatInSingle));
-  }
-  if (lost_cooling > 2 * kNotable * internal && problem_.cooling) {
-    doubts_.raise(
-        "precision",
-        fmt::format("{} precision cannot hold the change in a step: by t = {:.6g}, "
-                    "rounding has dropped physics.cooling worth {:.2g} of the internal "
-                    "energy. Start the run with solver.precision: double.",
-                    precision_name(problem_.solver.precision), time, lost_cooling / internal));
+                              run.time, kLeastHeatInSingle));
   }
 }
 
@@ -144,7 +117,7 @@ void Watch::inspect_floors(const std::string& what, double added, double total,
                            const Worst& worst) {
   // What floors have added is part of the total, and may be most of it.
   const double share = added / std::min(total, std::abs(total - added));
-  if (!(std::abs(share) > kNotable)) return;
+  if (!(std::abs(share) > kNotableShare)) return;
   grown_["floor " + what] = fmt::format("floor_{} is {:.2g} of the {}", what, share, what);
   if (doubts_.has("floor " + what)) return;
   const std::string place = text_of_largest(
@@ -166,39 +139,8 @@ void Watch::inspect_floors(const std::string& what, double added, double total,
                   share > 0 ? "added" : "removed", std::abs(share), what, what, place, remedy));
 }
 
-void Watch::inspect_intake(double time, double mass) {
-  const std::vector<double> intake = measure_intake();
-  for (int side = 0; side < 6 && !intake.empty(); ++side) {
-    const double mean_rate =
-        (std::exchange(intake_rates_[side], intake[2 * side]) + intake[2 * side]) / 2;
-    drawn_in_[side] += mean_rate * (time - intake_time_.value_or(time));
-    if (drawn_in_[side] > kNotable * mass) {
-      grown_[fmt::format("intake {}", side)] = fmt::format(
-          "{:.2g} of the mass has come in through {}", drawn_in_[side] / mass, describe_side(side));
-      warn_of_intake(side, fmt::format("about {:.2g} of the mass by t = {:.6g}",
-                                       drawn_in_[side] / mass, time));
-    }
-  }
-  intake_time_ = time;
-}
-
 void Watch::log_final_sizes() const {
   for (const auto& [kind, size] : grown_) log::line(fmt::format("In the end, {}.", size));
-}
-
-std::vector<double> Watch::measure_intake() {
-  if (!intake_sums_) return {};
-  engine_.solver->gravity()->measure_intake(engine_.job_for_all(), intake_sums_->data());
-  return intake_sums_->collect();
-}
-
-void Watch::warn_of_intake(int side, const std::string& amount) {
-  doubts_.raise(
-      fmt::format("intake {}", side),
-      fmt::format("gravity draws gas in through {}, an `outflow` side: {}. Such a side "
-                  "holds no atmosphere up. Use `reflect`, or give the gas beyond it as an "
-                  "inflow.",
-                  describe_side(side), amount));
 }
 
 }  // namespace dispatch

@@ -33,24 +33,33 @@ struct ThreadsInTurn {
   }
 };
 
-/// Returns the patch's rate.
-template <bool General, class Scheme>
-double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, const Tile& tile,
-                     bool backwards) {
+constexpr unsigned kGeneral = march::kKeepsMassFluxes | march::kUsesAnyScratch;
+
+/// Returns the patch's rate, and adds to `added` what fused packages have, per unit volume.
+template <unsigned Options, int Scalars, class Scheme>
+double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchInputs& inputs,
+                     int patch, bool compact, Unconserved<double>& added) {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
   constexpr int kEntries = tile_limits<Shape, false>().entries;
-  using Thread = Column<Scheme, kEntries, General>;
-  using Loader = RimLoader<Shape, kEntries>;
+  using Plan = MarchPlan<Scheme, 0, 0, kEntries, Options, Scalars>;
+  using Thread = Column<Plan>;
+  using Loader = RimLoader<Plan>;
   const int edge = table.layout.patch;
-  BlockHeader<Shape> header{};
-  header.fill(table, patch, 0, Team{});
+  const Tile tile = choose_tile(Shape::kDimensions, edge, Shape::kFaces > 1,
+                                compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>(),
+                                [](int) { return 1; });
+  // Opposite orders of threads would disagree if a barrier were missing.
+  const bool backwards = compact;
+  const int values =
+      entry_bytes<Shape>() / sizeof(Real) + FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>);
+  BlockHeader<Plan> header{};
+  header.fill(table, inputs, patch, 0, Team{});
   double rate = 0;
   for (int number = 0; number < tile.per_patch(edge); ++number) {
-    std::vector<Real> planes(kEntries * entry_bytes<Shape>() / sizeof(Real),
-                             std::numeric_limits<Real>::quiet_NaN());
-    const Site<Shape, kEntries> site{table, header, Planes<Shape, kEntries>(planes.data()), tile,
-                                     tile.corner(edge, number)};
+    std::vector<Real> planes(kEntries * values, std::numeric_limits<Real>::quiet_NaN());
+    const Site<Plan> site{table, inputs, header, Planes<Plan>(planes.data()), tile,
+                          tile.corner(edge, number)};
     std::vector<Loader> loaders;
     loaders.reserve(kRimThreads<Shape>);
     for (int lane = 0; lane < kRimThreads<Shape>; ++lane) loaders.emplace_back(site, lane);
@@ -59,11 +68,15 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, int patch, c
     };
     ThreadsInTurn<Thread> threads{{}, load_rim, backwards};
     for (int thread = 0; thread < tile.threads(); ++thread) {
-      threads.columns.emplace_back(General ? scheme : scheme.with_default_choices(), site, thread);
+      threads.columns.emplace_back((Options & march::kDefaultChoices) != 0 ? scheme.with_default_choices() : scheme, site, thread);
     }
     advance_tile<Thread>(threads, edge);
     EXPECT_TRUE(loaders.empty() || threads.phases == Loader::phase_count(edge));
-    for (const Thread& column : threads.columns) rate = std::max<double>(rate, column.rate());
+    for (const Thread& column : threads.columns) {
+      rate = std::max<double>(rate, column.rate());
+      added.floor_energy += column.added().floor_energy;
+      added.gravity_energy_error += column.added().gravity_energy_error;
+    }
   }
   return rate;
 }
@@ -92,67 +105,128 @@ refinement: {{levels: 1, regions: [{{lower: [{}], upper: [{}], level: 1}}]}})",
                        "rough.yaml", overrides);
 }
 
-/// The end state and the flux registers; or else what is kept on faces for other kernels.
-template <class Real, int Dimensions>
-std::span<std::byte> results_of(const PatchTable& table, int patch) {
-  const int on_faces = Dimensions * table.layout.cells().faces(0).count();
-  if (const FaceGas<Real, Dimensions> gas(table, 0); gas.is_wanted()) {
-    return std::as_writable_bytes(std::span(gas.velocity.data, gas.pressure.data + on_faces));
-  }
-  if (Real* kept = table.mass_fluxes<Real, Dimensions>(0).data) {
-    return std::as_writable_bytes(std::span(kept, on_faces));
-  }
-  const std::size_t state_bytes = table.layout.bytes(table.state_values);
-  return {table.records[patch].slot + state_bytes, table.first_mark - state_bytes};
-}
+/// The coarse patch of a rough problem, with its halos filled.
+struct RoughPatch {
+  Problem problem;
+  Device device{DeviceChoice::cpu};
+  Engine engine{problem, device, false};
+  int patch = 0;
 
-/// Without `General`, the copy of the kernel for the default choices.
-template <class Equations, int Dimensions, bool General = true>
-void expect_the_bits_of_the_sweep(const std::string& equations,
-                                  std::vector<std::string> overrides = {}) {
-  using Scheme = MusclHancock<Equations, Dimensions>;
-  using Shape = typename Scheme::Shape;
-  using Real = typename Shape::Real;
-  if (sizeof(Real) == sizeof(float)) overrides.emplace_back("solver.precision=single");
-  for (const int edge : {16, 24, 40}) {
-    const Problem problem = rough_problem(equations, Dimensions, edge, overrides);
-    Device device(DeviceChoice::cpu);
-    Engine engine(problem, device, false);
+  explicit RoughPatch(Problem rough) : problem(std::move(rough)) {
     lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
     engine.initialise();
     Doubts doubts(problem);
-    ASSERT_TRUE(Regridder(problem, engine, doubts).deepen_initial_mesh());
+    EXPECT_TRUE(Regridder(problem, engine, doubts).deepen_initial_mesh());
     engine.initialise();
     engine.fields.set_tick({0, 0.8 / engine.fastest_rate()});
-    const PatchTable& table = engine.fields.table();
+    patch = engine.fields.mesh().own_count() - 1;
+    engine.stages.kernels().fill_halos(engine.fields.stream(), bunch());
+  }
 
-    const int patch = engine.fields.mesh().own_count() - 1;  // The coarse one.
-    const Job job = engine.job({&patch, 1});
-    const std::span results = results_of<Real, Dimensions>(table, patch);
+  Bunch bunch() const { return {&patch, 1}; }
+  const PatchTable& table() const { return engine.fields.table(); }
+  /// The end state and the flux registers.
+  template <class Real>
+  std::span<Real> results() const {
+    std::byte* slot = table().records[patch].slot;
+    return {reinterpret_cast<Real*>(slot) + table().state_values,
+            reinterpret_cast<Real*>(slot + table().first_addition)};
+  }
+  /// The scratch fields.
+  template <class Real>
+  std::span<Real> scratch() const {
+    return {table().scratch_at<Real>(0, 0), static_cast<std::size_t>(table().slab_starts[0])};
+  }
+};
+
+template <class Equations, int Dimensions, unsigned Options = kGeneral>
+void expect_the_bits_of_the_sweep(const std::string& equations,
+                                  std::vector<std::string> overrides = {}) {
+  using Scheme = MusclHancock<Equations, Dimensions>;
+  using Real = typename Equations::Real;
+  if (sizeof(Real) == sizeof(float)) overrides.emplace_back("solver.precision=single");
+  for (const int edge : {16, 24, 40}) {
+    RoughPatch rough(rough_problem(equations, Dimensions, edge, overrides));
+    const PatchTable& table = rough.table();
     const auto outcome = [&](const auto& advance) {
-      std::ranges::fill(results, std::byte{});
-      engine.fields.clear_tally();
-      const double own_rate = advance();
-      const double rate = problem.solver.dual_energy ? 0 : own_rate;  // It measures them anew.
-      return std::tuple(rate, table.tally->fallbacks, std::vector(results.begin(), results.end()));
+      const auto bits = [](std::span<Real> values) {
+        return std::string(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+      };
+      std::ranges::fill(rough.results<Real>(), 0);
+      std::ranges::fill(rough.scratch<Real>(), 0);
+      rough.engine.fields.clear_tally();
+      const double rate = advance();
+      return std::tuple(rate, table.tally->fallbacks, bits(rough.results<Real>()),
+                        bits(rough.scratch<Real>()));
     };
-    engine.solver->fill_halos(job);
-    const auto swept = outcome([&] { return engine.solver->advance(job), table.rates[patch]; });
-
-    // Opposite orders of threads would disagree if a barrier were missing.
+    const auto swept = outcome([&] {
+      rough.engine.solver->integrator().advance(rough.engine.job(rough.bunch()));
+      return table.rates[rough.patch];
+    });
     for (const bool compact : {false, true}) {
-      const Tile tile =
-          choose_tile(Dimensions, edge, Shape::kFaces > 1,
-                      compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>(),
-                      [](int) { return 1; });
+      Unconserved<double> added;
       const auto marched = outcome([&] {
-        return march_on_host<General>(Scheme{Equations(problem.solver)}, table, patch, tile,
-                                      compact);
+        return march_on_host<Options, 0>(Scheme{Equations(rough.problem.solver)}, table,
+                                         {rough.engine.requests.fields, {}}, rough.patch, compact,
+                                         added);
       });
       EXPECT_TRUE(marched == swept) << equations << " in " << Dimensions << "D, patch " << edge
-                                    << ", tile " << tile.nx << " x " << tile.ny;
+                                    << (compact ? ", compact" : "");
     }
   }
+}
+
+/// Gravity, three scalars of which two sum to 1, and dual energy, in gas that is cold in places.
+template <class Equations, int Dimensions, unsigned Feed>
+void expect_what_the_packages_give_apart(const std::string& equations, int edge) {
+  using Real = typename Equations::Real;
+  RoughPatch rough(rough_problem(
+      equations, Dimensions, edge,
+      {sizeof(Real) == sizeof(float) ? "solver.precision=single" : "solver.precision=double",
+       "physics.scalars=[a, b, c]", "physics.fractions=[b, c]", "initial.a=noise(6)^2",
+       "initial.b=noise(7)^2", "initial.c=1 - noise(7)^2", "solver.dual_energy=true",
+       "initial.pressure=0.3*1000^noise(2)", "mesh.boundary={x: [outflow, reflect]}",
+       Dimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]" : "physics.gravity=[-9*x*y, 7 + t - x, 0]"}));
+  Engine& engine = rough.engine;
+  const PatchTable& table = rough.table();
+  const std::span<Real> results = rough.results<Real>();
+  const std::span warm(table.cached<std::uint8_t>(table.records[rough.patch], engine.requests.fields.warm),
+                       table.layout.cells().count());
+  engine.stages.kernels().advance(engine.fields.stream(), rough.bunch());
+  const std::vector expected(results.begin(), results.end());
+  const std::vector expected_warm(warm.begin(), warm.end());
+  const Unconserved<double> expected_added = table.additions(table.records[rough.patch], 0).added;
+  std::ranges::fill(results, 0);
+  std::ranges::fill(warm, 2);
+
+  KernelModule module(rough.device, {});
+  const MarchInputs inputs{engine.requests.fields, module.load(engine.requests.acceleration)};
+  Unconserved<double> added;
+  const double rate = march_on_host<Feed | march::kDualEnergy, 3>(
+      MusclHancock<Equations, Dimensions>{Equations(rough.problem.solver)}, table, inputs,
+      rough.patch, edge > 16, added);
+
+  const double rounding = 1e3 * std::numeric_limits<Real>::epsilon();
+  std::size_t wrong = 0;
+  for (std::size_t n = 0; n < results.size(); ++n) {
+    wrong += !(std::abs(results[n] - expected[n]) <= rounding * (1 + std::abs(expected[n])));
+  }
+  const double volume = table.cell_volume(table.records[rough.patch]);
+  EXPECT_EQ(wrong, 0) << equations << " in " << Dimensions << "D";
+  EXPECT_TRUE(std::ranges::equal(warm, expected_warm));
+  EXPECT_GT(std::ranges::count(warm, 0), 0);
+  EXPECT_GT(std::ranges::count(warm, 1), 0);
+  EXPECT_NEAR(rate / table.rates[rough.patch], 1, rounding);
+  EXPECT_NEAR(volume * added.floor_energy / expected_added.floor_energy, 1, 100 * rounding);
+  EXPECT_NEAR(volume * added.gravity_energy_error / expected_added.gravity_energy_error, 1,
+              100 * rounding);
+}
+
+TEST(March, FusedPackagesGiveWhatTheyGiveApart) {
+  expect_what_the_packages_give_apart<Hydro<double>, 1, march::kFormulaFeed>("hydro", 40);
+  expect_what_the_packages_give_apart<Hydro<double>, 3, march::kFormulaFeed>("hydro", 24);
+  expect_what_the_packages_give_apart<Mhd<double>, 2, march::kStoredFeed>("mhd", 32);
+  expect_what_the_packages_give_apart<Mhd<float>, 3, march::kFormulaFeed>("mhd", 16);
 }
 
 TEST(March, GivesTheBitsOfTheSweepForHydro) {
@@ -168,8 +242,8 @@ TEST(March, GivesTheBitsOfTheSweepForMhd) {
 }
 
 TEST(March, GivesTheBitsOfTheSweepInSinglePrecisionWithTheDefaultChoices) {
-  expect_the_bits_of_the_sweep<Hydro<float>, 3, false>("hydro");
-  expect_the_bits_of_the_sweep<Mhd<float>, 3, false>("mhd");
+  expect_the_bits_of_the_sweep<Hydro<float>, 3, march::kDefaultChoices>("hydro");
+  expect_the_bits_of_the_sweep<Mhd<float>, 3, march::kDefaultChoices>("mhd");
 }
 
 TEST(March, KeepsTheGasOnTheFacesOfTheSweepForDualEnergy) {
@@ -193,10 +267,15 @@ TEST(March, KeepsTheMassFluxesOfTheSweepForScalars) {
   expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd", dyed);
 }
 
+template <class Equations, unsigned Options>
+using PlanOf = MarchPlan<MusclHancock<Equations, 3>, 0, 0, 4, Options>;
+
 TEST(March, CompactTilesFitTheSmallestCard) {
   using Largest = ShapeOf<Mhd<double>, 3>;
   constexpr TileLimits kCompact = tile_limits<Largest, true>();
-  EXPECT_LE(kCompact.entries * entry_bytes<Largest>() + sizeof(BlockHeader<Largest>), 64 * 1024);
+  EXPECT_LE(kCompact.entries * entry_bytes<Largest>() + kHeaderBytes, 64 * 1024);
+  EXPECT_LE(sizeof(BlockHeader<PlanOf<Mhd<double>, kGeneral>>), kHeaderBytes);
+  EXPECT_LE(sizeof(BlockHeader<PlanOf<Hydro<double>, march::kFormulaFeed>>), kFusedHeaderBytes);
   for (const int edge : {16, 24, 32, 40}) {
     const Tile tile = choose_tile(3, edge, true, kCompact, [](int) { return 1; });
     EXPECT_LE(tile.plane_size(), kCompact.entries);
@@ -212,7 +291,7 @@ TEST(March, OneWarpCanLoadTheRimOfAnyTileThatNeedsIt) {
     for (int most = 64; most <= kRoomy.threads; most += kWarp) {
       const Tile tile =
           choose_tile(3, edge, true, kRoomy, [&](int threads) { return threads <= most; });
-      EXPECT_LE(tile.rim_size(), (RimLoader<Crowded, kRoomy.entries>::kMostCells));
+      EXPECT_LE(tile.rim_size(), (RimLoader<PlanOf<Mhd<double>, kGeneral>>::kMostCells));
     }
   }
 }

@@ -10,10 +10,19 @@
 #include "io/checkpoint/changes.hpp"
 #include "io/problem/keys.hpp"
 #include "io/problem/yaml.hpp"
+#include "physics/cooling/settings.hpp"
+#include "physics/driving/settings.hpp"
+#include "physics/gravity/settings.hpp"
 #include "tests/unit/problem_samples.hpp"
 
 namespace dispatch::samples {
 namespace {
+
+template <class Settings>
+Settings settings_or_default(const Problem& problem) {
+  const auto* settings = problem.find<Settings>();
+  return settings != nullptr ? *settings : Settings{};
+}
 
 /// Everything in a problem that decides what a run does.
 std::string fingerprint(const Problem& p) {
@@ -35,7 +44,7 @@ std::string fingerprint(const Problem& p) {
   for (const auto& parameter : p.solver.parameters) add(parameter.second);
   for (const Formula& formula : p.initial.variables) add_formula(formula);
   add(p.solver.dual_energy, fmt::format("{}", fmt::join(p.solver.scalars, " ")));
-  for (const Formula& formula : p.surroundings.gravity.value_or(std::array<Formula, 3>{})) {
+  for (const Formula& formula : settings_or_default<GravitySettings>(p).field()) {
     add_formula(formula);
   }
   for (const auto& sides : p.surroundings.inflows) {
@@ -47,11 +56,11 @@ std::string fingerprint(const Problem& p) {
   }
   const Units units = p.units.value_or(Units{});
   add(units.length, units.time, units.mass, p.initial_file.value_or(InitialFile{}).path.string());
-  const CoolingSettings cooling = p.cooling.value_or(CoolingSettings{});
+  const auto cooling = settings_or_default<CoolingSettings>(p);
   add(cooling.floor, std::reduce(cooling.losses.begin(), cooling.losses.end()));
   add_formula(cooling.heating);
   add_formula(cooling.factor);
-  const DrivingSettings driving = p.driving.value_or(DrivingSettings{});
+  const auto driving = settings_or_default<DrivingSettings>(p);
   add(driving.band[0], driving.band[1], driving.correlation_time, driving.solenoidal_fraction,
       driving.power, driving.mach.value_or(0), driving.seed);
   for (const HistorySum& sum : p.output.history_sums) add_formula(sum.integrand);
@@ -224,8 +233,7 @@ TEST(EveryKey, ChangesTheProblem) {
   for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
       if (!may_be_changed_alone(node)) continue;
-      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})),
-                fingerprint(parse(text)))
+      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})), fingerprint(parse(text)))
           << node.path;
     }
   }
@@ -263,16 +271,14 @@ std::map<std::string, input::RestartRule> restart_rules_of_the_manual() {
   using enum input::RestartRule;
   const std::string manual = text_of(source_path("docs/clusters.md"));
   std::map<std::string, input::RestartRule> rules;
-  for (const auto& [row, rule] :
-       {std::pair{"| Fixed |", fixed},
+  for (const auto& [row, rule] : {std::pair{"| Fixed |", fixed},
         {"| May be neither added nor removed |", fixed_presence},
         {"| Its names are fixed |", fixed_names},
         {"| May change, but not to less than the checkpoint's |", no_less},
         {"| May change |", may_change}}) {
     const std::size_t start = manual.find(row);
     std::istringstream line(manual.substr(start, manual.find('\n', start) - start));
-    for (std::string words, key; std::getline(line, words, '`') && std::getline(line, key, '`');)
-      rules[key] = rule;
+    for (std::string words, key; std::getline(line, words, '`') && std::getline(line, key, '`');) rules[key] = rule;
   }
   return rules;
 }

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "physics/gravity/settings.hpp"
 #include "tests/unit/problem_samples.hpp"
 
 namespace dispatch::samples {
@@ -106,8 +107,8 @@ TEST(ProblemFile, ScalarsGravityAndInflowsReachTheirFields) {
   EXPECT_EQ(initial_state(problem, {0.25, 0, 0}), (State{1, 0, 0, 0, 1, 0, 0, 0, 0.25, 0}));
   EXPECT_EQ(problem.initial_sources.size(), 10);
   EXPECT_TRUE(problem.solver.dual_energy);
-  EXPECT_EQ(problem.surroundings.gravity.value()[1]({.time = 4}), 8);
-  EXPECT_FALSE(parse(kSmallest).surroundings.gravity);
+  EXPECT_EQ(problem.find<GravitySettings>()->field()[1]({.time = 4}), 8);
+  EXPECT_FALSE(parse(kSmallest).find<GravitySettings>());
 
   EXPECT_EQ(problem.domain.boundary[0], (std::array{Boundary::reflect, Boundary::outflow}));
   EXPECT_FALSE(problem.surroundings.inflows[0][1]);

@@ -5,8 +5,9 @@
 #include <random>
 
 #include "io/initial/brick.hpp"
-#include "physics/sources/cooling_curve.hpp"
-#include "physics/sources/random_force.hpp"
+#include "physics/cooling/cooling_curve.hpp"
+#include "physics/cooling/curve_table.hpp"
+#include "physics/driving/random_force.hpp"
 
 namespace dispatch {
 namespace {
@@ -15,7 +16,7 @@ template <class Function>
 std::vector<double> losses_of(const Function& loss) {
   std::vector<double> losses(CoolingCurve::kNodes);
   for (int n = 0; n < CoolingCurve::kNodes; ++n) losses[n] = loss(CoolingCurve::node(n));
-  return losses;
+  return cooling_table(losses);
 }
 
 TEST(CoolingCurve, APowerLawFollowsItsExactSolutionInOneStep) {
@@ -48,6 +49,21 @@ TEST(CoolingCurve, TwoStepsMakeOneAndNoneLeavesItsStartsSideOfAnEquilibrium) {
   }
   EXPECT_TRUE(std::isnan(curve.evolve(2, NAN, 1, 1)));
   EXPECT_TRUE(std::isnan(curve.evolve(0.5, NAN, 1, 1)));
+}
+
+// Any heating at all makes the curve go interval by interval.
+TEST(CoolingCurve, PassingWholeStretchesChangesNothing) {
+  const std::vector<double> losses = losses_of(
+      [](double t) { return t > 40 && t < 50 ? 0 : std::exp(-30 / t) * (2 + std::sin(std::log(t))); });
+  const CoolingCurve curve(losses.data());
+  std::mt19937 random(6);
+  std::uniform_real_distribution<double> uniform;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const double start = std::pow(10, 13 * uniform(random));
+    const double time = start * std::pow(10, 3 * uniform(random) - 2);
+    ASSERT_NEAR(curve.evolve(start, 0, 0.7, time), curve.evolve(start, 1e-300, 0.7, time),
+                1e-11 * start);
+  }
 }
 
 const Domain kCube{.dimensions = 3, .cells = {16, 16, 16}};

@@ -147,7 +147,7 @@ TEST(Stepping, TheRedoSavesCellsThatTheSolverLoses) {
   int saved_without_floors = 0;
   for (int step = 0; step < 60; ++step) {
     engine.fields.set_tick({engine.fields.tick(), problem.cfl / engine.fastest_rate()});
-    engine.solver->advance(engine.job_for_all());  // A trial: it writes only the end state.
+    engine.solver->integrator().advance(engine.job_for_all());  // A trial: it writes only the end state.
     engine.fields.request_rates();
     const bool loses = std::isinf(std::ranges::max(engine.fields.await_rates()));
     const Totals before = simulation.totals();

@@ -1,0 +1,45 @@
+#include "patches/field_list.hpp"
+
+#include <utility>
+
+namespace dispatch {
+
+FieldList::FieldList(const std::string& name, const Layout& solved)
+    : layout_(solved), entries_{{{name, solved.variables}, {0, solved.variables}}} {}
+
+FieldPlace FieldList::declare(const Field& field) {
+  if (const FieldPlace known = find(field.name); known.exists()) return known;
+  const auto take = [&](int& used, int size) {
+    return entries_.emplace_back(Entry{field, {std::exchange(used, used + size), field.components}})
+        .place;
+  };
+  switch (field.kind) {
+    case Field::Kind::evolved:
+      layout_.carried += field.components;
+      return take(layout_.variables, field.components);
+    case Field::Kind::cached:
+      return take(cached_bytes_,
+                  values_of(field) * (field.value_bytes > 0 ? field.value_bytes
+                                                            : bytes_per_value(layout_.precision)));
+    default: return take(scratch_values_, values_of(field));
+  }
+}
+
+FieldPlace FieldList::find(std::string_view name) const {
+  for (const auto& [field, place] : entries_) {
+    if (field.name == name) return place;
+  }
+  return {};
+}
+
+int FieldList::values_of(const Field& field) const {
+  const int places = field.centring == Field::Centring::cells ? layout_.cells().count()
+                     : field.centring == Field::Centring::faces
+                         ? layout_.dimensions * layout_.cells().faces(0).count()
+                         : layout_.cells_with_halo().count();
+  // Room for a SIMD pack that overhangs, and the next field stays aligned for one.
+  constexpr int kWidestPack = 16;
+  return (field.components * places / kWidestPack + 2) * kWidestPack;
+}
+
+}  // namespace dispatch

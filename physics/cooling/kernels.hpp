@@ -1,0 +1,182 @@
+// Optically thin cooling and heating of an ideal gas.
+#pragma once
+
+#include "patches/patch_part.hpp"
+#include "physics/cooling/cooling_curve.hpp"
+#include "physics/gas/stored_gas.hpp"
+#include "physics/kernels/formula_points.hpp"
+
+namespace dispatch {
+
+struct CoolingLaw {
+  enum Term { kHeating, kFactor };
+
+  CoolingCurve curve;
+  LoadedFormulas terms;
+  double gamma;
+  double floor;  ///< As internal energy per unit mass.
+};
+
+/// One cell's gas, and what cooling and heating do to it.
+template <class Real>
+class Parcel {
+  using Gas = stored_gas::Gas<Real>;
+  static constexpr int kDensity = stored_gas::kDensity, kEnergy = stored_gas::kEnergy;
+
+ public:
+  stored_gas::Conserved<Real> u;
+  double internal, heating;
+
+  template <class Terms>
+  HOST_DEVICE Parcel(const Layout& layout, const Block<Real>& state, const Int3& at,
+                     const Terms& terms)
+      : u(stored_gas::conserved<Real>(layout, state, at)),
+        heating(terms[CoolingLaw::kHeating]),
+        factor_(terms[CoolingLaw::kFactor]),
+        ordered_(Gas::ordered_energy(u)) {
+    Real energy = u[kEnergy] - ordered_;
+    if (layout.internal_energy.exists()) {
+      // Where the two differ by no more than rounding, the carried one has kept more digits.
+      const Real carried = state.at(layout.internal_energy.first, at);
+      if (abs(carried - energy) < 2 * Gas::least_heat(ordered_)) energy = carried;
+    }
+    internal = energy;
+  }
+
+  /// The change of the internal energy. `time` is in units in which the floor's energy is 1.
+  HOST_DEVICE double change_over(const CoolingLaw& law, double time) const {
+    const double at_floor = u[kDensity] * law.floor;
+    const double temperature = quotient(internal, at_floor);
+    if (!(temperature > 0)) return 0;
+    const double reached = law.curve.evolve(temperature, heating, factor_ * u[kDensity], time);
+    return (reached - temperature) * at_floor;
+  }
+
+  /// The total energy after that change, as it can be stored.
+  HOST_DEVICE Real energy_after(double change) const {
+    const auto after = static_cast<Real>(u[kEnergy] + change);
+    const Real least = min(u[kEnergy], ordered_ + Gas::least_heat(ordered_));
+    return after < least ? least : after;
+  }
+
+ private:
+  double factor_;
+  Real ordered_;
+};
+
+/// Calls `body(cell, parcel)` for some cells of a patch. The law's terms are taken at `time`.
+template <class Real, class Body>
+HOST_DEVICE void for_each_parcel(const PatchTable& table, const PatchPart& part,
+                                 const CoolingLaw& law, double time, const Team& team,
+                                 const Body& body) {
+  using stored_gas::kEnergy;
+  const Layout& layout = table.layout;
+  const PatchRecord& record = table.records[part.patch];
+  const Block<Real> state = table.start<Real>(record);
+  part.prefetch(state, layout.solved(), team);
+  // The terms may not use the pressure.
+  const auto read_state = [&](const Int3& at, FormulaState& seen) {
+    seen[0] = state.at(0, at);
+    for (int n = 1; n < layout.solved() + layout.scalars.components; ++n) {
+      const bool is_field = n > kEnergy && n < layout.solved();
+      seen[n] = layout.at_centre(state, n, at) / (is_field ? 1 : seen[0]);
+    }
+  };
+  for_each_point(
+      part.cells, team, law.terms, PatchPoints(table, record, time), read_state,
+      [&](const Int3& at, const auto& terms) { body(at, Parcel<Real>(layout, state, at, terms)); });
+}
+
+/// What the kernel has found in a step.
+struct CoolingTally {
+  /// Exactly the energy that it has given to the gas, and the size of the changes that were too
+  /// small to alter a cell's stored energy.
+  ExactSum added, lost_to_rounding;
+  double fastest_growth = 0;  ///< That heating alone could give to any rate, per unit time.
+};
+
+template <class Real>
+struct Cool {
+  static constexpr bool kInParts = true;
+
+  PatchTable table;
+  Bunch bunch;
+  CoolingLaw law;
+  stored_gas::Gas<Real> gas;
+  CoolingTally* tally;
+  bool measures;  ///< Whether to raise the table's rates, and the tally's growth.
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    using stored_gas::kEnergy;
+    const PatchPart part(table, bunch, item);
+    const PatchRecord& record = table.records[part.patch];
+    const Block<Real> state = table.start<Real>(record);
+    const auto inverse_dx = stored_gas::inverse_dx_of<Real>(table, record);
+    const double dt = table.elapsed(record), time = dt / law.floor;
+    double added = 0, lost = 0;
+    Real rate = 0, growth = 0;
+    for_each_parcel<Real>(
+        table, part, law, table.tick->time - dt / 2, team, [&](const Int3& at, Parcel<Real> cell) {
+          if (const double change = cell.change_over(law, time); change != 0) {
+            const Real after = cell.energy_after(change);
+            const double stored = static_cast<double>(after) - cell.u[kEnergy];
+            added += stored;
+            if (stored == 0) lost += abs(change);
+            state.at(kEnergy, at) = cell.u[kEnergy] = after;
+            if (table.layout.internal_energy.exists()) {
+              state.at(table.layout.internal_energy.first, at) =
+                  static_cast<Real>(cell.internal + change);
+            }
+          }
+          if (!measures) return;
+          auto w = gas.primitive(cell.u);
+          rate = max(rate, cfl_rate<3>(gas, w, inverse_dx));
+          // The square of the signal speed c grows as gamma (gamma - 1) times the heating.
+          w[1] = 0;
+          growth = max(growth, static_cast<Real>(cell.heating) *
+                                   reciprocal(gas.signal_speed(w, Real(0))));
+        });
+    const double volume = table.cell_volume(record);
+    add_over_team<1>(team, {added}, volume, &tally->added);
+    if (team.any(lost != 0)) add_over_team<1>(team, {lost}, volume, &tally->lost_to_rounding);
+    if (!measures) return;
+    raise_to(&table.rates[part.patch], rate, team);
+    growth *= Real(0.5) * gas.gamma * gas.gamma_less_one *
+              (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]);
+    raise_to(&tally->fastest_growth, growth > tally->fastest_growth ? growth : 0, team);
+  }
+};
+
+/// Raises the table's rates to the most by which heating would make any cell's grow in `span`.
+template <class Real>
+struct ForeseeHeating {
+  static constexpr bool kInParts = true;
+
+  PatchTable table;
+  Bunch bunch;
+  CoolingLaw law;
+  double span;
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const PatchPart part(table, bunch, item);
+    const stored_gas::Gas<double> gas(law.gamma);
+    const double time = span / law.floor;
+    double gain = 0;
+    for_each_parcel<Real>(table, part, law, table.tick->time, team,
+                          [&](const Int3& /*at*/, const Parcel<Real>& cell) {
+      const double change = cell.heating > 0 ? cell.change_over(law, time) : 0;
+      if (!(change > 0)) return;
+      auto w = in_double(cell.u);
+      const auto speed = [&](double internal_energy) {
+        w[1] = 0;
+        w[stored_gas::kEnergy] = gas.gamma_less_one * internal_energy;
+        return gas.signal_speed(w, 0.0);
+      };
+      gain = max(gain, speed(cell.internal + change) - speed(cell.internal));
+    });
+    const auto inverse_dx = stored_gas::inverse_dx_of<double>(table, table.records[part.patch]);
+    raise_to(&table.rates[part.patch], gain * (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]), team);
+  }
+};
+
+}  // namespace dispatch

@@ -1,0 +1,59 @@
+// Gives a gas an impulse in the shape of a sum of Fourier modes.
+#pragma once
+
+#include "patches/platform/buffer.hpp"
+#include "physics/job.hpp"
+#include "physics/driving/random_force.hpp"
+
+namespace dispatch {
+
+/// Integrals over the box, which say what an impulse along the force `a` will do.
+enum Response {
+  kGasMass,
+  kMomentumX,
+  kForceX = kMomentumX + 3,  ///< Of density * a.
+  kWork = kForceX + 3,       ///< Of momentum . a.
+  kForceSquared,             ///< Of density * a^2.
+  kKineticEnergy,
+  kThermalEnergy,  ///< 0 for an isothermal gas.
+  kResponses
+};
+
+class Stirrer {
+ public:
+  /// A gas has a `gamma` if it stores a total energy, and otherwise a `sound_speed`.
+  struct Thermodynamics {
+    double gamma = 1, sound_speed = 0;
+  };
+
+  Stirrer(Device& device, const Domain& domain, const Layout& layout, const Thermodynamics& gas,
+          const Double3& most_waves);
+
+  /// Must follow each change of this rank's patches.
+  void set_patches(std::span<const PatchRecord> own, const Stream& stream);
+  void set_force(std::span<const ForceMode> modes, const Stream& stream);
+
+  /// Adds to `kResponses` sums on the device.
+  void measure(const Job& job, ExactSum* responses) const;
+  /// Adds strength * (a - mean) to the velocity, and the energy that this gives to `added`.
+  /// Raises the table's rates to those of the new state.
+  void kick(const Job& job, double strength, const Double3& mean, ExactSum* added) const;
+
+ private:
+  /// Calls `function` with the device's view of the force, in the run's precision.
+  template <class Function>
+  void with_force(const Function& function) const;
+  void upload(std::span<const std::complex<double>> values, Buffer<std::byte>& to,
+              const Stream& stream) const;
+
+  Domain domain_;
+  Layout layout_;
+  Thermodynamics gas_;
+  Int3 most_{};
+  /// A line is a range of cells along one axis that some patches cover. Those along x come first.
+  int x_lines_ = 0;
+  Buffer<Int3> lines_of_patches_;
+  Buffer<std::byte> phases_, amplitudes_, x_sums_;
+};
+
+}  // namespace dispatch

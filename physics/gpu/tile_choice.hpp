@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "physics/gpu/tile.hpp"
+
+namespace dispatch {
+
+/// What a kernel was compiled for.
+struct TileLimits {
+  int threads = 0;  ///< For columns, in a block.
+  int blocks = 1;   ///< Of that many threads, on a multiprocessor.
+  int entries = 0;  ///< In a plane.
+};
+
+/// The tile with which a multiprocessor has the most cells in hand. `resident(threads)` is how many
+/// blocks of that size it holds.
+Tile choose_tile(int dimensions, int patch, bool corners, const TileLimits& limits,
+                 const std::function<int(int)>& resident);
+
+}  // namespace dispatch

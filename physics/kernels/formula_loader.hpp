@@ -1,0 +1,26 @@
+#pragma once
+
+#include "patches/platform/buffer.hpp"
+#include "physics/formula/formula.hpp"
+#include "physics/kernels/loaded_formula.hpp"
+
+namespace dispatch {
+
+/// Owns the code of the formulas that it has loaded.
+class FormulaLoader {
+ public:
+  explicit FormulaLoader(Device& device) : device_(device), stream_(device) {}
+
+  LoadedFormula operator()(const Formula& formula) {
+    code_.emplace_back(device_).upload(formula.code, stream_);
+    stream_.synchronise();
+    return {code_.back().data(), static_cast<int>(formula.code.size()), formula.code[0]};
+  }
+
+ private:
+  Device& device_;
+  Stream stream_;
+  std::vector<Buffer<Instruction>> code_;
+};
+
+}  // namespace dispatch

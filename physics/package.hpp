@@ -1,0 +1,150 @@
+// A piece of physics at run time. It takes part in a step through the hooks that it overrides.
+// src/simulation/stages.cpp calls them, each for all packages in the order of physics/packages.cpp.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "patches/fields.hpp"
+#include "physics/jit/runtime_compiler.hpp"
+#include "physics/solver.hpp"
+
+namespace dispatch {
+
+/// What a package's constructor may use and add to. There is no mesh yet.
+struct PackageSetup {
+  Device& device;
+  const Domain& domain;
+  const SolverSettings& solver;
+  const Surroundings& surroundings;
+  bool multirate;  ///< Whether neighbours may differ in level or substep.
+  FieldList& fields;
+  SolverRequests& requests;
+  RuntimeCompiler& compiler;
+};
+
+/// The solver's flux of mass, which it leaves in scratch for the packages that declare this.
+inline Field mass_flux_field() {
+  return {"mass_flux", 1, Field::Kind::scratch, Field::Centring::faces};
+}
+
+/// What a hook has done to the state, and so to the CFL rates.
+enum class Effect {
+  none,
+  changed,
+  /// It has also raised the table's rates, which were 0, to those of the changed state.
+  changed_and_measured,
+};
+
+/// Between steps, with all of this rank's patches at one time.
+struct WholeMesh {
+  Job job;
+  const Fields& fields;
+};
+
+/// How a package can make signals faster, and so what its `foresee` writes to the table's rates.
+enum class Foresight {
+  none,
+  gains,  ///< The most by which the rate of any cell would grow.
+  rates,  ///< The rates themselves.
+  /// The growth per unit time, whatever the state. The package must be second order in time.
+  pull,
+};
+
+/// A share of the mass or energy that can change a conclusion.
+constexpr double kNotableShare = 1e-3;
+
+/// What a package needs to judge whether the result is in doubt.
+struct Inspection {
+  using Report = std::function<void(const std::string& kind, const std::string& text)>;
+
+  double time, mass, internal_energy;
+  Report warn;       ///< Only the first of each kind counts.
+  Report note_size;  ///< The last of each kind is logged at the end of the run.
+};
+
+/// Numbers by name.
+using SavedValues = std::map<std::string, std::vector<double>>;
+
+class Package {
+ public:
+  virtual ~Package() = default;
+
+  // These queue launches for a bunch. On the CPU, several threads call them at once.
+
+  /// The halos of all evolved fields are filled. Those beyond inflows come after this.
+  virtual void after_halos(const Job& /*job*/) const {}
+  /// Fills the scratch that the fluxes depend on, unless the solver's kernel does that work.
+  virtual void before_fluxes(const Job& /*job*/, const Fused& /*fused*/) const {}
+  /// May change the end state, and read halos.
+  virtual Effect after_fluxes(const Job& /*job*/, const Fused& /*fused*/) const {
+    return Effect::none;
+  }
+  /// The same after a first-order flux correction.
+  virtual void after_flux_correction(const Job& /*job*/) const {}
+  virtual void before_cutting_short(const Job& /*job*/) const {}
+  virtual void before_reflux(const Job& /*job*/) const {}
+  virtual void after_reflux(const Job& /*job*/) const {}
+  /// The place of a source term: it advances `table.start(record)` over `table.elapsed(record)`,
+  /// which ends at the tick's time. It may measure the rates only if the substep `ends_step`.
+  virtual Effect after_substep(const Job& /*job*/, bool /*ends_step*/) const {
+    return Effect::none;
+  }
+
+  /// The job's patches have just filled their children.
+  virtual void after_prolongation(const Job& /*job*/, std::byte* const* /*child_slots*/) const {}
+  /// For fine patches that are about to be merged (`direction` -1), or are new (1).
+  virtual void on_changed_level(const Job& /*job*/, int /*direction*/) const {}
+  virtual void after_regrid(const Job& /*job*/) const {}
+
+  virtual Foresight foresight() const { return Foresight::none; }
+  virtual bool varies_in_time() const { return false; }
+  /// What the package would do over `span` if it stayed as it is at the tick's time. The current
+  /// state stays as it is.
+  virtual void foresee(const Job& /*job*/, const Solver& /*solver*/, double /*span*/) const {}
+  /// Spares `foresee` where this is small: no rate grows faster, per unit time.
+  virtual double fastest_growth() const { return std::numeric_limits<double>::infinity(); }
+
+  // These are collective.
+
+  /// For the step from `time`.
+  virtual double longest_step(const WholeMesh& /*mesh*/, double /*time*/) {
+    return std::numeric_limits<double>::infinity();
+  }
+  /// After a step of `dt` that has ended at `time`.
+  virtual Effect after_step(const WholeMesh& /*mesh*/, double /*time*/, double /*dt*/) {
+    return Effect::none;
+  }
+  /// With each row of the history.
+  virtual void inspect(const WholeMesh& /*mesh*/, const Inspection& /*run*/) {}
+  /// For `dispatch check`: of the initial state, with the time at which the run would end.
+  virtual void preview(const WholeMesh& /*mesh*/, const Inspection& /*run*/) {}
+
+  /// The speed to which it can have brought gas from rest, so that a step which has shrunk for that
+  /// reason is not taken for one that has collapsed.
+  virtual double explained_speed(double /*time*/) const { return 0; }
+  /// One for each of its settings' `history_columns`. `added` is the total of the device's tally.
+  virtual std::vector<double> history(const Unconserved<double>& /*added*/) const { return {}; }
+
+  /// What a checkpoint must hold.
+  virtual SavedValues saved() const { return {}; }
+  /// False if `values` cannot be its own. Those of an older checkpoint may lack newer names.
+  /// `same_physics` is false if the restart has changed any key of `physics` or `mesh`.
+  virtual bool resume(const SavedValues& /*values*/, bool /*same_physics*/) { return true; }
+  /// Converts the job's states if a checkpoint of `format` held them otherwise.
+  virtual void upgrade(const Job& /*job*/, int /*format*/) const {}
+};
+
+/// False unless `values` holds one number by that name.
+inline bool read_saved(const SavedValues& values, const std::string& name, double& number) {
+  const auto found = values.find(name);
+  if (found == values.end() || found->second.size() != 1) return false;
+  number = found->second[0];
+  return true;
+}
+
+}  // namespace dispatch

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "physics/package.hpp"
+#include "scheduler/kernels.hpp"
+
+namespace dispatch {
+
+/// The order in which the solver and the packages act. The Stepper says on which patches, and when.
+class Stages {
+ public:
+  using Packages = std::vector<std::unique_ptr<Package>>;
+
+  Stages(const Solver& solver, const Packages& packages, const Fields& fields)
+      : solver_(solver), packages_(packages), fields_(fields) {}
+
+  /// Those of a tick. They borrow this object.
+  Kernels kernels();
+
+  /// Of the sources in the last substep. Only after a step.
+  Effect effect_of_sources() const { return effect_of_sources_; }
+  /// Collective. The effect is that of the last package which has one.
+  Effect end_step(const Job& all, double time, double dt) const;
+
+  /// Writes the table's rates.
+  void measure(const Job& job, Moment moment) const;
+  void refine(const Job& job, std::byte* const* child_slots) const;
+  void change_level(const Job& job, int direction) const;
+  void end_regrid(const Job& all) const;
+
+ private:
+  void fill_halos(const Job& job) const;
+  void advance(const Job& job) const;
+  void mark_failures(const Job& job, int round) const { solver_.mark_failures(job, round); }
+  void correct_fluxes(const Job& job, int round) const;
+  void apply_floors(const Job& job) const;
+  void cut_short(const Job& job) const;
+  void reflux(const Job& job, Coverage coverage) const;
+  void end_substep(const Job& job, bool ends_step);
+
+  template <class Hook, class... Arguments>
+  void each_package(Hook hook, const Arguments&... arguments) const {
+    for (const auto& package : packages_) (*package.*hook)(arguments...);
+  }
+  template <class Hook, class... Arguments>
+  Effect last_effect(Hook hook, const Arguments&... arguments) const {
+    Effect last = Effect::none;
+    for (const auto& package : packages_) {
+      if (const Effect effect = (*package.*hook)(arguments...); effect != Effect::none) last = effect;
+    }
+    return last;
+  }
+
+  const Solver& solver_;
+  const Packages& packages_;
+  const Fields& fields_;
+  Effect effect_of_sources_ = Effect::none;
+};
+
+}  // namespace dispatch
