@@ -33,7 +33,7 @@ struct Refinement {
   std::vector<std::string> criterion_sources;  ///< "file:line: key = <text>", to begin a message.
 };
 
-/// Under this share of the energy, single precision keeps no more than two digits of the heat.
+/// Under this share of the energy, single precision keeps no more than two digits of the pressure.
 constexpr double kLeastHeatInSingle = 100 * std::numeric_limits<float>::epsilon();
 
 struct InitialFile {

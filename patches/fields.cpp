@@ -68,9 +68,9 @@ std::size_t Storage::scratch_bytes(std::int64_t own_patches) const {
   return layout.bytes(slots * slab_starts(*this).back());
 }
 
-double Storage::bytes_needed(std::int64_t own_patches, std::int64_t proxies) const {
+double Storage::bytes_needed(std::int64_t own_patches, std::int64_t ghosts) const {
   const std::size_t table_bytes = octant_count(layout.dimensions) * sizeof(int) + sizeof(double);
-  return static_cast<double>(own_patches + proxies) *
+  return static_cast<double>(own_patches + ghosts) *
              static_cast<double>(slot_bytes() + sizeof(PatchRecord)) +
          static_cast<double>(own_patches * table_bytes + scratch_bytes(own_patches));
 }
@@ -120,20 +120,20 @@ void Fields::resume_halted_tick() {
   stream_.clear(&device_tick_.data()->halted, sizeof tick_.halted);
 }
 
-void Fields::set_shifts(std::span<const std::int8_t> shifts_by_leaf) {
+void Fields::set_time_bins(std::span<const std::int8_t> bins_by_leaf) {
   int changed = 0;
   for (int patch = 0; patch < mesh_->count(); ++patch) {
     const PatchRecord& record = records_[patch];
-    if (record.shift != static_cast<std::uint8_t>(shifts_by_leaf[mesh_->leaf(patch)])) changed = 1;
+    if (record.time_bin != static_cast<std::uint8_t>(bins_by_leaf[mesh_->leaf(patch)])) changed = 1;
   }
   // Ticks run on from step to step for as long as the substeps stay aligned with them.
-  longest_shift_ = static_cast<std::uint8_t>(std::ranges::max(shifts_by_leaf));
-  const bool aligned = tick() % (1U << longest_shift_) == 0;
+  longest_bin_ = static_cast<std::uint8_t>(std::ranges::max(bins_by_leaf));
+  const bool aligned = tick() % (1U << longest_bin_) == 0;
   if (ranks::reduced(changed, ranks::Reduction::max) == 0 && aligned) return;
   for (int patch = 0; patch < mesh_->count(); ++patch) {
     PatchRecord& record = records_[patch];
     record.parity = record.start_state(tick());
-    record.shift = shifts_by_leaf[mesh_->leaf(patch)];
+    record.time_bin = bins_by_leaf[mesh_->leaf(patch)];
   }
   publish_records();
 }
@@ -141,7 +141,7 @@ void Fields::set_shifts(std::span<const std::int8_t> shifts_by_leaf) {
 void Fields::show_end_states() {
   for (PatchRecord& record : records_) {
     record.parity = 1 - record.start_state(tick());
-    record.shift = 0;
+    record.time_bin = 0;
   }
   publish_records();
 }
@@ -191,14 +191,14 @@ void Fields::free_all_slots() {
 }
 
 void Fields::reserve(const Mesh& next, int new_slots) {
-  const int old_proxies = mesh_ ? mesh_->count() - mesh_->own_count() : 0;
-  const int more_proxies = std::max(0, next.count() - next.own_count() - old_proxies);
+  const int old_ghosts = mesh_ ? mesh_->count() - mesh_->own_count() : 0;
+  const int more_ghosts = std::max(0, next.count() - next.own_count() - old_ghosts);
   const auto grow = [&](auto& buffer, std::size_t size) {
     buffer.reserve(size, stream_);
     point_table();  // At once, in case the next one fails.
   };
   ranks::together([&] {
-    pool_.reserve(new_slots + more_proxies, stream_);
+    pool_.reserve(new_slots + more_ghosts, stream_);
     grow(device_records_, next.count());
     grow(around_, next.around_own().size());
     grow(rates_, next.own_count());
@@ -214,14 +214,14 @@ void Fields::reserve(const Mesh& next, int new_slots) {
 
 void Fields::replace_mesh(Mesh next, std::span<const Location> own) {
   mesh_ = std::move(next);
-  longest_shift_ = 0;
+  longest_bin_ = 0;
   table_.own_patches = mesh_->own_count();
   slots_.clear();
   for (const Location& location : own) slots_.push_back(location.slot);
   pool_.keep_only(slots_);
   records_.clear();
   for (int patch = 0; patch < mesh_->count(); ++patch) {
-    const Location location = mesh_->is_proxy(patch) ? take_slot() : own[patch];
+    const Location location = mesh_->is_ghost(patch) ? take_slot() : own[patch];
     records_.push_back({address(location), mesh_->key(patch), location.state});
   }
   around_.upload(mesh_->around_own(), stream_);

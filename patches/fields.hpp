@@ -22,7 +22,7 @@ struct Storage {
   std::size_t slot_bytes() const;
   std::size_t scratch_bytes(std::int64_t own_patches) const;
   /// All that Fields allocates.
-  double bytes_needed(std::int64_t own_patches, std::int64_t proxies) const;
+  double bytes_needed(std::int64_t own_patches, std::int64_t ghosts) const;
 };
 
 /// Where a patch's current state is.
@@ -55,13 +55,13 @@ class Fields {
   /// After `set_tick` has found the clock halted: lets it run again, from where it was.
   void resume_halted_tick();
   /// Collective. Gives each leaf its substep. All patches must be at one time.
-  void set_shifts(std::span<const std::int8_t> shifts_by_leaf);
+  void set_time_bins(std::span<const std::int8_t> bins_by_leaf);
 
-  /// Collective. The same for shifts of 0, after substeps were cut short.
-  void restart_ticks() { set_shifts(std::vector<std::int8_t>(mesh_->tree().size())); }
+  /// Collective. The same for time bins of 0, after substeps were cut short.
+  void restart_ticks() { set_time_bins(std::vector<std::int8_t>(mesh_->tree().size())); }
   /// Makes the end of each patch's substep its current state, to look at a failure.
   void show_end_states();
-  int longest_shift() const { return longest_shift_; }
+  int longest_bin() const { return longest_bin_; }
 
   /// Starts to copy the rates to the host, behind the work queued so far.
   void request_rates() const;
@@ -75,14 +75,14 @@ class Fields {
 
   // To change the mesh: reserve, take slots and fill their state 0, then replace the mesh.
 
-  /// Collective. Gets all the memory for `next`, which needs `new_slots` besides its proxies, or
-  /// throws out_of_memory with the fields unchanged.
+  /// Collective. Gets all the memory for `next`, which needs `new_slots` besides its ghost patches,
+  /// or throws out_of_memory with the fields unchanged.
   void reserve(const Mesh& next, int new_slots);
   /// Gives up the state, so that a mesh built from nothing can reuse its memory.
   void free_all_slots();
   Location take_slot() { return {pool_.take(), 0}; }
   std::byte* address(Location location) const { return pool_.address(location.slot); }
-  /// Frees the slots that `own` does not name. All shifts become 0.
+  /// Frees the slots that `own` does not name. All time bins become 0.
   void replace_mesh(Mesh next, std::span<const Location> own);
 
  private:
@@ -98,7 +98,7 @@ class Fields {
   std::vector<PatchRecord> records_;
   std::int64_t version_ = 0;
   Tick tick_, earlier_tick_;
-  int longest_shift_ = 0;
+  int longest_bin_ = 0;
 
   PatchTable table_;
   Buffer<PatchRecord> device_records_;

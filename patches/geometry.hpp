@@ -147,7 +147,7 @@ HOST_DEVICE Box slab(int dimensions, int edge, int direction, int thickness) {
 }
 
 /// The cells within `thickness` inside a cube, in one direction.
-HOST_DEVICE Box rim(int dimensions, int edge, int direction, int thickness) {
+HOST_DEVICE Box border(int dimensions, int edge, int direction, int thickness) {
   const Box outside = slab(dimensions, edge, direction, thickness);
   return {outside.first + -thickness * sides_of(direction), outside.size};
 }

@@ -109,7 +109,7 @@ struct Layout {
   int carried = 0;  ///< The variables after the solver's: densities that packages have declared.
   FieldPlace scalars{}, internal_energy{};
   unsigned fractions = 0;  ///< A bit for each variable in a group that sums to the density.
-  /// Whether debts also say where on a coarse face the first variable crossed it.
+  /// Whether mismatches also say where on a coarse face the first variable crossed it.
   bool tracks_crossings = false;
 
   /// The number of the solver's variables.
@@ -147,14 +147,14 @@ struct Layout {
 
   /// A flux register covers one of the patch's faces: 2 * axis for the lower, one more for the
   /// upper. It holds each variable's flux along that axis, placed as the variable is; for a
-  /// variable on faces, that is an edge field.
+  /// variable on faces, that is an EMF.
   HOST_DEVICE Box register_box(int face) const { return register_box(face / 2, face % 2); }
   HOST_DEVICE Box register_box(int axis, int side) const {
     return {moved({}, axis, side * patch), moved(cells().size, axis, 1 - patch)};
   }
   HOST_DEVICE int register_stride() const { return stride(register_box(0), patch); }
-  /// After the variables, debts may hold the first one's moment along each axis `across` the face:
-  /// half the difference between what crossed its upper and its lower half.
+  /// After the variables, mismatches may hold the first one's moment along each axis `across` the
+  /// face: half the difference between what crossed its upper and its lower half.
   HOST_DEVICE int moment_variable(int axis, int across) const {
     return variables + across - (across > axis ? 1 : 0);
   }

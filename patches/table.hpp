@@ -29,26 +29,28 @@ enum class Moment { start, end };
 enum class Coverage { whole, corrected };
 
 struct PatchRecord {
-  /// Two states, any flux registers and debts, Additions, cached fields, and marks.
+  /// Two states, any flux registers and mismatches, Additions, cached fields, and marks.
   std::byte* slot = nullptr;
   PatchKey key;
   std::uint8_t parity = 0;          ///< Which state was current at tick 0.
-  std::uint8_t shift = 0;           ///< A substep lasts 2^shift ticks.
+  std::uint8_t time_bin = 0;        ///< A substep lasts 2^time_bin ticks.
   std::uint8_t register_faces = 0;  ///< A bit for each face whose fluxes must be kept.
 
   /// Ticks since the substep in progress began; 0 if the patch is due.
-  HOST_DEVICE unsigned ticks_into_step(unsigned tick) const { return tick & ((1U << shift) - 1); }
+  HOST_DEVICE unsigned ticks_into_step(unsigned tick) const {
+    return tick & ((1U << time_bin) - 1);
+  }
   HOST_DEVICE bool is_due(unsigned tick) const { return ticks_into_step(tick) == 0; }
   /// Which state holds the start of that substep. The other holds its end.
   HOST_DEVICE int start_state(unsigned tick) const {
-    return static_cast<int>((parity + (tick >> shift)) & 1);
+    return static_cast<int>((parity + (tick >> time_bin)) & 1);
   }
   HOST_DEVICE double fraction_done(unsigned tick) const {
-    return static_cast<float>(ticks_into_step(tick)) / static_cast<float>(1U << shift);
+    return static_cast<float>(ticks_into_step(tick)) / static_cast<float>(1U << time_bin);
   }
   /// Of two patches that share a face or an edge, the one that outranks the other owns its flux.
   HOST_DEVICE bool outranks(const PatchRecord& other) const {
-    return key.level != other.key.level ? key.level > other.key.level : shift < other.shift;
+    return key.level != other.key.level ? key.level > other.key.level : time_bin < other.time_bin;
   }
 };
 
@@ -82,8 +84,9 @@ struct PatchTable : StoragePlan {
   int first_variable = 0;  ///< The one that states and slabs show as number 0.
   int own_patches = 0;
 
-  const PatchRecord* records = nullptr;  ///< This rank's own patches, then proxies of others'.
-  const int* around = nullptr;           ///< For each own patch, the patch in each octant.
+  const PatchRecord* records =
+      nullptr;                  ///< This rank's own patches, then ghost patches of others'.
+  const int* around = nullptr;  ///< For each own patch, the patch in each octant.
   Tick* tick = nullptr;
   std::byte* scratch = nullptr;
   double* rates = nullptr;  ///< Written by the solver for each patch that it advances.
@@ -106,7 +109,9 @@ struct PatchTable : StoragePlan {
     }
     return neighbour(patch, octant_towards(layout.dimensions, direction_of(sides)));
   }
-  HOST_DEVICE double dt(const PatchRecord& record) const { return tick->dt * (1U << record.shift); }
+  HOST_DEVICE double dt(const PatchRecord& record) const {
+    return tick->dt * (1U << record.time_bin);
+  }
   /// The length of the substep that has just ended, or has just been cut short.
   HOST_DEVICE double elapsed(const PatchRecord& record) const {
     return record.is_due(tick->index) ? dt(record) : tick->dt * record.ticks_into_step(tick->index);
@@ -198,7 +203,7 @@ struct PatchTable : StoragePlan {
     sum.added.gravity_energy_error += added.gravity_energy_error;
   }
 
-  /// Not 0 in a cell that is being redone.
+  /// Not 0 in a cell that is being corrected.
   HOST_DEVICE std::uint8_t& mark(const PatchRecord& record, const Int3& cell) const {
     auto* marks = reinterpret_cast<std::uint8_t*>(record.slot + first_mark);
     return marks[cell[0] + layout.patch * (cell[1] + layout.patch * cell[2])];
@@ -219,7 +224,7 @@ struct PatchTable : StoragePlan {
   }
   /// What the owners' fluxes have carried through that face beyond the patch's own.
   template <class Real>
-  HOST_DEVICE Block<Real> debts(std::byte* slot, int face) const {
+  HOST_DEVICE Block<Real> mismatches(std::byte* slot, int face) const {
     Block<Real> block = fluxes<Real>(slot, face);
     block.data += register_values;
     return block;

@@ -37,7 +37,7 @@ class LargestPatch {
 
 /// What kernels have had to do to keep states admissible. No order of adding changes it.
 struct Tally {
-  std::int64_t fallbacks = 0;  ///< Cells flattened, redone or floored.
+  std::int64_t fallbacks = 0;  ///< Cells flattened, corrected or floored.
   Unconserved<ExactSum> added;
   /// The patches in which floors have added the most mass, and the most energy, at once.
   LargestPatch most_mass, most_energy;

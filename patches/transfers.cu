@@ -45,7 +45,7 @@ struct CopySegments {
       }
       return;
     }
-    const Box box = rim(layout.dimensions, layout.patch, segment.part, list.thickness);
+    const Box box = border(layout.dimensions, layout.patch, segment.part, list.thickness);
     const Block<Real> state =
         list.end_state ? table.end<Real>(segment.record) : table.start<Real>(segment.record);
     const Block<Real> packed = layout.block(message + segment.offset, box,
@@ -108,7 +108,7 @@ void begin_tick(const Stream& stream, Tick tick, Tick* on_device, std::span<doub
 
 int segment_values(const Layout& layout, int part, int thickness) {
   if (part >= Segment::kFirstRegister) return layout.variables * layout.register_stride();
-  return layout.variables * layout.stride(rim(layout.dimensions, layout.patch, part, thickness),
+  return layout.variables * layout.stride(border(layout.dimensions, layout.patch, part, thickness),
                                           thickness_of(layout, part, thickness));
 }
 

@@ -16,7 +16,7 @@ struct Segment {
   static constexpr int kFirstRegister = kDirections;
 
   PatchRecord record;
-  /// A direction, for the rim of the state there (kSelf: all of it), or kFirstRegister + a face.
+  /// A direction, for the border of the state there (kSelf: all of it), or kFirstRegister + a face.
   int part = 0;
   std::size_t offset = 0;  ///< In values.
 };
@@ -25,7 +25,7 @@ struct Segment {
 struct SegmentList {
   const Segment* segments = nullptr;  ///< On the device.
   int count = 0;
-  int thickness = kHalo;  ///< Of the rims.
+  int thickness = kHalo;  ///< Of the borders.
   bool end_state = false;
 };
 

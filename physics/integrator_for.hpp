@@ -3,9 +3,9 @@
 #pragma once
 
 #include "physics/cpu/sweeps.hpp"
+#include "physics/fofc/correct_fluxes.hpp"
 #include "physics/gpu/marcher.hpp"
 #include "physics/kernels/launch.hpp"
-#include "physics/redo/redo.hpp"
 
 namespace dispatch {
 
@@ -29,7 +29,7 @@ class IntegratorFor final : public Integrator {
   void correct_fluxes(const Job& job, int round) const override {
     // Diffusion is first order already.
     if constexpr (Equations::kHyperbolic) {
-      launch<RedoAroundMarks<Scheme>>(job, scheme_, coupled_, round);
+      launch<CorrectMarkedFluxes<Scheme>>(job, scheme_, coupled_, round);
     }
   }
 

@@ -12,8 +12,8 @@ constexpr double kRounding = 1e-9;
 int doublings(double rate, double cfl, double tick_dt, int depth) {
   const double reach = rate * tick_dt;
   int count = 0;
-  for (int shift = 1; shift <= depth; ++shift)
-    count += reach * (1 << shift) <= (1 + kRounding) * cfl;
+  for (int time_bin = 1; time_bin <= depth; ++time_bin)
+    count += reach * (1 << time_bin) <= (1 + kRounding) * cfl;
   return count;
 }
 
@@ -33,7 +33,7 @@ double largest_rate(std::span<const double> rates) {
 int deepest_step(const Domain& domain) {
   // In 3D each axis takes only a part of the Courant number.
   const int crossing = domain.dimensions == 3 ? 2 * domain.patch : domain.patch;
-  return std::min(kLongestShift, std::ilogb(crossing));
+  return std::min(kLongestTimeBin, std::ilogb(crossing));
 }
 
 StepPlan fit_to(StepPlan plan, double remaining) {
@@ -115,8 +115,8 @@ double cheapest_tick(std::span<const double> rates, double cfl, int depth) {
   return ticks[best];
 }
 
-std::vector<std::int8_t> choose_shifts(const Mesh& mesh, std::span<const double> rates, double cfl,
-                                       const StepPlan& plan) {
+std::vector<std::int8_t> choose_time_bins(const Mesh& mesh, std::span<const double> rates,
+                                          double cfl, const StepPlan& plan) {
   const Tree& tree = mesh.tree();
   std::vector<std::int8_t> halvings(tree.size());  // Of the whole step.
   for (int patch = 0; patch < mesh.own_count(); ++patch) {

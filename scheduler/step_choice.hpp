@@ -7,7 +7,7 @@
 namespace dispatch {
 
 /// A step is at most 2^this ticks, however deep the tree.
-constexpr int kLongestShift = 5;
+constexpr int kLongestTimeBin = 5;
 
 /// Substeps are chosen once a step. It is cut short when speeds have outgrown them by this much.
 constexpr double kCourantSlack = 1.25;
@@ -58,7 +58,7 @@ double cheapest_tick(std::span<const double> rates, double cfl, int depth);
 
 /// Collective. Each leaf's substep, as a power of two of the tick. Neighbours differ by one at
 /// most, and no patch steps longer than a coarser neighbour.
-std::vector<std::int8_t> choose_shifts(const Mesh& mesh, std::span<const double> rates, double cfl,
-                                       const StepPlan& plan);
+std::vector<std::int8_t> choose_time_bins(const Mesh& mesh, std::span<const double> rates,
+                                          double cfl, const StepPlan& plan);
 
 }  // namespace dispatch

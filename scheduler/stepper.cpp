@@ -3,30 +3,30 @@
 #include <bit>
 #include <cmath>
 
-#include "patches/corrections.hpp"
+#include "patches/reflux.hpp"
 #include "scheduler/halt.hpp"
 
 namespace dispatch {
 namespace {
 
-constexpr std::int8_t kNoCreditor = kLongestShift + 1;
+constexpr std::int8_t kOwnsItsFaces = kLongestTimeBin + 1;
 
-/// For each own patch, the least shift among the neighbours that outrank it.
-std::vector<std::int8_t> creditor_shifts(const Fields& fields) {
+/// For each own patch, the least time bin among the neighbours that outrank it.
+std::vector<std::int8_t> face_owner_bins(const Fields& fields) {
   const Mesh& mesh = fields.mesh();
   const auto records = fields.records();
-  std::vector<std::int8_t> shifts(mesh.own_count(), kNoCreditor);
+  std::vector<std::int8_t> time_bins(mesh.own_count(), kOwnsItsFaces);
 #pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
     if (records[patch].register_faces == 0) continue;
-    std::int8_t least = kNoCreditor;
+    std::int8_t least = kOwnsItsFaces;
     mesh.for_neighbours(patch, [&](int other) {
       if (!records[other].outranks(records[patch])) return;
-      least = std::min(least, static_cast<std::int8_t>(records[other].shift));
+      least = std::min(least, static_cast<std::int8_t>(records[other].time_bin));
     });
-    shifts[patch] = least;
+    time_bins[patch] = least;
   }
-  return shifts;
+  return time_bins;
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Stepper::TickPlan::TickPlan(Device& device)
     : interior(device),
       border(device),
       collecting(device),
-      settling(device),
+      refluxing(device),
       start_states(device),
       outcomes(device) {}
 
@@ -48,9 +48,10 @@ Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kerne
         kernels_.fill_halos(stream, bunch);
         kernels_.advance(stream, bunch);
       }),
-      rescue_(fields, exchange, scheduler, kernels_),
+      fofc_(fields, exchange, scheduler, kernels_),
       all_(fields.device()) {
-  for (int shift = 0; shift <= kLongestShift; ++shift) plans_.emplace_back(fields.device());
+  for (int time_bin = 0; time_bin <= kLongestTimeBin; ++time_bin)
+    plans_.emplace_back(fields.device());
 }
 
 Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<double> rates) {
@@ -64,7 +65,7 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
     TickPlan& due = plan_for(first + tick);
     const Tick next{first + tick + 1, plan.tick_dt, time + (tick + 1) * plan.tick_dt};
     const auto cuts_short = [&] {
-      return tick + 1 == outcome.ticks && longest_due_shift(next.index) < longest_shift_;
+      return tick + 1 == outcome.ticks && longest_due_bin(next.index) < longest_bin_;
     };
     advance(due);
     // With no other rank to hear from, the device ends the tick while the host reviews the rates.
@@ -76,9 +77,9 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
     int end = review_rates(tick, plan, limit, rates);
     if (runs_ahead && end > plan.ticks()) continue;
     if (runs_ahead) fields_.resume_halted_tick();
-    // Beyond the limit of stability, a rescue would only hide the failure.
+    // Beyond the limit of stability, FOFC would only hide the failure.
     if (end < 0 && limit <= 1) {
-      rescue_.run(longest_due_shift(first + tick));
+      fofc_.run(longest_due_bin(first + tick));
       end = review_rates(tick, plan, limit, rates);
       outcome.may_have_floored = true;
     }
@@ -105,11 +106,12 @@ void Stepper::advance(TickPlan& plan) {
 
 void Stepper::end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short) {
   const Stream& stream = fields_.stream();
-  collect_debts(stream, fields_.table(), begun.collecting.whole());
+  collect_mismatches(stream, fields_.table(), begun.collecting.whole());
   fields_.set_tick(next);
   if (cut_short) kernels_.cut_short(stream, all_.whole());
   const TickPlan& ended = plan_for(cut_short ? 0 : next.index);
-  kernels_.reflux(stream, ended.settling.whole(), cut_short ? Coverage::whole : Coverage::corrected);
+  kernels_.reflux(stream, ended.refluxing.whole(),
+                  cut_short ? Coverage::whole : Coverage::corrected);
   kernels_.end_substep(stream, ended.interior.whole(), ends_step);
   kernels_.end_substep(stream, ended.border.whole(), ends_step);
   if (cut_short) fields_.restart_ticks();
@@ -123,7 +125,7 @@ int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::spa
   for (std::size_t patch = 0; patch < fresh.size(); ++patch) {
     if (fresh[patch] == 0 && plan.depth > 0) continue;
     rates[patch] = fresh[patch];
-    const int ticks = plan.depth == 0 ? 1 : 1 << records[patch].shift;
+    const int ticks = plan.depth == 0 ? 1 : 1 << records[patch].time_bin;
     if (is_too_fast(fresh[patch], plan.tick_dt * ticks, limit)) end = std::min(end, tick + ticks);
     if (std::isinf(fresh[patch])) end = -1;
   }
@@ -153,29 +155,29 @@ void Stepper::unify_shared_faces() {
   unify_faces(fields_.stream(), fields_.table(), all_.whole());
 }
 
-int Stepper::longest_due_shift(unsigned tick) const {
-  return std::min(std::countr_zero(tick), longest_shift_);
+int Stepper::longest_due_bin(unsigned tick) const {
+  return std::min(std::countr_zero(tick), longest_bin_);
 }
 
 void Stepper::refresh() {
   if (planned_version_ == fields_.version()) return;
   const Mesh& mesh = fields_.mesh();
-  longest_shift_ = fields_.longest_shift();
-  const std::vector<std::int8_t> creditors = creditor_shifts(fields_);
+  longest_bin_ = fields_.longest_bin();
+  const std::vector<std::int8_t> owner_bins = face_owner_bins(fields_);
   ranks::together([&] {
-    rescue_.reserve();
+    fofc_.reserve();
     scheduler_.gather(all_, mesh.own_count(), [](int) { return true; });
-    for (int shift = 0; shift <= longest_shift_; ++shift) plan_tick(shift, creditors);
+    for (int time_bin = 0; time_bin <= longest_bin_; ++time_bin) plan_tick(time_bin, owner_bins);
   });
   planned_version_ = fields_.version();
 }
 
-void Stepper::plan_tick(int longest_shift, std::span<const std::int8_t> creditor_shifts) {
+void Stepper::plan_tick(int longest_bin, std::span<const std::int8_t> face_owner_bins) {
   const Mesh& mesh = fields_.mesh();
   const Storage& storage = fields_.storage();
   const auto records = fields_.records();
-  TickPlan& plan = plans_[longest_shift];
-  const auto due = [&](int patch) { return records[patch].shift <= longest_shift; };
+  TickPlan& plan = plans_[longest_bin];
+  const auto due = [&](int patch) { return records[patch].time_bin <= longest_bin; };
   const auto gather = [&](PatchList& list, bool possible, const std::function<bool(int)>& wanted) {
     scheduler_.gather(list, possible ? mesh.own_count() : 0, wanted);
   };
@@ -183,11 +185,11 @@ void Stepper::plan_tick(int longest_shift, std::span<const std::int8_t> creditor
   gather(plan.border, ranks::count() > 1,
          [&](int patch) { return due(patch) && mesh.on_border(patch); });
   gather(plan.collecting, storage.multirate,
-         [&](int patch) { return creditor_shifts[patch] <= longest_shift; });
-  gather(plan.settling, storage.multirate,
-         [&](int patch) { return due(patch) && creditor_shifts[patch] != kNoCreditor; });
-  exchange_.load(fields_route(fields_, Cargo::start_state, longest_shift), plan.start_states);
-  exchange_.load(fields_route(fields_, Cargo::outcome, longest_shift), plan.outcomes);
+         [&](int patch) { return face_owner_bins[patch] <= longest_bin; });
+  gather(plan.refluxing, storage.multirate,
+         [&](int patch) { return due(patch) && face_owner_bins[patch] != kOwnsItsFaces; });
+  exchange_.load(fields_route(fields_, Payload::start_state, longest_bin), plan.start_states);
+  exchange_.load(fields_route(fields_, Payload::outcome, longest_bin), plan.outcomes);
 }
 
 }  // namespace dispatch

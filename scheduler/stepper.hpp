@@ -1,7 +1,7 @@
-// Runs the ticks of a step: halos, advance, flux corrections. It knows the solver only as launches.
+// Runs the ticks of a step: halos, advance, refluxing. It knows the solver only as launches.
 #pragma once
 
-#include "scheduler/rescue.hpp"
+#include "scheduler/fofc_rounds.hpp"
 #include "scheduler/step_choice.hpp"
 
 namespace dispatch {
@@ -17,19 +17,19 @@ class Stepper {
 
   Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels);
 
-  /// Takes a step with the fields' shifts, and keeps `rates` up to date for each own patch. It ends
-  /// early, with all patches at one time, before any would exceed the Courant number `limit`.
+  /// Takes a step with the fields' time bins, and keeps `rates` up to date for each own patch. It
+  /// ends early, with all patches at one time, before any would exceed the Courant number `limit`.
   /// If a rate stays infinite it stops at once, and leaves each patch at the end of its substep.
   Outcome step(const StepPlan& plan, double limit, std::span<double> rates);
 
   // With all patches at one time, and collective:
 
-  /// Remakes the plans if the mesh or the shifts have changed. The others call it as needed.
+  /// Remakes the plans if the mesh or the time bins have changed. The others call it as needed.
   void refresh();
   const PatchList& all_patches();
-  /// Brings the proxies up to date.
+  /// Brings the ghost patches up to date.
   void share();
-  /// Runs a launch that reads halos. Proxies must be up to date.
+  /// Runs a launch that reads halos. Ghost patches must be up to date.
   void run_with_halos(const PatchList& list, const Scheduler::Launch& launch) const;
   void unify_shared_faces();
 
@@ -38,14 +38,14 @@ class Stepper {
   struct TickPlan {
     explicit TickPlan(Device& device);
     PatchList interior, border;  ///< Due, without and with neighbours on other ranks.
-    PatchList collecting;        ///< In debt to a patch that is due.
-    PatchList settling;          ///< In debt, and due.
+    PatchList collecting;        ///< Patches with a face whose owner is due.
+    PatchList refluxing;         ///< Patches to reflux at this tick.
     LoadedRoute start_states, outcomes;
   };
 
-  void plan_tick(int longest_shift, std::span<const std::int8_t> creditor_shifts);
-  int longest_due_shift(unsigned tick) const;
-  TickPlan& plan_for(unsigned tick) { return plans_[longest_due_shift(tick)]; }
+  void plan_tick(int longest_bin, std::span<const std::int8_t> face_owner_bins);
+  int longest_due_bin(unsigned tick) const;
+  TickPlan& plan_for(unsigned tick) { return plans_[longest_due_bin(tick)]; }
   void advance(TickPlan& plan);
   /// Moves the clock on to `next`. `cut_short` ends the substeps that are in progress.
   void end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short);
@@ -59,8 +59,8 @@ class Stepper {
   Kernels kernels_;
   Scheduler::Launch fill_and_advance_;
   std::int64_t planned_version_ = -1;
-  int longest_shift_ = 0;
-  Rescue rescue_;
+  int longest_bin_ = 0;
+  FofcRounds fofc_;
   PatchList all_;
   std::vector<TickPlan> plans_;
 };

@@ -103,14 +103,14 @@ void check_record(RunRecord record) {
 
 }  // namespace
 
-std::uint64_t checksum_of_seal(Seal seal) {
-  seal.own_checksum = 0;
-  return crc(0, std::as_bytes(std::span(&seal, 1)));
+std::uint64_t checksum_of_header(CheckpointHeader header) {
+  header.own_checksum = 0;
+  return crc(0, std::as_bytes(std::span(&header, 1)));
 }
 
-std::uint64_t checksum_of_rest(const File& file, const Seal& seal) {
-  const std::uint32_t before_state = crc(0, file, sizeof(Seal), seal.state.offset);
-  return crc(before_state, file, seal.state.offset + seal.state.bytes, seal.file_bytes);
+std::uint64_t checksum_of_rest(const File& file, const CheckpointHeader& header) {
+  const std::uint32_t before_state = crc(0, file, sizeof(CheckpointHeader), header.state.offset);
+  return crc(before_state, file, header.state.offset + header.state.bytes, header.file_bytes);
 }
 
 std::int64_t checksum_of_states(std::span<const int> leaves, std::span<const std::byte> states) {

@@ -1,8 +1,8 @@
 // The layout of a checkpoint.
 //
-// It is an HDF5 file with the datasets `record`, `problem`, `leaves`, `rates` and `state`. A seal
+// It is an HDF5 file with the datasets `record`, `problem`, `leaves`, `rates` and `state`. A header
 // in the user block locates them and holds checksums that cover every byte of the file. The reader
-// goes by the seal and never calls HDF5, which can crash on damaged input.
+// goes by the header and never calls HDF5, which can crash on damaged input.
 #pragma once
 
 #include <array>
@@ -33,23 +33,23 @@ struct Extent {
 };
 
 /// The first 512 bytes. Every version keeps the first three members and their meaning.
-struct Seal {
+struct CheckpointHeader {
   std::array<char, 16> magic{"dispatch ckpt\n"};
-  std::uint64_t own_checksum = 0;  ///< Of the seal, with this member set to 0.
+  std::uint64_t own_checksum = 0;  ///< Of the header, with this member set to 0.
   std::uint64_t version = kCheckpointVersion;
   std::uint64_t file_bytes = 0;
   std::uint64_t state_checksum = 0;  ///< The sum of `checksum_of_states` over all leaves.
-  std::uint64_t rest_checksum = 0;   ///< Of all that is neither seal nor state.
+  std::uint64_t rest_checksum = 0;   ///< Of all that is neither header nor state.
   Extent record, problem, leaves, rates, state;
   std::array<std::uint64_t, 47> unused{};
 };
-static_assert(sizeof(Seal) == 512);
+static_assert(sizeof(CheckpointHeader) == 512);
 
 /// A row of `leaves`: the level, then the three indices.
 using LeafRow = std::array<std::int64_t, 4>;
 
-std::uint64_t checksum_of_seal(Seal seal);
-std::uint64_t checksum_of_rest(const File& file, const Seal& seal);
+std::uint64_t checksum_of_header(CheckpointHeader header);
+std::uint64_t checksum_of_rest(const File& file, const CheckpointHeader& header);
 /// A sum of CRC-32s, each seeded with its leaf's number, so that ranks can add up their shares.
 std::int64_t checksum_of_states(std::span<const int> leaves, std::span<const std::byte> states);
 

@@ -25,18 +25,18 @@ Checkpoint::Checkpoint(std::filesystem::path path) : path_(std::move(path)) {
   std::int64_t checksum = 0;
   ranks::together([&] {
     file_.emplace(path_, File::Mode::read);
-    read_seal();
+    read_header();
     check_extents();
-    if (ranks::self() == 0 && checksum_of_rest(*file_, seal_) != seal_.rest_checksum) {
+    if (ranks::self() == 0 && checksum_of_rest(*file_, header_) != header_.rest_checksum) {
       reject("the checksum of its mesh and settings is wrong");
     }
     checksum = checksum_of_own_share();
   });
   const std::uint64_t total = ranks::reduced(checksum, ranks::Reduction::sum);
   ranks::together([&] {
-    if (total != seal_.state_checksum) reject("the checksum of its fields is wrong");
+    if (total != header_.state_checksum) reject("the checksum of its fields is wrong");
     try {
-      record_ = parse_record(read<std::string>(seal_.record));
+      record_ = parse_record(read<std::string>(header_.record));
     } catch (const std::invalid_argument& fault) {
       reject(fault.what());
     }
@@ -44,7 +44,7 @@ Checkpoint::Checkpoint(std::filesystem::path path) : path_(std::move(path)) {
   });
 }
 
-std::string Checkpoint::problem_yaml() const { return read<std::string>(seal_.problem); }
+std::string Checkpoint::problem_yaml() const { return read<std::string>(header_.problem); }
 
 Problem Checkpoint::problem() const {
   Problem problem = parse_problem(problem_yaml(), path_);
@@ -65,7 +65,7 @@ Problem Checkpoint::problem() const {
 std::vector<PatchKey> Checkpoint::leaves() const {
   std::vector<PatchKey> keys;
   keys.reserve(leaf_count());
-  for (const auto& [level, i, j, k] : read<std::vector<LeafRow>>(seal_.leaves)) {
+  for (const auto& [level, i, j, k] : read<std::vector<LeafRow>>(header_.leaves)) {
     if (level < 0 || level > kMaxLevels) {
       reject(fmt::format("in its mesh, leaf {} is on level {}", keys.size(), level));
     }
@@ -74,43 +74,45 @@ std::vector<PatchKey> Checkpoint::leaves() const {
   return keys;
 }
 
-std::vector<double> Checkpoint::rates() const { return read<std::vector<double>>(seal_.rates); }
+std::vector<double> Checkpoint::rates() const { return read<std::vector<double>>(header_.rates); }
 
 void Checkpoint::read_states(int first, std::span<std::byte> out) const {
-  file_->read(seal_.state.offset + first * state_bytes(), out);
+  file_->read(header_.state.offset + first * state_bytes(), out);
 }
 
-void Checkpoint::read_seal() {
+void Checkpoint::read_header() {
   const std::uint64_t size = file_->size();
-  if (size < sizeof(Seal)) reject(fmt::format("it has only {} bytes", size));
-  file_->read(0, std::as_writable_bytes(std::span(&seal_, 1)));
-  if (seal_.magic != Seal{}.magic) reject("it does not begin as one");
-  if (seal_.own_checksum != checksum_of_seal(seal_)) reject("the checksum of its header is wrong");
-  if (seal_.version > kCheckpointVersion) {
+  if (size < sizeof(CheckpointHeader)) reject(fmt::format("it has only {} bytes", size));
+  file_->read(0, std::as_writable_bytes(std::span(&header_, 1)));
+  if (header_.magic != CheckpointHeader{}.magic) reject("it does not begin as one");
+  if (header_.own_checksum != checksum_of_header(header_))
+    reject("the checksum of its header is wrong");
+  if (header_.version > kCheckpointVersion) {
     throw Error(Status::bad_input,
                 fmt::format("{} has checkpoint format {}, but this program reads up to format {}. "
                             "Resume with the version that wrote it.",
-                            path_.string(), seal_.version, kCheckpointVersion));
+                            path_.string(), header_.version, kCheckpointVersion));
   }
-  if (size != seal_.file_bytes) {
-    reject(fmt::format("it has {} bytes instead of {}", size, seal_.file_bytes));
+  if (size != header_.file_bytes) {
+    reject(fmt::format("it has {} bytes instead of {}", size, header_.file_bytes));
   }
 }
 
 void Checkpoint::check_extents() const {
   for (const auto& [offset, bytes] :
-       {seal_.record, seal_.problem, seal_.leaves, seal_.rates, seal_.state}) {
-    if (offset < sizeof(Seal) || offset > seal_.file_bytes || bytes > seal_.file_bytes - offset) {
+       {header_.record, header_.problem, header_.leaves, header_.rates, header_.state}) {
+    if (offset < sizeof(CheckpointHeader) || offset > header_.file_bytes ||
+        bytes > header_.file_bytes - offset) {
       reject(fmt::format("its header places {} bytes at {}, outside its data", bytes, offset));
     }
   }
   const std::size_t count = leaf_count();
   if (count == 0 || count > std::numeric_limits<int>::max() ||
-      seal_.leaves.bytes != count * sizeof(LeafRow) ||
-      seal_.rates.bytes != count * sizeof(double) || seal_.state.bytes == 0 ||
-      seal_.state.bytes % count != 0) {
+      header_.leaves.bytes != count * sizeof(LeafRow) ||
+      header_.rates.bytes != count * sizeof(double) || header_.state.bytes == 0 ||
+      header_.state.bytes % count != 0) {
     reject(fmt::format("its {} bytes of leaves, {} of rates and {} of fields do not match",
-                       seal_.leaves.bytes, seal_.rates.bytes, seal_.state.bytes));
+                       header_.leaves.bytes, header_.rates.bytes, header_.state.bytes));
   }
 }
 

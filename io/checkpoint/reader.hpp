@@ -18,7 +18,7 @@ class Checkpoint {
   explicit Checkpoint(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
-  std::uint64_t version() const { return seal_.version; }
+  std::uint64_t version() const { return header_.version; }
   const RunRecord& record() const { return record_; }
   /// The resolved problem file of the run that wrote it.
   std::string problem_yaml() const;
@@ -26,15 +26,15 @@ class Checkpoint {
   Problem problem() const;
   std::vector<PatchKey> leaves() const;
   std::vector<double> rates() const;
-  std::size_t state_bytes() const { return seal_.state.bytes / leaf_count(); }
+  std::size_t state_bytes() const { return header_.state.bytes / leaf_count(); }
   /// Fills `out` with the states of the leaves from number `first` on.
   void read_states(int first, std::span<std::byte> out) const;
 
  private:
-  std::size_t leaf_count() const { return seal_.leaves.bytes / sizeof(LeafRow); }
+  std::size_t leaf_count() const { return header_.leaves.bytes / sizeof(LeafRow); }
   template <class Container>
   Container read(Extent extent) const;
-  void read_seal();
+  void read_header();
   void check_extents() const;
   void check_rates() const;
   std::int64_t checksum_of_own_share() const;
@@ -42,7 +42,7 @@ class Checkpoint {
 
   std::filesystem::path path_;
   std::optional<File> file_;
-  Seal seal_;
+  CheckpointHeader header_;
   RunRecord record_;
 };
 

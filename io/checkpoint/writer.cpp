@@ -32,37 +32,38 @@ Extent reserve(hid_t file, const std::string& name, hid_t type, const hdf5::Shap
   return {hdf5::reserve_dataset(file, name, type, shape), bytes};
 }
 
-/// Writes all but the states and the seal, and returns a seal that lacks only its checksums.
-Seal lay_out(const fs::path& path, const Problem& problem, const RunRecord& record,
-             const FieldSource& source, std::span<const double> rates) {
+/// Writes all but the states and the header, and returns a header that lacks only its checksums.
+CheckpointHeader lay_out(const fs::path& path, const Problem& problem, const RunRecord& record,
+                         const FieldSource& source, std::span<const double> rates) {
   const std::string text = record_text(record);
   const hsize_t leaves = source.leaves().size();
   const Precision precision = problem.solver.precision;
-  Seal seal;
-  hdf5::write_file(path, sizeof(Seal), [&](hid_t file) {
+  CheckpointHeader header;
+  hdf5::write_file(path, sizeof(CheckpointHeader), [&](hid_t file) {
     hdf5::write_attribute(file, "format_version", std::int64_t{kCheckpointVersion});
     hdf5::write_attribute(file, "time", record.clock.time);
     hdf5::write_attribute(file, "step", record.clock.step);
-    seal.record = reserve(file, "record", hdf5::text_type(text.size()), {});
-    seal.problem = reserve(file, "problem", hdf5::text_type(problem.resolved_yaml.size()), {});
-    seal.leaves = reserve(file, "leaves", H5T_NATIVE_INT64, {leaves, 4});
-    seal.rates = reserve(file, "rates", H5T_NATIVE_DOUBLE, {leaves});
-    seal.state = reserve(file, "state", hdf5::real_type(precision),
-                         {leaves, source.state_bytes() / bytes_per_value(precision)});
+    header.record = reserve(file, "record", hdf5::text_type(text.size()), {});
+    header.problem = reserve(file, "problem", hdf5::text_type(problem.resolved_yaml.size()), {});
+    header.leaves = reserve(file, "leaves", H5T_NATIVE_INT64, {leaves, 4});
+    header.rates = reserve(file, "rates", H5T_NATIVE_DOUBLE, {leaves});
+    header.state = reserve(file, "state", hdf5::real_type(precision),
+                           {leaves, source.state_bytes() / bytes_per_value(precision)});
   });
   const std::vector<LeafRow> rows = leaf_rows(source.leaves());
   const File file(path, File::Mode::write);
-  file.write(seal.record.offset, std::as_bytes(std::span(text)));
-  file.write(seal.problem.offset, std::as_bytes(std::span(problem.resolved_yaml)));
-  file.write(seal.leaves.offset, std::as_bytes(std::span(rows)));
-  file.write(seal.rates.offset, std::as_bytes(rates));
-  seal.file_bytes = file.size();
-  return seal;
+  file.write(header.record.offset, std::as_bytes(std::span(text)));
+  file.write(header.problem.offset, std::as_bytes(std::span(problem.resolved_yaml)));
+  file.write(header.leaves.offset, std::as_bytes(std::span(rows)));
+  file.write(header.rates.offset, std::as_bytes(rates));
+  header.file_bytes = file.size();
+  return header;
 }
 
 /// Returns this rank's share of the checksum.
-std::int64_t write_own_states(const fs::path& path, const Seal& seal, FieldSource& source) {
-  const RowDataset dataset{seal.state.offset, source.state_bytes()};
+std::int64_t write_own_states(const fs::path& path, const CheckpointHeader& header,
+                              FieldSource& source) {
+  const RowDataset dataset{header.state.offset, source.state_bytes()};
   const std::span<const int> own = source.own_leaves();
   const std::size_t piece = kCheckpointPieceBytes / dataset.row_bytes + 1;
   const File file(path, File::Mode::write);
@@ -79,11 +80,11 @@ std::int64_t write_own_states(const fs::path& path, const Seal& seal, FieldSourc
   return checksum;
 }
 
-void write_seal(const fs::path& path, Seal seal) {
-  seal.rest_checksum = checksum_of_rest(File(path, File::Mode::read), seal);
-  seal.own_checksum = checksum_of_seal(seal);
+void write_header(const fs::path& path, CheckpointHeader header) {
+  header.rest_checksum = checksum_of_rest(File(path, File::Mode::read), header);
+  header.own_checksum = checksum_of_header(header);
   const File file(path, File::Mode::write);
-  file.write(0, std::as_bytes(std::span(&seal, 1)));
+  file.write(0, std::as_bytes(std::span(&header, 1)));
   file.sync();
 }
 
@@ -94,14 +95,14 @@ void write_checkpoint(const fs::path& path, const Problem& problem, const RunRec
   const fs::path partial = partial_path(path);
   const std::vector<double> rates = rates_of_all_leaves(source);
   try {
-    Seal seal;
-    on_first_rank([&] { seal = lay_out(partial, problem, record, source, rates); });
-    ranks::broadcast(std::as_writable_bytes(std::span(&seal, 1)));
+    CheckpointHeader header;
+    on_first_rank([&] { header = lay_out(partial, problem, record, source, rates); });
+    ranks::broadcast(std::as_writable_bytes(std::span(&header, 1)));
     std::int64_t checksum = 0;
-    ranks::together([&] { checksum = write_own_states(partial, seal, source); });
-    seal.state_checksum = ranks::reduced(checksum, ranks::Reduction::sum);
+    ranks::together([&] { checksum = write_own_states(partial, header, source); });
+    header.state_checksum = ranks::reduced(checksum, ranks::Reduction::sum);
     on_first_rank([&] {
-      write_seal(partial, seal);
+      write_header(partial, header);
       publish(path);
     });
   } catch (const SharedError&) {

@@ -121,11 +121,12 @@ class CheckpointGrid final : public StoredGrid {
     using namespace stored_gas;
     const double stored = state.at(variable, at, layout_.face_axis(variable));
     if (!is_gas_ || variable == kDensity) return stored;
-    if (variable < kEnergy || variable >= layout_.solved())
-      return stored / state.at(kDensity, at);
+    if (variable < kEnergy || variable >= layout_.solved()) return stored / state.at(kDensity, at);
     if (variable > kEnergy || !gamma_) return stored;
-    const Real ordered = Gas<Real>::ordered_energy(conserved<Real>(layout_, state, at));
-    return (*gamma_ - 1) * std::max<double>(stored - ordered, Gas<Real>::least_heat(ordered));
+    const Real kinetic_and_magnetic =
+        Gas<Real>::kinetic_and_magnetic_energy(conserved<Real>(layout_, state, at));
+    return (*gamma_ - 1) * std::max<double>(stored - kinetic_and_magnetic,
+                                            Gas<Real>::least_internal_energy(kinetic_and_magnetic));
   }
 
   Checkpoint checkpoint_;

@@ -19,9 +19,9 @@ bool begins_as_checkpoint(const Problem& problem) {
   if (!stream || !std::filesystem::is_regular_file(path)) {
     refuse_initial_file(problem, "there is no such file, or it cannot be read.");
   }
-  decltype(Seal::magic) magic{};
+  decltype(CheckpointHeader::magic) magic{};
   stream.read(magic.data(), magic.size());
-  return magic == Seal{}.magic;
+  return magic == CheckpointHeader{}.magic;
 }
 
 /// Cells that follow one another both in a range and on the grid.

@@ -68,7 +68,7 @@ class Survey {
         contrast, change);
   }
 
-  Reason lost_heat() const {
+  Reason lost_internal_energy() const {
     if (!problem_.solver.dual_energy || points_.empty()) return {};
     const double fall = energy_of_fall();
     for (const FormulaPoint& at : points_) {
@@ -188,7 +188,8 @@ class Survey {
 
 Reason why_single_is_not_enough(const Problem& problem) {
   const Survey survey(problem);
-  for (const Reason& reason : {survey.deep_mesh(), survey.faint_structure(), survey.lost_heat()}) {
+  for (const Reason& reason :
+       {survey.deep_mesh(), survey.faint_structure(), survey.lost_internal_energy()}) {
     if (reason) return reason;
   }
   // Of several slow sources, the one that acts last is named.

@@ -15,7 +15,7 @@
 namespace dispatch::input {
 namespace {
 
-struct Source {
+struct Origin {
   std::string text;
   std::string name;
   bool is_override = false;
@@ -46,7 +46,7 @@ std::size_t height(const Node& node) {
 /// Builds the tree from the parser's events, which unlike YAML::Node tell quoted text from plain.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(const Source& source) : source_(source) {}
+  explicit TreeBuilder(const Origin& source) : source_(source) {}
   Node take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
@@ -126,14 +126,14 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  const Source& source_;
+  const Origin& source_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Node> anchored_;
   std::size_t copied_bytes_ = 0;
   Node root_;
 };
 
-[[noreturn]] void refuse_syntax(const Source& source, const YAML::Exception& error) {
+[[noreturn]] void refuse_syntax(const Origin& source, const YAML::Exception& error) {
   std::istringstream lines(source.text);
   std::string line;
   for (int number = 0; number <= error.mark.line; ++number) std::getline(lines, line);
@@ -149,7 +149,7 @@ class TreeBuilder final : public YAML::EventHandler {
        fmt::format("`{}` is not valid YAML ({}). {}", excerpt(line), excerpt(error.msg), advice));
 }
 
-Node load(Source source) {
+Node load(Origin source) {
   // yaml-cpp notices a quote that is never closed only if no line break ends the text.
   source.text.erase(source.text.find_last_not_of(" \t\r\n") + 1);
   std::istringstream stream(source.text);

@@ -6,9 +6,9 @@
 
 namespace dispatch {
 
-inline Route fields_route(const Fields& fields, Cargo cargo, int longest_shift) {
+inline Route fields_route(const Fields& fields, Payload payload, int longest_bin) {
   return halo_route(fields.mesh(), fields.records(), fields.storage().layout,
-                    fields.storage().multirate, cargo, longest_shift);
+                    fields.storage().multirate, payload, longest_bin);
 }
 
 /// A route whose segment lists are on the device.

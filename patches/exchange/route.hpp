@@ -41,16 +41,16 @@ struct Route {
   bool end_state = false;
 };
 
-/// What patches that begin a substep owe their neighbours on other ranks.
-enum class Cargo {
+/// What patches that begin a substep send to their neighbours on other ranks.
+enum class Payload {
   start_state,  ///< Before the advance, to all of them.
-  end_state,    ///< For a redo, to all of them.
+  end_state,    ///< For FOFC, to all of them.
   outcome,      ///< After both, the end state and fluxes, to those of another level or substep.
 };
 
-/// The route for the patches with a shift of `longest_shift` or less. `records` has one for each
-/// patch of the mesh. With `multirate`, rims are thick enough to be restricted.
+/// The route for the patches with a time bin of `longest_bin` or less. `records` has one for each
+/// patch of the mesh. With `multirate`, borders are thick enough to be restricted.
 Route halo_route(const Mesh& mesh, std::span<const PatchRecord> records, const Layout& layout,
-                 bool multirate, Cargo cargo, int longest_shift);
+                 bool multirate, Payload payload, int longest_bin);
 
 }  // namespace dispatch

@@ -14,7 +14,7 @@ class BoundaryImage {
   /// For a cell near the patch `key`, on a grid on which that patch is `edge` cells wide.
   /// Boundaries along `open_axis` are disregarded.
   HOST_DEVICE BoundaryImage(const Domain& domain, const PatchKey& key, const Int3& cell, int edge,
-                    int open_axis = -1)
+                            int open_axis = -1)
       : original_(cell) {
     UNROLL
     for (int axis = 0; axis < Shape::kDimensions; ++axis) {

@@ -15,9 +15,10 @@ HOST_DEVICE Real child_change(Real below, Real centre, Real above) {
   return (a > 0 && b > 0) || (a < 0 && b < 0) ? Real(0.25) * smaller : Real(0);
 }
 
-/// `Rules::kEnergy` names a variable (or is negative) that holds `Rules::ordered_energy(values)`
-/// and a positive remainder. The remainder is what gets interpolated: interpolating the total and
-/// the magnetic field apart gives negative pressure at low beta.
+/// `Rules::kEnergy` names a variable (or is negative) that holds
+/// `Rules::kinetic_and_magnetic_energy(values)` and a positive remainder. The remainder is what
+/// gets interpolated: interpolating the total and the magnetic field apart gives negative pressure
+/// at low beta.
 template <class Shape, class Rules>
 class Prolongation {
  public:
@@ -59,10 +60,11 @@ class Prolongation {
     if constexpr (Rules::kEnergy >= 0) {
       NO_UNROLL
       for (int attempt = 0; attempt < 2; ++attempt) {
-        Real ordered = 0;
+        Real kinetic_and_magnetic = 0;
         NO_UNROLL
-        for (int n = 0; n < kChildren; ++n) ordered += Rules::ordered_energy(child(n).centred());
-        const Real remainder = parent_[Rules::kEnergy] - ordered / kChildren;
+        for (int n = 0; n < kChildren; ++n)
+          kinetic_and_magnetic += Rules::kinetic_and_magnetic_energy(child(n).centred());
+        const Real remainder = parent_[Rules::kEnergy] - kinetic_and_magnetic / kChildren;
         if (remainder > 0) {
           remainder_scale_ = remainder / split_energy(parent_)[Rules::kEnergy];
           return true;
@@ -92,7 +94,7 @@ class Prolongation {
     }
     if constexpr (Rules::kEnergy >= 0) {
       Real& energy = cell.values[Rules::kEnergy];
-      energy = remainder_scale_ * energy + Rules::ordered_energy(cell.centred());
+      energy = remainder_scale_ * energy + Rules::kinetic_and_magnetic_energy(cell.centred());
     }
     return cell;
   }
@@ -101,7 +103,8 @@ class Prolongation {
   HOST_DEVICE static Real sign(int half) { return half == 0 ? Real(-1) : Real(1); }
 
   HOST_DEVICE static Values split_energy(Values values) {
-    if constexpr (Rules::kEnergy >= 0) values[Rules::kEnergy] -= Rules::ordered_energy(values);
+    if constexpr (Rules::kEnergy >= 0)
+      values[Rules::kEnergy] -= Rules::kinetic_and_magnetic_energy(values);
     return values;
   }
 

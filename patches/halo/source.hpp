@@ -47,7 +47,7 @@ class HaloSource {
   /// `cell` counts from the corner of the patch, on its level (`coarsening` 0) or the next coarser
   /// one (1). The leaf that holds it must be on the cell's level or the next finer one.
   HOST_DEVICE HaloSource(const PatchTable& table, const Leaves<Shape>& leaves, const Int3& cell,
-                     int coarsening)
+                         int coarsening)
       : table_(table), leaf_(leaves.at((1 + coarsening) * cell, table.layout.patch)) {
     const int edge = table.layout.patch;
     finer_ = leaf_.level > -coarsening;
@@ -108,11 +108,13 @@ class HaloSource {
     if constexpr (Rules::kEnergy >= 0) {
       if (leaf_.fraction_done == 0) return cell;
       const auto internal = [](const Cell<Shape>& state) {
-        return state.values[Rules::kEnergy] - Rules::ordered_energy(state.centred());
+        return state.values[Rules::kEnergy] - Rules::kinetic_and_magnetic_energy(state.centred());
       };
-      const Real ordered = Rules::ordered_energy(cell.centred());
+      const Real kinetic_and_magnetic = Rules::kinetic_and_magnetic_energy(cell.centred());
       const Real blended = blend(internal(start), internal(end));
-      cell.values[Rules::kEnergy] = ordered + std::max(blended, Rules::least_heat(ordered));
+      cell.values[Rules::kEnergy] =
+          kinetic_and_magnetic +
+          std::max(blended, Rules::least_internal_energy(kinetic_and_magnetic));
     }
     return cell;
   }

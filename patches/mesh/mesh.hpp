@@ -11,11 +11,11 @@
 namespace dispatch {
 
 /// One rank's part of the tree. Its patches are numbered from 0: its own leaves first, then a
-/// proxy for each leaf of another rank that touches them. Messages keep the rims of the proxies up
-/// to date, so nothing else needs to know where a neighbour lives.
+/// ghost patch for each leaf of another rank that touches them. Messages keep the borders of the
+/// ghost patches up to date, so nothing else needs to know where a neighbour lives.
 class Mesh {
  public:
-  static constexpr int kFar = -2;  ///< In place of a leaf that is neither own nor a proxy.
+  static constexpr int kFar = -2;  ///< In place of a leaf that is neither own nor a ghost patch.
 
   Mesh(std::shared_ptr<const Tree> tree, std::vector<int> owners, int rank);
 
@@ -25,14 +25,14 @@ class Mesh {
 
   int own_count() const { return own_count_; }
   int count() const { return static_cast<int>(leaves_.size()); }
-  bool is_proxy(int patch) const { return patch >= own_count_; }
+  bool is_ghost(int patch) const { return patch >= own_count_; }
   std::span<const int> own_leaves() const { return std::span(leaves_).first(own_count_); }
   int leaf(int patch) const { return leaves_[patch]; }
   int patch_of(int leaf) const { return patch_of_leaf_[leaf]; }
   int owner(int patch) const { return owners_[leaves_[patch]]; }
   const PatchKey& key(int patch) const { return tree_->leaves()[leaves_[patch]]; }
 
-  /// The patch in each octant: kOutside, or for a proxy perhaps kFar.
+  /// The patch in each octant: kOutside, or for a ghost patch perhaps kFar.
   std::span<const int> around(int patch) const {
     return std::span(around_).subspan(patch * octants_, octants_);
   }
@@ -47,10 +47,10 @@ class Mesh {
       body(others[std::countr_zero(rest)]);
     }
   }
-  /// Whether an own patch touches a proxy, and so must wait for messages.
+  /// Whether an own patch touches a ghost patch, and so must wait for messages.
   bool on_border(int patch) const {
     return count() > own_count_ &&
-           std::ranges::any_of(around(patch), [&](int other) { return is_proxy(other); });
+           std::ranges::any_of(around(patch), [&](int other) { return is_ghost(other); });
   }
 
   /// Collective. From a value for each own patch, one for each leaf.

@@ -51,7 +51,8 @@ class CoolingCurve {
       const bool last = n == kNodes - 1;
       const double lower = node(n);
       const double upper = last ? std::numeric_limits<double>::infinity() : node(n + 1);
-      const double slope = last ? 0 : weight * (losses_[n] - losses_[n + 1]) * reciprocal(upper - lower);
+      const double slope =
+          last ? 0 : weight * (losses_[n] - losses_[n + 1]) * reciprocal(upper - lower);
       const double rate = heating - weight * losses_[n] + slope * (temperature - lower);
       if (rate == 0 || rate * direction < 0) break;  // An equilibrium on a node.
       direction = rate < 0 ? -1 : 1;
@@ -78,7 +79,8 @@ class CoolingCurve {
   }
 
   /// From node n, without heating: the lowest node that the gas reaches in `time`, which it
-  /// shortens. Gas that cools fast would otherwise take a logarithm in each of hundreds of intervals.
+  /// shortens. Gas that cools fast would otherwise take a logarithm in each of hundreds of
+  /// intervals.
   HOST_DEVICE int cool_through_stretches(int n, double weight, double& time) const {
     constexpr int kIntervals = kNodes - 1;
     const double* ones = losses_ + kNodes;

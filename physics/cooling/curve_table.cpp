@@ -16,7 +16,8 @@ std::vector<double> cooling_table(std::span<const double> losses) {
   // Each longer stretch is the sum of some in the list before it.
   for (int first = CoolingCurve::kNodes; std::ssize(table) < CoolingCurve::kTableSize;
        first += CoolingCurve::kStretchRatio) {
-    table.push_back(std::accumulate(&table[first], &table[first] + CoolingCurve::kStretchRatio, 0.0));
+    table.push_back(
+        std::accumulate(&table[first], &table[first] + CoolingCurve::kStretchRatio, 0.0));
   }
   return table;
 }

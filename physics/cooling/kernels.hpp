@@ -33,12 +33,13 @@ class Parcel {
       : u(stored_gas::conserved<Real>(layout, state, at)),
         heating(terms[CoolingLaw::kHeating]),
         factor_(terms[CoolingLaw::kFactor]),
-        ordered_(Gas::ordered_energy(u)) {
-    Real energy = u[kEnergy] - ordered_;
+        kinetic_and_magnetic_(Gas::kinetic_and_magnetic_energy(u)) {
+    Real energy = u[kEnergy] - kinetic_and_magnetic_;
     if (layout.internal_energy.exists()) {
       // Where the two differ by no more than rounding, the carried one has kept more digits.
       const Real carried = state.at(layout.internal_energy.first, at);
-      if (abs(carried - energy) < 2 * Gas::least_heat(ordered_)) energy = carried;
+      if (abs(carried - energy) < 2 * Gas::least_internal_energy(kinetic_and_magnetic_))
+        energy = carried;
     }
     internal = energy;
   }
@@ -55,13 +56,14 @@ class Parcel {
   /// The total energy after that change, as it can be stored.
   HOST_DEVICE Real energy_after(double change) const {
     const auto after = static_cast<Real>(u[kEnergy] + change);
-    const Real least = min(u[kEnergy], ordered_ + Gas::least_heat(ordered_));
+    const Real least =
+        min(u[kEnergy], kinetic_and_magnetic_ + Gas::least_internal_energy(kinetic_and_magnetic_));
     return after < least ? least : after;
   }
 
  private:
   double factor_;
-  Real ordered_;
+  Real kinetic_and_magnetic_;
 };
 
 /// Calls `body(cell, parcel)` for some cells of a patch. The law's terms are taken at `time`.
@@ -133,8 +135,8 @@ struct Cool {
           rate = max(rate, cfl_rate<3>(gas, w, inverse_dx));
           // The square of the signal speed c grows as gamma (gamma - 1) times the heating.
           w[1] = 0;
-          growth = max(growth, static_cast<Real>(cell.heating) *
-                                   reciprocal(gas.signal_speed(w, Real(0))));
+          growth = max(growth,
+                       static_cast<Real>(cell.heating) * reciprocal(gas.signal_speed(w, Real(0))));
         });
     const double volume = table.cell_volume(record);
     add_over_team<1>(team, {added}, volume, &tally->added);
@@ -164,18 +166,20 @@ struct ForeseeHeating {
     double gain = 0;
     for_each_parcel<Real>(table, part, law, table.tick->time, team,
                           [&](const Int3& /*at*/, const Parcel<Real>& cell) {
-      const double change = cell.heating > 0 ? cell.change_over(law, time) : 0;
-      if (!(change > 0)) return;
-      auto w = in_double(cell.u);
-      const auto speed = [&](double internal_energy) {
-        w[1] = 0;
-        w[stored_gas::kEnergy] = gas.gamma_less_one * internal_energy;
-        return gas.signal_speed(w, 0.0);
-      };
-      gain = max(gain, speed(cell.internal + change) - speed(cell.internal));
-    });
+                            const double change =
+                                cell.heating > 0 ? cell.change_over(law, time) : 0;
+                            if (!(change > 0)) return;
+                            auto w = in_double(cell.u);
+                            const auto speed = [&](double internal_energy) {
+                              w[1] = 0;
+                              w[stored_gas::kEnergy] = gas.gamma_less_one * internal_energy;
+                              return gas.signal_speed(w, 0.0);
+                            };
+                            gain = max(gain, speed(cell.internal + change) - speed(cell.internal));
+                          });
     const auto inverse_dx = stored_gas::inverse_dx_of<double>(table, table.records[part.patch]);
-    raise_to(&table.rates[part.patch], gain * (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]), team);
+    raise_to(&table.rates[part.patch], gain * (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]),
+             team);
   }
 };
 

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <functional>
 
+#include "physics/cooling/cooling_curve.hpp"
 #include "physics/cooling/settings.hpp"
 #include "physics/input/package_input.hpp"
 #include "physics/input/samples.hpp"
 #include "physics/input/text_table.hpp"
-#include "physics/cooling/cooling_curve.hpp"
 
 namespace dispatch::input {
 namespace {

@@ -40,18 +40,19 @@ class Gatherer {
     auto& primitives = work_.primitives[k];
     auto& normal_slopes = work_.normal_slopes[k];
     const auto grid = grid_;
-    for_plane_of_views<kWidth>(views_, grid.edge(), k, [&]<class Part>(const auto& view, const Int3& at) {
-      State<Part, 3> slopes{};
-      primitives.put(grid.entry(at), State<Part, Shape::kVariables>::from([&](int n) {
-                       const int axis = Shape::face_axis(n);
-                       const Part lower = load_as<Part>(&view.at(n, at, axis));
-                       if (axis == kCellCentred) return lower;
-                       const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
-                       slopes[axis] = normal_half_slope(lower, upper);
-                       return between_faces(lower, upper);
-                     }));
-      if constexpr (Shape::kFaces > 0) normal_slopes.put(grid.entry(at), slopes);
-    });
+    for_plane_of_views<kWidth>(
+        views_, grid.edge(), k, [&]<class Part>(const auto& view, const Int3& at) {
+          State<Part, 3> slopes{};
+          primitives.put(grid.entry(at), State<Part, Shape::kVariables>::from([&](int n) {
+                           const int axis = Shape::face_axis(n);
+                           const Part lower = load_as<Part>(&view.at(n, at, axis));
+                           if (axis == kCellCentred) return lower;
+                           const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
+                           slopes[axis] = normal_half_slope(lower, upper);
+                           return between_faces(lower, upper);
+                         }));
+          if constexpr (Shape::kFaces > 0) normal_slopes.put(grid.entry(at), slopes);
+        });
     grid.for_entries(grid.plane(k, kHalo, kHalo), [&](int c) {
       primitives.put(c, equations.primitive(primitives.template get<PackOf<Real, kWidth>>(c)));
     });

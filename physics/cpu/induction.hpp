@@ -31,10 +31,10 @@ SWEEP_LOOP void solve_edges(Workspace<Shape>& work, const typename Workspace<Sha
       return work.electric_fields[layer].template get<V>(
           c - back_a * grid.step(kA) - back_b * grid.step(kB), Along);
     };
-    edges.put(c,
-              State<V, 1>{edge_field<V>({{face(kA, kB, 1), face(kA, kB, 0)},
-                                         {face(kB, kA, 1), face(kB, kA, 0)},
-                                         {{{cell(1, 1), cell(0, 1)}, {cell(1, 0), cell(0, 0)}}}})});
+    edges.put(
+        c, State<V, 1>{upwinded_emf<V>({{face(kA, kB, 1), face(kA, kB, 0)},
+                                        {face(kB, kA, 1), face(kB, kA, 0)},
+                                        {{{cell(1, 1), cell(0, 1)}, {cell(1, 0), cell(0, 0)}}}})});
   });
   if (recorder.faces == 0) return;
   for_each_cell(box, Team{}, [&](const Int3& at) {

@@ -63,7 +63,7 @@ class Sweep {
 
  private:
   void gather(int k) { gatherer_.gather(k, scheme_.equations); }
-  /// Edge fields need the side faces of the planes just outside the patch too.
+  /// EMFs need the side faces of the planes just outside the patch too.
   bool needs_sides(int k) const { return kHasEdges || grid_.in_patch(k); }
 
   void solve_plane(int k) {
@@ -146,7 +146,7 @@ class Sweep {
     const auto& above = work_.lower_states[Axis];
     auto& fluxes = work_.fluxes[Axis][k];
     auto& half_courants = work_.half_courants[Axis][k];
-    // Edge fields need the faces of the ring around the patch too.
+    // EMFs need the faces of the ring around the patch too.
     Box faces = grid.plane(k, kHasEdges && Axis != 0, kHasEdges && Axis != 1);
     if constexpr (Axis < 2) faces = faces.faces(Axis);
     const auto solve = [&](int c) {

@@ -1,9 +1,9 @@
 // `physics.driving`.
 #include <fmt/format.h>
 
+#include "physics/driving/random_force.hpp"
 #include "physics/driving/settings.hpp"
 #include "physics/input/package_input.hpp"
-#include "physics/driving/random_force.hpp"
 
 namespace dispatch::input {
 namespace {

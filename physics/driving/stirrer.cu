@@ -4,8 +4,8 @@
 #include <numbers>
 #include <utility>
 
-#include "physics/kernels/launch.hpp"
 #include "physics/driving/force_field.hpp"
+#include "physics/kernels/launch.hpp"
 
 namespace dispatch {
 namespace {
@@ -32,7 +32,7 @@ struct MeasureResponse {
           Real thermal = 0;
           if constexpr (Adiabatic) {
             const auto whole = with_energy(moving(u), table.layout, state, at);
-            thermal = whole[kEnergy] - Gas<Real>::ordered_energy(whole);
+            thermal = whole[kEnergy] - Gas<Real>::kinetic_and_magnetic_energy(whole);
           }
           return State<Real, kResponses>{u[0],
                                          u[1],
@@ -81,7 +81,8 @@ struct Kick {
   }
 
  private:
-  /// Returns the energy gained, from the values as they are stored. `w` becomes the primitive state.
+  /// Returns the energy gained, from the values as they are stored. `w` becomes the primitive
+  /// state.
   HOST_DEVICE Real kick(const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
                         const std::array<Real, 3>& a, Conserved<Real>& w) const {
     State<Real, 4> kicked = u;
@@ -96,8 +97,10 @@ struct Kick {
     work *= Real(0.5) * reciprocal(u[kDensity]);
     if constexpr (Adiabatic) {
       auto whole = with_energy(moving(kicked), table.layout, state, at);
-      const Real ordered = Gas<Real>::ordered_energy(whole);
-      const Real after = max(ordered + Gas<Real>::least_heat(ordered), whole[kEnergy] + work);
+      const Real kinetic_and_magnetic = Gas<Real>::kinetic_and_magnetic_energy(whole);
+      const Real after =
+          max(kinetic_and_magnetic + Gas<Real>::least_internal_energy(kinetic_and_magnetic),
+              whole[kEnergy] + work);
       state.at(kEnergy, at) = after;
       work = after - std::exchange(whole[kEnergy], after);
       w = gas.primitive(whole);
@@ -111,8 +114,8 @@ struct Kick {
 
 }  // namespace
 
-Stirrer::Stirrer(Device& device, const Domain& domain, const Layout& layout, const Thermodynamics& gas,
-                 const Double3& most_waves)
+Stirrer::Stirrer(Device& device, const Domain& domain, const Layout& layout,
+                 const Thermodynamics& gas, const Double3& most_waves)
     : domain_(domain),
       layout_(layout),
       gas_(gas),
@@ -197,7 +200,7 @@ void Stirrer::measure(const Job& job, ExactSum* responses) const {
   with_force([&](auto force) {
     using Force = decltype(force);
     gas_.sound_speed == 0 ? launch<MeasureResponse<Force, true>>(job, force, responses)
-               : launch<MeasureResponse<Force, false>>(job, force, responses);
+                          : launch<MeasureResponse<Force, false>>(job, force, responses);
   });
 }
 
@@ -210,8 +213,9 @@ void Stirrer::kick(const Job& job, double strength, const Double3& mean, ExactSu
     const auto size = static_cast<Real>(strength);
     const std::array<Real, 3> offset{static_cast<Real>(mean[0]), static_cast<Real>(mean[1]),
                                      static_cast<Real>(mean[2])};
-    gas_.sound_speed == 0 ? launch<Kick<Force, true>>(job, force, gas, squared, size, offset, added)
-               : launch<Kick<Force, false>>(job, force, gas, squared, size, offset, added);
+    gas_.sound_speed == 0
+        ? launch<Kick<Force, true>>(job, force, gas, squared, size, offset, added)
+        : launch<Kick<Force, false>>(job, force, gas, squared, size, offset, added);
   });
 }
 

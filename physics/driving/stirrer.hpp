@@ -2,8 +2,8 @@
 #pragma once
 
 #include "patches/platform/buffer.hpp"
-#include "physics/job.hpp"
 #include "physics/driving/random_force.hpp"
+#include "physics/job.hpp"
 
 namespace dispatch {
 

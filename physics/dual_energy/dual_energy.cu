@@ -31,8 +31,9 @@ struct MatchHaloEnergies {
       const Block<Real> halo = table.halo_slab<Real>(bunch.first_scratch + item, direction);
       const Box box = slab(layout.dimensions, layout.patch, direction, kHalo);
       for_each_cell(box, turn, [&](const Int3& at) {
-        halo.at(kEnergy, at) = total_with(Gas<Real>::ordered_energy(conserved<Real>(layout, halo, at)),
-                                          halo.at(layout.internal_energy.first, at));
+        halo.at(kEnergy, at) =
+            total_with(Gas<Real>::kinetic_and_magnetic_energy(conserved<Real>(layout, halo, at)),
+                       halo.at(layout.internal_energy.first, at));
       });
       turn = turn.after(box.count());
     }

@@ -3,7 +3,7 @@
 
 #include "physics/dual_energy/face_gas.hpp"
 #include "physics/dual_energy/switch.hpp"
-#include "physics/gpu/station.hpp"
+#include "physics/gpu/thread_state.hpp"
 
 namespace dispatch {
 
@@ -17,7 +17,7 @@ class ColumnEnergy {
   static constexpr int kDimensions = Shape::kDimensions;
 
  public:
-  HOST_DEVICE explicit ColumnEnergy(const Station<Plan>& station) : at_(station) {}
+  HOST_DEVICE explicit ColumnEnergy(const ThreadState<Plan>& thread) : at_(thread) {}
 
   /// `gas(axis, side)` gives the primitive state of a cell and of its neighbours.
   template <class Equations, class Gas>
@@ -83,7 +83,7 @@ class ColumnEnergy {
     return shocked;
   }
 
-  Station<Plan> at_;
+  ThreadState<Plan> at_;
   Around around_{}, around_above_{};
   Real carried_ = 0, mixing_ = 0, added_ = 0;
   bool warm_around_ = false;

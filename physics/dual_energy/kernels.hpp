@@ -27,7 +27,8 @@ struct AdvanceInternalEnergy {
     for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
       const auto outflow = sum_over_axes<Dimensions>([&](int axis) {
         const auto through = [&](int side) {
-          return faces.template read<V>(axis, moved(at, axis, side)).fluxes(gas.inverse_gamma_less_one);
+          return faces.template read<V>(axis, moved(at, axis, side))
+              .fluxes(gas.inverse_gamma_less_one);
         };
         return V(spacing.dt_over_dx[axis]) * (through(1) - through(0));
       });

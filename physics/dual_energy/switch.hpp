@@ -82,7 +82,7 @@ HOST_DEVICE MaskOf<V> is_shock_along(int axis, const Stored& stored, const Int3&
 template <class V>
 HOST_DEVICE V total_with(const V& kinetic_and_magnetic, const V& internal) {
   return kinetic_and_magnetic +
-         max(internal, stored_gas::Gas<V>::least_heat(kinetic_and_magnetic));
+         max(internal, stored_gas::Gas<V>::least_internal_energy(kinetic_and_magnetic));
 }
 
 /// A cell's two accounts of its internal energy: the total less the rest, and the one it carries.
@@ -96,15 +96,16 @@ class Energies {
   HOST_DEVICE Energies(const stored_gas::Conserved<V>& u, const V& internal_energy)
       : total(u[stored_gas::kEnergy]),
         carried(internal_energy),
-        ordered_(Gas::ordered_energy(u)),
+        kinetic_and_magnetic_(Gas::kinetic_and_magnetic_energy(u)),
         magnetic_(V(0.5) * Gas::field_squared(u)),
         is_sound_(u[stored_gas::kDensity] > V(0) && total == total) {}
 
-  HOST_DEVICE V from_total() const { return total - ordered_; }
+  HOST_DEVICE V from_total() const { return total - kinetic_and_magnetic_; }
   /// A failure must stay one.
   HOST_DEVICE MaskOf<V> is_sound() const { return is_sound_; }
   HOST_DEVICE MaskOf<V> disagree() const {
-    return is_sound_ && !(from_total() == carried || total_with(ordered_, carried) == total);
+    return is_sound_ &&
+           !(from_total() == carried || total_with(kinetic_and_magnetic_, carried) == total);
   }
   /// Rounding, and the field's own errors, must leave some digits of the internal energy.
   HOST_DEVICE MaskOf<V> total_resolves_it() const {
@@ -118,13 +119,14 @@ class Energies {
   HOST_DEVICE void reconcile(const MaskOf<V>& warm) {
     const MaskOf<V> differ = disagree();
     const MaskOf<V> by_total = !(carried > V(0)) || (warm && total_resolves_it());
-    const V by_carried = total_with(ordered_, carried);
-    carried = select(differ && by_total, max(from_total(), Gas::least_heat(ordered_)), carried);
+    const V by_carried = total_with(kinetic_and_magnetic_, carried);
+    carried = select(differ && by_total,
+                     max(from_total(), Gas::least_internal_energy(kinetic_and_magnetic_)), carried);
     total = select(differ && !by_total, by_carried, total);
   }
 
  private:
-  V ordered_, magnetic_;
+  V kinetic_and_magnetic_, magnetic_;
   MaskOf<V> is_sound_;
 };
 

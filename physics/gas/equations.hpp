@@ -30,20 +30,17 @@ struct GasEquations : Gas {
     return V(always_hll) > V(0) || Gas::calls_for_hll(w, steepest, dimensions);
   }
 
-  /// A state whose density is negated comes from a cell that calls for HLL.
   template <class V, int Size>
-  HOST_DEVICE State<V, Size> face_flux(State<V, Size> left, State<V, Size> right,
+  HOST_DEVICE State<V, Size> face_flux(const State<V, Size>& below, const State<V, Size>& above,
                                        const V& /*inverse_dx*/) const {
-    const MaskOf<V> wary = min(left[0], right[0]) < V(0);
-    left[0] = abs(left[0]);
-    right[0] = abs(right[0]);
+    auto [left, right, use_hll] = FaceStates<V, Size>(below, above);
     if constexpr (Gas::kMagnetic) {
       left[Gas::kField] = right[Gas::kField] = V(0.5) * (left[Gas::kField] + right[Gas::kField]);
     }
     const Fan<V> fan = outer_waves(*this, left, right);
-    if (!any(!wary)) return flux_hll(*this, left, right, fan);
+    if (!any(!use_hll)) return flux_hll(*this, left, right, fan);
     const State<V, Size> flux = sharp_flux(left, right, fan);
-    return any(wary) ? select(wary, flux_hll(*this, left, right, fan), flux) : flux;
+    return any(use_hll) ? select(use_hll, flux_hll(*this, left, right, fan), flux) : flux;
   }
 
  private:

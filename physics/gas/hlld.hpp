@@ -25,7 +25,8 @@ HOST_DEVICE State<V, 8> outer_state(const State<V, 8>& outside, const V& s, cons
 /// The transverse part of v . B.
 template <class V>
 HOST_DEVICE V transverse_work(const State<V, 8>& w) {
-  return w[2] * w[6] + w[3] * w[7];
+  const auto& [rho, u, v, vz, p, bx, by, bz] = w.values;
+  return v * by + vz * bz;
 }
 
 /// The state between the Alfven waves (59 to 62), from the outer states on the face's side of the
@@ -38,8 +39,8 @@ HOST_DEVICE State<V, 8> inner_state(const State<V, 8>& near, const State<V, 8>& 
   State<V, 8> inner = near;
   UNROLL
   for (int t = 0; t < 2; ++t) {
-    const int v = 2 + t;
-    const int b = 6 + t;
+    const int v = gas::kVelocity + 1 + t;
+    const int b = gas::kField + 1 + t;
     inner[v] =
         (root_near * near[v] + root_far * far[v] + flip_sign(far[b] - near[b], bx)) * inverse;
     inner[b] = (root_near * far[b] + root_far * near[b] +
@@ -65,28 +66,29 @@ HOST_DEVICE State<V, 8> outer_state_on(const MaskOf<V>& left, const State<V, 8>&
 template <class Gas, class V>
 HOST_DEVICE State<V, 8> flux_hlld(const Gas& gas, const State<V, 8>& l, const State<V, 8>& r,
                                   const Fan<V>& fan) {
-  const V bx = l[5];
+  const V bx = l[Gas::kField];
   const V p_l = Gas::total_pressure(l);
   const V p_r = Gas::total_pressure(r);
-  const V s_m = contact_speed(fan, l[1], r[1], p_l, p_r);  // (38)
-  const V p_star = V(0.5) * ((p_l + fan.m_l * (s_m - l[1])) + (p_r + fan.m_r * (s_m - r[1])));
+  const V s_m = contact_speed(fan, l[gas::kVelocity], r[gas::kVelocity], p_l, p_r);  // (38)
+  const V p_star = V(0.5) * ((p_l + fan.m_l * (s_m - l[gas::kVelocity])) +
+                             (p_r + fan.m_r * (s_m - r[gas::kVelocity])));
 
   const auto on_left = s_m >= V(0);
   const State<V, 8> outside = select(on_left, l, r);
   const V s = select(on_left, fan.s_l, fan.s_r);
   const V p = select(on_left, p_l, p_r);
   const V e = gas.total_energy(outside);
-  const V u = outside[1];
+  const V u = outside[gas::kVelocity];
   State<V, 8> w = hlld::outer_state_on<V>(on_left, l, r, fan, s_m, p_star);
   const V work = bx * (u - s_m) + hlld::transverse_work(outside) - hlld::transverse_work(w);
   V energy = ((s - u) * e - p * u + p_star * s_m + bx * work) * reciprocal(s - s_m);  // (48)
 
-  const auto between_alfven_waves = w[0] * s_m * s_m < bx * bx;  // (51)
+  const auto between_alfven_waves = w[gas::kDensity] * s_m * s_m < bx * bx;  // (51)
   if (any(between_alfven_waves)) {
     const State<V, 8> far = hlld::outer_state_on<V>(!on_left, l, r, fan, s_m, p_star);
-    const V root = sqrt(w[0]);
+    const V root = sqrt(w[gas::kDensity]);
     const V oriented = select(on_left, bx, -bx);
-    const State<V, 8> inner = hlld::inner_state(w, far, root, sqrt(far[0]), oriented);
+    const State<V, 8> inner = hlld::inner_state(w, far, root, sqrt(far[gas::kDensity]), oriented);
     const V lost = flip_sign(hlld::transverse_work(w) - hlld::transverse_work(inner), oriented);
     energy = select(between_alfven_waves, energy - root * lost, energy);  // (63)
     w = select(between_alfven_waves, inner, w);

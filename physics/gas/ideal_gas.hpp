@@ -13,15 +13,21 @@
 
 namespace dispatch {
 
+/// Places in a state, primitive or conserved. An isothermal gas has only the first two.
+namespace gas {
+constexpr int kDensity = 0, kVelocity = 1, kPressure = 4, kField = 5;
+}  // namespace gas
+
 template <class RealType, bool Magnetic>
 struct IdealGas {
   using Real = RealType;
   static constexpr bool kMagnetic = Magnetic;
   static constexpr bool kHyperbolic = true;
   static constexpr int kVariables = Magnetic ? 8 : 5;
-  static constexpr int kEnergy = 4;
-  static constexpr int kPressure = 4;  ///< The primitive variable that sets the pressure.
-  static constexpr int kField = 5;
+  static constexpr int kDensity = gas::kDensity, kVelocity = gas::kVelocity;
+  static constexpr int kPressure = gas::kPressure;  ///< The primitive variable that sets it.
+  static constexpr int kEnergy = kPressure;
+  static constexpr int kField = gas::kField;
   static constexpr unsigned kVectors = 1U << 1 | (Magnetic ? 1U << kField : 0);
   static constexpr const char* kParameter = "gamma";
   template <class V>
@@ -54,12 +60,12 @@ struct IdealGas {
   template <class V>
   HOST_DEVICE Values<V> primitive(const Values<V>& u) const {
     Values<V> w = u;
-    const V volume = reciprocal(u[0]);
+    const V volume = reciprocal(u[kDensity]);
     UNROLL
     for (int n = 1; n <= 3; ++n) w[n] = product(u[n], volume);
-    V twice_ordered = dot(w, 1, u, 1);
-    if constexpr (Magnetic) twice_ordered = twice_ordered + field_squared(u);
-    w[4] = product(V(gamma_less_one), multiply_add(V(-0.5), twice_ordered, u[4]));
+    V twice_rest = dot(w, 1, u, 1);
+    if constexpr (Magnetic) twice_rest = twice_rest + field_squared(u);
+    w[kPressure] = product(V(gamma_less_one), multiply_add(V(-0.5), twice_rest, u[kEnergy]));
     return w;
   }
 
@@ -67,8 +73,8 @@ struct IdealGas {
   HOST_DEVICE Values<V> conserved(const Values<V>& w) const {
     Values<V> u = w;
     UNROLL
-    for (int n = 1; n <= 3; ++n) u[n] = w[0] * w[n];
-    u[4] = total_energy(w);
+    for (int n = 1; n <= 3; ++n) u[n] = w[kDensity] * w[n];
+    u[kEnergy] = total_energy(w);
     return u;
   }
 
@@ -76,7 +82,7 @@ struct IdealGas {
   HOST_DEVICE V total_energy(const Values<V>& w) const {
     // Exchanging the two transverse components changes no bit.
     const V speed_squared = square(w[1]) + (square(w[2]) + square(w[3]));
-    const V gas = w[4] * inverse_gamma_less_one + V(0.5) * w[0] * speed_squared;
+    const V gas = w[kPressure] * inverse_gamma_less_one + V(0.5) * w[kDensity] * speed_squared;
     if constexpr (Magnetic) {
       return gas + V(0.5) * field_squared(w);
     } else {
@@ -87,28 +93,28 @@ struct IdealGas {
   template <class V>
   HOST_DEVICE static V total_pressure(const Values<V>& w) {
     if constexpr (Magnetic) {
-      return w[4] + V(0.5) * field_squared(w);
+      return w[kPressure] + V(0.5) * field_squared(w);
     } else {
-      return w[4];
+      return w[kPressure];
     }
   }
 
   template <class V>
   HOST_DEVICE static MaskOf<V> admissible(const Values<V>& w) {
-    return w[0] > V(0) && w[4] > V(0);
+    return w[kDensity] > V(0) && w[kPressure] > V(0);
   }
 
-  /// HLLD with upwinded edge fields is weakly unstable at a beta of 0.006, though not at 0.024.
   template <class V>
   HOST_DEVICE static MaskOf<V> has_low_beta(const Values<V>& w) {
-    return Magnetic ? w[4] < V(0.01) * field_squared(w) : V(1) < V(0);
+    return Magnetic ? w[kPressure] < V(0.5 * kLowBeta) * field_squared(w) : V(1) < V(0);
   }
   /// `steepest` is the largest half slope of each variable. Along a strong shock, a solver that
   /// keeps contacts sharp lets odd and even rows drift apart (Quirk 1994).
   template <class V>
   HOST_DEVICE static MaskOf<V> calls_for_hll(const Values<V>& w, const Values<V>& steepest,
                                              int dimensions) {
-    return dimensions > 1 ? has_low_beta(w) || steepest[4] > V(0.3) * w[4] : has_low_beta(w);
+    return dimensions > 1 ? has_low_beta(w) || steepest[kPressure] > V(kShockSlope) * w[kPressure]
+                          : has_low_beta(w);
   }
   /// The change in variable kPressure for a unit change in pressure.
   HOST_DEVICE static Real per_pressure() { return 1; }
@@ -116,11 +122,11 @@ struct IdealGas {
   /// The speed of sound, or of the fast wave along the normal.
   template <class V>
   HOST_DEVICE V fast_speed(const Values<V>& w) const {
-    const V volume = reciprocal(w[0]);
-    const V a2 = gamma * w[4] * volume;
+    const V volume = reciprocal(w[kDensity]);
+    const V a2 = gamma * w[kPressure] * volume;
     if constexpr (Magnetic) {
-      const V transverse = (square(w[6]) + square(w[7])) * volume;
-      const V b2 = square(w[5]) * volume + transverse;
+      const V transverse = (square(w[kField + 1]) + square(w[kField + 2])) * volume;
+      const V b2 = square(w[kField]) * volume + transverse;
       return sqrt(V(0.5) * (a2 + b2 + sqrt(square(b2 - a2) + V(4) * a2 * transverse)));
     } else {
       return sqrt(a2);
@@ -130,35 +136,36 @@ struct IdealGas {
   /// The flow along the normal plus the fastest wave in any direction.
   template <class V>
   HOST_DEVICE V signal_speed(const Values<V>& w, const V& /*inverse_dx*/) const {
-    V stiffness = product(V(gamma), w[4]);
+    V stiffness = product(V(gamma), w[kPressure]);
     if constexpr (Magnetic) stiffness = stiffness + field_squared(w);
-    return abs(w[1]) + sqrt(product(stiffness, reciprocal(w[0])));
+    return abs(w[kVelocity]) + sqrt(product(stiffness, reciprocal(w[kDensity])));
   }
 
   /// A(w) dw, where w_t + A(w) w_x = 0. The terms in div B are left out: over all axes they cancel.
   template <class V>
   HOST_DEVICE Values<V> jacobian_times(const Values<V>& w, const Values<V>& dw) const {
-    const V volume = reciprocal(w[0]);
-    Values<V> result = w[1] * dw;
-    result[0] = result[0] + w[0] * dw[1];
-    result[4] = result[4] + gamma * w[4] * dw[1];
-    V total_pressure_change = dw[4];
+    const V volume = reciprocal(w[kDensity]);
+    Values<V> result = w[kVelocity] * dw;
+    result[kDensity] = result[kDensity] + w[kDensity] * dw[kVelocity];
+    result[kPressure] = result[kPressure] + gamma * w[kPressure] * dw[kVelocity];
+    V total_pressure_change = dw[kPressure];
     if constexpr (Magnetic) {
       UNROLL
       for (int t = 1; t <= 2; ++t) {
         total_pressure_change = total_pressure_change + w[kField + t] * dw[kField + t];
-        result[1 + t] = result[1 + t] - volume * w[kField] * dw[kField + t];
-        result[kField + t] = result[kField + t] + w[kField + t] * dw[1] - w[kField] * dw[1 + t];
+        result[kVelocity + t] = result[kVelocity + t] - volume * w[kField] * dw[kField + t];
+        result[kField + t] =
+            result[kField + t] + w[kField + t] * dw[kVelocity] - w[kField] * dw[kVelocity + t];
       }
     }
-    result[1] = result[1] + volume * total_pressure_change;
+    result[kVelocity] = result[kVelocity] + volume * total_pressure_change;
     return result;
   }
 
   /// The flux along the normal of gas in the state `w`, given its total energy and total pressure.
   template <class V>
   HOST_DEVICE static Values<V> flux(const Values<V>& w, const V& energy, const V& pressure) {
-    const V mass = w[0] * w[1];
+    const V mass = w[kDensity] * w[kVelocity];
     if constexpr (Magnetic) {
       const auto& [rho, u, v, vz, p, bx, by, bz] = w.values;
       return {mass,
@@ -170,7 +177,8 @@ struct IdealGas {
               by * u - bx * v,
               bz * u - bx * vz};
     } else {
-      return {mass, mass * w[1] + pressure, mass * w[2], mass * w[3], (energy + pressure) * w[1]};
+      return {mass, mass * w[kVelocity] + pressure, mass * w[2], mass * w[3],
+              (energy + pressure) * w[kVelocity]};
     }
   }
   template <class V>
@@ -180,17 +188,17 @@ struct IdealGas {
 
   template <class V>
   HOST_DEVICE static V kinetic_energy(const Values<V>& u) {
-    return V(0.5) * dot(reciprocal(u[0]) * u, 1, u, 1);
+    return V(0.5) * dot(reciprocal(u[kDensity]) * u, 1, u, 1);
   }
   template <class V>
-  HOST_DEVICE static V ordered_energy(const Values<V>& u) {
+  HOST_DEVICE static V kinetic_and_magnetic_energy(const Values<V>& u) {
     return kinetic_energy(u) + V(0.5) * field_squared(u);
   }
 
-  /// The thermal energy that survives rounding beside an ordered one.
+  /// The least that survives rounding in the total energy.
   template <class V>
-  HOST_DEVICE static V least_heat(const V& ordered) {
-    return V(32 * std::numeric_limits<Real>::epsilon()) * ordered;
+  HOST_DEVICE static V least_internal_energy(const V& kinetic_and_magnetic) {
+    return V(32 * std::numeric_limits<Real>::epsilon()) * kinetic_and_magnetic;
   }
   HOST_DEVICE Real internal_energy(const Values<Real>& w) const {
     return w[kPressure] * inverse_gamma_less_one;
@@ -201,30 +209,42 @@ struct IdealGas {
   template <int Size>
   HOST_DEVICE static void refill(State<Real, Size>& u, const State<Real, Size>& earlier) {
     UNROLL
-    for (int n = 0; n <= 3; ++n) u[n] = Real(0.01) * earlier[n];
+    for (int n = 0; n <= 3; ++n) u[n] = Real(kRefilledShare) * earlier[n];
   }
 
   /// An admissible state near `u`. `earlier` is the same cell a substep before.
   HOST_DEVICE static Values<Real> floored(Values<Real> u, const Values<Real>& earlier) {
-    if (u[0] <= 0) {
+    if (u[kDensity] <= 0) {
       refill(u, earlier);
-      u[4] = Real(0.01) * (earlier[4] - ordered_energy(earlier)) + ordered_energy(u);
+      u[kEnergy] =
+          Real(kRefilledShare) * (earlier[kEnergy] - kinetic_and_magnetic_energy(earlier)) +
+          kinetic_and_magnetic_energy(u);
     }
-    // The shortfall gives the scale of the error.
-    const Real ordered = ordered_energy(u);
-    const Real least = least_heat(ordered);
-    if (u[4] - ordered < least) u[4] = ordered + max(Real(0.125) * (ordered - u[4]), least);
+    const Real rest = kinetic_and_magnetic_energy(u);
+    const Real least = least_internal_energy(rest);
+    if (u[kEnergy] - rest < least)
+      u[kEnergy] = rest + max(Real(kShareOfShortfall) * (rest - u[kEnergy]), least);
     return u;
   }
 
   HOST_DEVICE static Integrands integrands(const Values<double>& u) {
-    return {u[0], u[1], u[2], u[3], u[4], kinetic_energy(u), 0.5 * field_squared(u)};
+    return {u[kDensity], u[1], u[2], u[3], u[kEnergy], kinetic_energy(u), 0.5 * field_squared(u)};
   }
 
   HOST_DEVICE static bool changes_sign(int variable, int axis, Boundary wall) {
     if (variable < kField) return variable == 1 + axis;
     return (variable == kField + axis) == (wall == Boundary::reflect);
   }
+
+ private:
+  /// HLLD with upwinded EMFs is weakly unstable at a beta of 0.006, though not at 0.024.
+  static constexpr double kLowBeta = 0.02;
+  /// The change of pressure from a cell's centre to a face, as a share, that marks a strong shock.
+  static constexpr double kShockSlope = 0.3;
+  /// Little enough to add no mass worth noting, and enough to keep the signal speeds bounded.
+  static constexpr double kRefilledShare = 0.01;
+  /// A negative internal energy gives the scale of the error, so the floor follows it.
+  static constexpr double kShareOfShortfall = 0.125;
 };
 
 }  // namespace dispatch

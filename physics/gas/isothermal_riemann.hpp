@@ -20,7 +20,7 @@ HOST_DEVICE State<V, 4> flux_hllc(const Gas& gas, const State<V, 4>& l, const St
 template <class Gas, class V>
 HOST_DEVICE State<V, 7> flux_hlld(const Gas& gas, const State<V, 7>& l, const State<V, 7>& r,
                                   const Fan<V>& fan) {
-  const V bx = l[4];
+  const V bx = l[Gas::kField];
   const State<V, 7> hll = flux_hll(gas, l, r, fan);
   const V u_star = (fan.m_r * fan.s_l - fan.m_l * fan.s_r) * reciprocal(fan.m_r - fan.m_l);
   const State<V, 8> left = gas.with_pressure(l);
@@ -29,10 +29,10 @@ HOST_DEVICE State<V, 7> flux_hlld(const Gas& gas, const State<V, 7>& l, const St
 
   const auto on_left = u_star >= V(0);
   State<V, 8> w = hlld::outer_state_on<V>(on_left, left, right, fan, u_star, scale);
-  const auto between_alfven_waves = w[0] * u_star * u_star < bx * bx;
+  const auto between_alfven_waves = w[gas::kDensity] * u_star * u_star < bx * bx;
   if (any(between_alfven_waves)) {
     const State<V, 8> far = hlld::outer_state_on<V>(!on_left, left, right, fan, u_star, scale);
-    const V root = sqrt(w[0]);
+    const V root = sqrt(w[gas::kDensity]);
     w = select(between_alfven_waves,
                hlld::inner_state(w, far, root, root, select(on_left, bx, -bx)), w);
   }

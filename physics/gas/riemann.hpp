@@ -15,9 +15,10 @@ template <class Gas, class V, int Size>
 HOST_DEVICE Fan<V> outer_waves(const Gas& gas, const State<V, Size>& l, const State<V, Size>& r) {
   const V c_l = gas.fast_speed(l);
   const V c_r = gas.fast_speed(r);
-  const V s_l = min(l[1] - c_l, r[1] - c_r);
-  const V s_r = max(l[1] + c_l, r[1] + c_r);
-  return {s_l, s_r, l[0] * (s_l - l[1]), r[0] * (s_r - r[1])};
+  const V s_l = min(l[gas::kVelocity] - c_l, r[gas::kVelocity] - c_r);
+  const V s_r = max(l[gas::kVelocity] + c_l, r[gas::kVelocity] + c_r);
+  return {s_l, s_r, l[gas::kDensity] * (s_l - l[gas::kVelocity]),
+          r[gas::kDensity] * (s_r - r[gas::kVelocity])};
 }
 
 /// Harten, Lax & van Leer (1983): one state between the outer waves.
@@ -42,16 +43,19 @@ HOST_DEVICE V contact_speed(const Fan<V>& fan, const V& u_l, const V& u_r, const
 template <class Gas, class V>
 HOST_DEVICE State<V, 5> flux_hllc(const Gas& gas, const State<V, 5>& l, const State<V, 5>& r,
                                   const Fan<V>& fan) {
-  const V s_m = contact_speed(fan, l[1], r[1], l[4], r[4]);
+  const V s_m = contact_speed(fan, l[gas::kVelocity], r[gas::kVelocity], l[gas::kPressure],
+                              r[gas::kPressure]);
   const auto on_left = s_m >= V(0);
   const State<V, 5> w = select(on_left, l, r);
   const V s = select(on_left, fan.s_l, fan.s_r);
   const V m = select(on_left, fan.m_l, fan.m_r);
   // In supersonic flow the face sees the outer state, which the jump conditions give for u* = u.
-  const V u_star = select(fan.s_l < V(0) && fan.s_r > V(0), s_m, w[1]);
-  const V p_star = w[4] + m * (u_star - w[1]);
+  const V u_star = select(fan.s_l < V(0) && fan.s_r > V(0), s_m, w[gas::kVelocity]);
+  const V p_star = w[gas::kPressure] + m * (u_star - w[gas::kVelocity]);
   const V inverse_gap = reciprocal(s - u_star);
-  const V e_star = ((s - w[1]) * gas.total_energy(w) - w[4] * w[1] + p_star * u_star) * inverse_gap;
+  const V e_star = ((s - w[gas::kVelocity]) * gas.total_energy(w) -
+                    w[gas::kPressure] * w[gas::kVelocity] + p_star * u_star) *
+                   inverse_gap;
   return Gas::flux(State<V, 5>{m * inverse_gap, u_star, w[2], w[3], p_star}, e_star, p_star);
 }
 

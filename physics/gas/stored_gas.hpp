@@ -7,7 +7,7 @@
 
 namespace dispatch::stored_gas {
 
-constexpr int kDensity = 0, kMomentum = 1, kEnergy = 4;
+constexpr int kDensity = gas::kDensity, kMomentum = gas::kVelocity, kEnergy = gas::kPressure;
 
 /// Its formulas serve every gas, since one without a field has a field of zero.
 template <class V>
@@ -15,7 +15,7 @@ using Gas = IdealGas<RealOf<V>, true>;
 template <class V>
 using Conserved = State<V, Gas<V>::kVariables>;
 
-/// Of gas without heat or a field.
+/// Of gas without internal energy or a field.
 template <class V>
 HOST_DEVICE Conserved<V> moving(const State<V, 4>& density_and_momentum) {
   return Conserved<V>::from([&](int n) { return n < kEnergy ? density_and_momentum[n] : V(0); });

@@ -1,5 +1,5 @@
 // One GPU thread's share of a substep: a column of cells, met one plane at a time. What lies along
-// z stays in registers, and what lies along x and y goes through shared memory. A cell's "floor"
+// z stays in registers, and what lies along x and y goes through shared memory. A cell's "bottom"
 // is its lower face along z. march.hpp gives the order of these steps and the barriers between.
 #pragma once
 
@@ -43,7 +43,7 @@ class Column {
     fused_.fetch_cell(k);
   }
   HOST_DEVICE void fetch_rim(int k) {
-    if constexpr (!kCrowded<Shape>) rim_.fetch(k);
+    if constexpr (!kRegisterLimited<Shape>) rim_.fetch(k);
   }
   HOST_DEVICE void fetch_old_cell(int k) {
     forget(old_);
@@ -79,7 +79,7 @@ class Column {
     for (int axis = 0; axis < (kHasEdges ? Shape::kFaces : 0); ++axis) {
       at_.put(at_.planes.normal_slopes(axis), State<Real, 1>{normal_slopes_above_[axis]});
     }
-    if constexpr (!kCrowded<Shape>) rim_.publish(scheme_.equations);
+    if constexpr (!kRegisterLimited<Shape>) rim_.publish(scheme_.equations);
   }
 
   HOST_DEVICE void predict(int k) {
@@ -114,10 +114,10 @@ class Column {
     if constexpr (kHasEdges) induction_.take_centre(profile_.electric_field);
   }
 
-  /// Solves the floor of plane k, which completes the fluxes of the cell below.
+  /// Solves the bottom of plane k, which completes the fluxes of the cell below.
   HOST_DEVICE void solve_floor(int k) {
     const Values above = profile_.lower(2);
-    const Values below = std::exchange(ceiling_state_, profile_.upper(2));
+    const Values below = std::exchange(top_state_, profile_.upper(2));
     Values flux;
     forget(flux);
     forget(updated_);
@@ -125,11 +125,11 @@ class Column {
       keep_face_gas(2, k, below, above);
       flux = scheme_.flux(2, below, above, spacing());
       fused_.solve_face(2, below, above, flux[0]);
-      if (k > 0) update_cell(k - 1, floor_flux_, flux);
+      if (k > 0) update_cell(k - 1, bottom_flux_, flux);
     } else {
       fused_.forget_bottom();
     }
-    floor_flux_ = flux;
+    bottom_flux_ = flux;
     if constexpr (kHasEdges) {
       induction_.publish_floor(flux, courant(2, flux, below, above), profile_.electric_field);
     }
@@ -171,7 +171,7 @@ class Column {
     if constexpr (!kHasEdges) complete_cell(k, updated_);
   }
 
-  /// Completes the field on the floor of plane k, and with it the cell below, whose rate is now
+  /// Completes the field on the bottom of plane k, and with it the cell below, whose rate is now
   /// known.
   HOST_DEVICE void update_floor(int k) {
     if (!at_.in_tile()) return;
@@ -183,10 +183,10 @@ class Column {
   HOST_DEVICE void record(int k) const {
     if (k < 0) return;
     if constexpr ((Plan::kOptions & march::kKeepsMassFluxes) != 0) {
-      if (at_.inputs.fields.mass_flux.exists()) keep_mass_fluxes(at_, k, floor_flux_[0]);
+      if (at_.inputs.fields.mass_flux.exists()) keep_mass_fluxes(at_, k, bottom_flux_[0]);
     }
     if (!at_.table.has_registers || at_.header.register_faces == 0) return;
-    keep_surface(at_, k, floor_flux_);
+    keep_surface(at_, k, bottom_flux_);
     fused_.keep_surface(k);
   }
 
@@ -232,7 +232,7 @@ class Column {
   }
 
   Scheme scheme_;
-  Station<Plan> at_;
+  ThreadState<Plan> at_;
   RimCell<Plan> rim_;
   Induction<Plan> induction_;
   FusedWork<Plan> fused_;
@@ -242,7 +242,7 @@ class Column {
   State<Real, 3> normal_slopes_below_{}, normal_slopes_above_{};
   typename Scheme::template CellProfile<Real> profile_{};
   std::array<Values, kSides> lower_states_{};
-  Values ceiling_state_{}, floor_flux_{};  ///< Of the cell below.
+  Values top_state_{}, bottom_flux_{};  ///< Of the cell below.
   Values old_{}, updated_{};
   Real rate_ = 0;
 };

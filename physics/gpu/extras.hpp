@@ -1,6 +1,6 @@
 #pragma once
 
-#include "physics/gpu/station.hpp"
+#include "physics/gpu/thread_state.hpp"
 
 namespace dispatch {
 
@@ -28,11 +28,12 @@ class ExtraValues {
     }
   }
 
-  HOST_DEVICE Values take(const BlockHeader<Plan>& header, const MarchInputs& inputs,
-                          Real density, Tile::Place column) const {
+  HOST_DEVICE Values take(const BlockHeader<Plan>& header, const MarchInputs& inputs, Real density,
+                          Tile::Place column) const {
     Values values{};
     if constexpr (Plan::kHasGravity) {
-      const State<Real, 3> g = kReadsGravity ? acceleration_ : header.feed(inputs, {column.i, column.j, k_});
+      const State<Real, 3> g =
+          kReadsGravity ? acceleration_ : header.feed(inputs, {column.i, column.j, k_});
       UNROLL
       for (int axis = 0; axis < 3; ++axis) values[axis] = g[axis];
     }

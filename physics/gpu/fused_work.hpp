@@ -21,12 +21,13 @@ class FusedWork {
   static constexpr int kCarried = kScalars + (Plan::kHasDualEnergy ? 1 : 0);
 
  public:
-  HOST_DEVICE FusedWork(const Equations& equations, const Station<Plan>& station)
-      : equations_(equations), at_(station), scalars_(station), energy_(station) {}
+  HOST_DEVICE FusedWork(const Equations& equations, const ThreadState<Plan>& thread)
+      : equations_(equations), at_(thread), scalars_(thread), energy_(thread) {}
 
   HOST_DEVICE void fetch_cell(int k) {
     fetched_.begin_plane(k);
-    fetched_.fetch(at_.header, at_.inputs, at_.view(k), at_.cell(k)); }
+    fetched_.fetch(at_.header, at_.inputs, at_.view(k), at_.cell(k));
+  }
   HOST_DEVICE void forget_old_cell() { forget(old_); }
   HOST_DEVICE void fetch_old_cell(int k) {
     if constexpr (kCarried > 0) {
@@ -55,7 +56,7 @@ class FusedWork {
       // In 3D the next cell to be updated is the one below.
       constexpr int kNext = kDimensions == 3 ? -1 : 0;
       const Extras next = extras(2, kNext);
-      gravity_.prepare(equations_, at_.header.fall, gas(2, kNext), {next[0], next[1], next[2]});
+      gravity_.prepare(equations_, at_.header.gravity, gas(2, kNext), {next[0], next[1], next[2]});
     }
     if constexpr (kScalars > 0) {
       const auto fractions = [&](int axis, int side) {
@@ -79,8 +80,8 @@ class FusedWork {
         for (int n = 0; n < kScalars; ++n) fluxes[n] = of_scalars[n];
       }
       if constexpr (Plan::kHasDualEnergy) {
-        const auto of_energy = GasOnFace<Real>::between(axis, below, above)
-                                   .fluxes(equations_.inverse_gamma_less_one);
+        const auto of_energy =
+            GasOnFace<Real>::between(axis, below, above).fluxes(equations_.inverse_gamma_less_one);
         fluxes[kScalars] = of_energy[0];
         fluxes[kScalars + 1] = of_energy[1];
       }
@@ -118,7 +119,8 @@ class FusedWork {
       if constexpr (Plan::kHasDualEnergy) {
         const State<Real, 2> lost = sum_over_axes<kDimensions>([&](int axis) {
           const Fluxes through = outflow(axis);
-          return spacing.dt_over_dx[axis] * State<Real, 2>{through[kScalars], through[kScalars + 1]};
+          return spacing.dt_over_dx[axis] *
+                 State<Real, 2>{through[kScalars], through[kScalars + 1]};
         });
         energy_.advance(advanced_internal_energy(old_[kScalars], lost, equations_.gamma_less_one),
                         before, after);
@@ -139,7 +141,8 @@ class FusedWork {
       UNROLL
       for (int axis = 0; axis < kDimensions; ++axis) {
         if (!at_.has_face(axis) || (axis < 2 && k == at_.edge())) continue;
-        const Fluxes fluxes = axis == 2 ? bottom_fluxes_ : at_.planes.carried_fluxes(axis)[at_.entry];
+        const Fluxes fluxes =
+            axis == 2 ? bottom_fluxes_ : at_.planes.carried_fluxes(axis)[at_.entry];
         UNROLL
         for (int n = 0; n < kCarried; ++n) recorder.scalar(axis, cell, variable(n), fluxes[n]);
       }
@@ -162,7 +165,7 @@ class FusedWork {
   }
 
   Equations equations_;
-  Station<Plan> at_;
+  ThreadState<Plan> at_;
   ColumnGravity<Equations, kDimensions> gravity_;
   ColumnScalars<Plan> scalars_;
   ColumnEnergy<Plan> energy_;

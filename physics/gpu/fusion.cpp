@@ -37,14 +37,16 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
   TileLimits limits = plain.limits;
   limits.entries = std::min(limits.entries, room / entry_bytes / 4 * 4);
   if (layout.dimensions < 3) limits.blocks = (limits.blocks + 1) / 2;
-  if (const char* tune = std::getenv("TUNE")) std::sscanf(tune, "%d,%d", &limits.threads, &limits.blocks);
+  if (const char* tune = std::getenv("TUNE"))
+    std::sscanf(tune, "%d,%d", &limits.threads, &limits.blocks);
   const auto resident = [&](int threads) { return limits.threads * limits.blocks / threads; };
   tile_ = choose_tile(layout.dimensions, layout.patch, plain.has_edges, limits, resident);
   if (tile_.per_patch(layout.patch) > layout.most_tiles()) return;
 
   const int entries = (tile_.plane_size() + 3) / 4 * 4;
   shared_bytes_ = entries * entry_bytes;
-  const int blocks = std::clamp(room / (shared_bytes_ + kFusedHeaderBytes), 1, resident(tile_.threads()));
+  const int blocks =
+      std::clamp(room / (shared_bytes_ + kFusedHeaderBytes), 1, resident(tile_.threads()));
   module_.define(fmt::format("DISPATCH_KNOWN_TILE {{{}, {}, {}, {}, {}}}", tile_.dimensions,
                              tile_.nx, tile_.ny, tile_.corners, tile_.padding));
   module_.add(typeid(Fusion),

@@ -27,9 +27,9 @@ struct KernelFacts {
 template <class Scheme>
 KernelFacts kernel_facts(const Scheme& scheme) {
   using Shape = typename Scheme::Shape;
-  return {name_of(typeid(Scheme)), decltype(Scheme::equations)::kHeader,
-          scheme.has_default_choices(), Shape::kFaces > 1, entry_bytes<Shape>(),
-          tile_limits<Shape, false>()};
+  return {name_of(typeid(Scheme)),      decltype(Scheme::equations)::kHeader,
+          scheme.has_default_choices(), Shape::kFaces > 1,
+          entry_bytes<Shape>(),         tile_limits<Shape, false>()};
 }
 
 class Fusion {

@@ -2,7 +2,7 @@
 // the electric field on edges, and from that to the new magnetic field on faces.
 #pragma once
 
-#include "physics/gpu/station.hpp"
+#include "physics/gpu/thread_state.hpp"
 #include "physics/numerics/constrained_transport.hpp"
 
 namespace dispatch {
@@ -16,7 +16,7 @@ class Induction {
   static constexpr int kDimensions = Shape::kDimensions;
 
  public:
-  HOST_DEVICE explicit Induction(const Station<Plan>& station) : at_(station) {}
+  HOST_DEVICE explicit Induction(const ThreadState<Plan>& thread) : at_(thread) {}
 
   HOST_DEVICE void fetch_old_face(int axis, int k) {
     forget(old_faces_[axis]);
@@ -32,9 +32,9 @@ class Induction {
     UNROLL
     for (int along = 0; along < 2; ++along) {
       if (!at_.is_active()) return;
-      const Real field_below = at_.planes.floor_fields(along)[at_.entry][3];
-      at_.put(at_.planes.floor_fields(along), Four{electric_field_of_flux(flux, 2, along),
-                                                   half_courant, field_below, centre[along]});
+      const Real field_below = at_.planes.bottom_fields(along)[at_.entry][3];
+      at_.put(at_.planes.bottom_fields(along), Four{electric_field_of_flux(flux, 2, along),
+                                                    half_courant, field_below, centre[along]});
     }
   }
 
@@ -49,7 +49,7 @@ class Induction {
   HOST_DEVICE void add_cell_field(Values& flux) const {
     // In 2D the last place holds the flux of Bz, so the cell's field goes with the edges.
     if (kDimensions == 3) flux[kCellField] = cell_field_;
-    if (kDimensions == 2) at_.put(at_.planes.floor_edges(), Four{cell_field_});
+    if (kDimensions == 2) at_.put(at_.planes.bottom_edges(), Four{cell_field_});
   }
 
   HOST_DEVICE void solve_vertical_edge() const {
@@ -60,24 +60,24 @@ class Induction {
     };
     const auto centre = [&](int axis, int entry) {
       return kDimensions == 3 ? at_.planes.fluxes(axis)[entry][kCellField]
-                              : at_.planes.floor_edges()[entry][0];
+                              : at_.planes.bottom_edges()[entry][0];
     };
     const int c = at_.entry;
     const int south = c - at_.step(1);
-    const Real field = edge_field<Real>(
+    const Real field = upwinded_emf<Real>(
         {{face(0, south), face(0, c)},
          {face(1, c - 1), face(1, c)},
          {{{centre(0, south - 1), centre(0, south)}, {centre(1, c - 1), centre(0, c)}}}});
     at_.planes.vertical_edges().put(c, {field});
   }
 
-  /// Completes the faces along x and y of plane k - 1 with the floor edges of plane k.
+  /// Completes the faces along x and y of plane k - 1 with the bottom edges of plane k.
   HOST_DEVICE void update_side_faces(int k) {
     Four edges{};
     Four edges_below{};
     if constexpr (kDimensions == 3) {
-      if (k >= 0) edges = {floor_edge(0), floor_edge(1)};
-      if (k > 0 && at_.is_active()) edges_below = at_.planes.floor_edges()[at_.entry];
+      if (k >= 0) edges = {bottom_edge(0), bottom_edge(1)};
+      if (k > 0 && at_.is_active()) edges_below = at_.planes.bottom_edges()[at_.entry];
       side_fields_below_ = side_fields_;
     }
     const auto difference = [&](int along, int across) {
@@ -89,19 +89,19 @@ class Induction {
     for (int axis = 0; axis < 2; ++axis) {
       if (k > 0 && at_.has_face(axis)) edges[2 + axis] = update_face(axis, k - 1, difference);
     }
-    at_.put(at_.planes.floor_edges(), edges);
+    at_.put(at_.planes.bottom_edges(), edges);
   }
 
-  /// Completes the floor of plane k. Returns `u` with the new field of the cell below.
+  /// Completes the bottom of plane k. Returns `u` with the new field of the cell below.
   HOST_DEVICE Values update_floor(int k, Values u) {
-    const auto edges = at_.planes.floor_edges();
+    const auto edges = at_.planes.bottom_edges();
     const Four own = edges[at_.entry];
     const std::array next{edges[at_.entry + 1], edges[at_.entry + at_.step(1)]};
     if constexpr (kDimensions == 3) {
       const Real field = update_face(
           2, k, [&](int along, int across) { return next[across][along] - own[along]; });
-      u[Shape::face_variable(2)] = between_faces(floor_field_, field);
-      floor_field_ = field;
+      u[Shape::face_variable(2)] = between_faces(bottom_field_, field);
+      bottom_field_ = field;
     }
     UNROLL
     for (int axis = 0; axis < 2; ++axis) {
@@ -116,16 +116,16 @@ class Induction {
   static constexpr int kFaceCourant = Shape::kVariables - 2;
   static constexpr int kCellField = Shape::kVariables - 1;
 
-  /// E on the lower edge of the floor that runs along x or y. Where that is no edge of the tile,
+  /// E on the lower edge of the bottom that runs along x or y. Where that is no edge of the tile,
   /// the value means nothing and goes unused, which costs less than a branch.
-  HOST_DEVICE Real floor_edge(int along) const {
+  HOST_DEVICE Real bottom_edge(int along) const {
     const int axis = 1 - along;
-    const Four lower = at_.planes.floor_fields(along)[at_.entry - at_.step(axis)];
-    const Four upper = at_.planes.floor_fields(along)[at_.entry];
-    const std::array<FaceField<Real>, 2> floors{{{lower[0], lower[1]}, {upper[0], upper[1]}}};
+    const Four lower = at_.planes.bottom_fields(along)[at_.entry - at_.step(axis)];
+    const Four upper = at_.planes.bottom_fields(along)[at_.entry];
+    const std::array<FaceField<Real>, 2> bottoms{{{lower[0], lower[1]}, {upper[0], upper[1]}}};
     const std::array<FaceField<Real>, 2> sides{side_fields_below_[axis], side_fields_[axis]};
     // The formula is symmetric in the two axes across the edge.
-    return edge_field<Real>({sides, floors, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
+    return upwinded_emf<Real>({sides, bottoms, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
   }
 
   template <class Difference>
@@ -136,12 +136,12 @@ class Induction {
     return field;
   }
 
-  Station<Plan> at_;
+  ThreadState<Plan> at_;
   std::array<Real, 3> old_faces_{};
   Real cell_field_ = 0;  ///< Ez.
   /// On the lower faces along x and y: Ey and Ex.
   std::array<FaceField<Real>, 2> side_fields_{}, side_fields_below_{};
-  Real floor_field_ = 0;  ///< The new Bz below the cell.
+  Real bottom_field_ = 0;  ///< The new Bz below the cell.
 };
 
 }  // namespace dispatch

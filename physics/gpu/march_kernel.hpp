@@ -69,14 +69,14 @@ __global__ void __launch_bounds__((Plan::kThreads + kRimThreads<typename Plan::S
   const int patch = bunch.patches[item];
   const Team team{static_cast<int>(threadIdx.x), tile.threads()};
   header.fill(table, inputs, patch, bunch.first_scratch + item, team);
-  const Site<Plan> site{table, inputs, header,
-                        Planes<Plan>(reinterpret_cast<typename Shape::Real*>(planes)), tile,
-                        tile.corner(edge, number)};
+  const Site<Plan> site{table,  inputs,
+                        header, Planes<Plan>(reinterpret_cast<typename Shape::Real*>(planes)),
+                        tile,   tile.corner(edge, number)};
   constexpr bool kDefaults = (Plan::kOptions & march::kDefaultChoices) != 0;
   BlockOfThreads<Column<Plan>> threads{
       {kDefaults ? scheme.with_default_choices() : scheme, site, team.lane}};
   __syncthreads();
-  if constexpr (kCrowded<Shape>) {
+  if constexpr (kRegisterLimited<Shape>) {
     if (team.lane >= team.size) return load_rim(site, scheme.equations);
   }
   advance_tile<Column<Plan>>(threads, edge);

@@ -22,7 +22,7 @@ class Marcher {
   Marcher(const Scheme& scheme, const SolverSetup& setup) : inputs_{setup.requests.fields, {}} {
     if (!setup.device.is_gpu()) return;
     choose_own_copy(scheme, setup);
-    if constexpr (GasLike<Equations> && !kCrowded<Shape>) {
+    if constexpr (GasLike<Equations> && !kRegisterLimited<Shape>) {
       fusion_.emplace(setup, kernel_facts<Scheme>(scheme));
     }
   }
@@ -63,8 +63,8 @@ class Marcher {
   template <unsigned Options, bool Compact>
   void use(int patch) {
     constexpr TileLimits kLimits = tile_limits<Shape, Compact>();
-    const auto kernel =
-        advance_patches<MarchPlan<Scheme, kLimits.threads, kLimits.blocks, kLimits.entries, Options>>;
+    const auto kernel = advance_patches<
+        MarchPlan<Scheme, kLimits.threads, kLimits.blocks, kLimits.entries, Options>>;
     const int bytes = kLimits.entries * entry_bytes<Shape>();
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
           "reserving shared memory");

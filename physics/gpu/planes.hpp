@@ -56,15 +56,16 @@ constexpr int kSidesOf = Shape::kDimensions > 1 ? 2 : 1;
 
 /// Whether a column needs all of a thread's registers, and so leaves the rim to other threads.
 template <class Shape>
-constexpr bool kCrowded = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
+constexpr bool kRegisterLimited = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
 
 /// Beyond those of a tile's columns.
 template <class Shape>
-constexpr int kRimThreads = kCrowded<Shape> ? kWarp : 0;
+constexpr int kRimThreads = kRegisterLimited<Shape> ? kWarp : 0;
 
 /// Whether a column keeps its own lower face states here too, to make room for early loads.
 template <class Shape>
-constexpr bool kParksStates = kCrowded<Shape> || (Shape::kDimensions == 3 && Shape::kFaces == 0);
+constexpr bool kParksStates = kRegisterLimited<Shape> ||
+                              (Shape::kDimensions == 3 && Shape::kFaces == 0);
 
 template <class Shape>
 constexpr int kStatePlanes = kParksStates<Shape> ? 7 : 1 + 2 * kSidesOf<Shape>;
@@ -112,10 +113,10 @@ class Planes {
   HOST_DEVICE auto normal_slopes(int axis) const { return at<1>(kForStates + axis); }
   /// Along z, on the cell's lower corner in x and y.
   HOST_DEVICE auto vertical_edges() const { return at<1>(kForStates + 3); }
-  /// Ex and Ey on the lower edges of the floor, and the new Bx and By on the lower faces below it.
-  HOST_DEVICE auto floor_edges() const { return at<4>(kForStates + 4); }
-  /// For the edge along x or y: E and the Courant number on the floor, and E below and above it.
-  HOST_DEVICE auto floor_fields(int along) const { return at<4>(kForStates + 8 + 4 * along); }
+  /// Ex and Ey on the lower edges of the bottom, and the new Bx and By on the lower faces below it.
+  HOST_DEVICE auto bottom_edges() const { return at<4>(kForStates + 4); }
+  /// For the edge along x or y: E and the Courant number on the bottom, and E below and above it.
+  HOST_DEVICE auto bottom_fields(int along) const { return at<4>(kForStates + 8 + 4 * along); }
 
   // Of fused packages. FusedCounts says what they hold.
   HOST_DEVICE auto extras() const { return at<Plan::kExtras>(kForSolver); }

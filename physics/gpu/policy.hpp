@@ -22,7 +22,8 @@ constexpr TileLimits tile_limits() {
   constexpr int kRoomy = kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
   constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
   const int entries = Compact ? std::min(kRoomy, kFitting) : kRoomy;
-  if (kCrowded<Shape>) return {224, 1, entries};  // With the rim's warp, 255 registers each.
+  if (kRegisterLimited<Shape>)
+    return {224, 1, entries};  // With the rim's warp, 255 registers each.
 
   constexpr int kStateWords = Shape::kVariables * sizeof(typename Shape::Real) / 4;
   const int threads = kStateWords > 5 ? 384 : 320;

@@ -2,46 +2,46 @@
 // in one place, so that the rest of the march has no branches for it.
 #pragma once
 
-#include "physics/gpu/station.hpp"
+#include "physics/gpu/thread_state.hpp"
 #include "physics/numerics/flux_recorder.hpp"
 
 namespace dispatch {
 
 /// For scalars and gravity.
 template <class Plan, class Shape = typename Plan::Shape>
-HOST_DEVICE void keep_mass_fluxes(const Station<Plan>& station, int k,
+HOST_DEVICE void keep_mass_fluxes(const ThreadState<Plan>& thread, int k,
                                   typename Shape::Real through_floor) {
-  const Int3 at = station.cell_afresh(k);
-  const OnFaces<typename Shape::Real, Shape::kDimensions> fluxes{station.header.mass_fluxes,
-                                                                 station.edge()};
+  const Int3 at = thread.cell_afresh(k);
+  const OnFaces<typename Shape::Real, Shape::kDimensions> fluxes{thread.header.mass_fluxes,
+                                                                 thread.edge()};
   UNROLL
   for (int axis = 0; axis < Shape::kDimensions; ++axis) {
-    const auto flux = axis == 2 ? through_floor : station.planes.fluxes(axis)[station.entry][0];
-    if (station.stores_face(axis) && (axis == 2 || k < station.edge())) fluxes.at(axis, at) = flux;
+    const auto flux = axis == 2 ? through_floor : thread.planes.fluxes(axis)[thread.entry][0];
+    if (thread.stores_face(axis) && (axis == 2 || k < thread.edge())) fluxes.at(axis, at) = flux;
   }
 }
 
-/// For flux corrections: the fluxes and edge fields on the patch's surface.
+/// For flux corrections: the fluxes and EMFs on the patch's surface.
 template <class Plan, class Shape = typename Plan::Shape>
-HOST_DEVICE void keep_surface(const Station<Plan>& station, int k,
+HOST_DEVICE void keep_surface(const ThreadState<Plan>& thread, int k,
                               const typename Shape::Values& through_floor) {
   constexpr bool kHasEdges = Shape::kFaces > 1;
-  const FluxRecorder<Shape> recorder{station.table, station.header.slot,
-                                     station.header.register_faces};
-  const Int3 at = station.cell_afresh(k);
-  const bool has_sides = k < station.edge();
-  if (Shape::kDimensions == 3 && station.in_tile()) recorder.flux(2, at, through_floor);
+  const FluxRecorder<Shape> recorder{thread.table, thread.header.slot,
+                                     thread.header.register_faces};
+  const Int3 at = thread.cell_afresh(k);
+  const bool has_sides = k < thread.edge();
+  if (Shape::kDimensions == 3 && thread.in_tile()) recorder.flux(2, at, through_floor);
   UNROLL
   for (int axis = 0; axis < kSidesOf<Shape>; ++axis) {
-    if (!station.has_face(axis)) continue;
-    if (has_sides) recorder.flux(axis, at, station.planes.fluxes(axis)[station.entry]);
+    if (!thread.has_face(axis)) continue;
+    if (has_sides) recorder.flux(axis, at, thread.planes.fluxes(axis)[thread.entry]);
     if constexpr (kHasEdges && Shape::kDimensions == 3) {
-      recorder.edge(1 - axis, at, station.planes.floor_edges()[station.entry][1 - axis]);
+      recorder.edge(1 - axis, at, thread.planes.bottom_edges()[thread.entry][1 - axis]);
     }
   }
   if constexpr (kHasEdges) {
-    if (!has_sides || !station.has_corner()) return;
-    recorder.edge(2, at, station.planes.vertical_edges()[station.entry][0]);
+    if (!has_sides || !thread.has_corner()) return;
+    recorder.edge(2, at, thread.planes.vertical_edges()[thread.entry][0]);
   }
 }
 

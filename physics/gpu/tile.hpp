@@ -12,7 +12,7 @@ constexpr int kWarp = 32;
 struct Tile {
   int dimensions = 3;
   int nx = 16, ny = 16;
-  bool corners = false;  ///< Edge fields need the corners of the ring too.
+  bool corners = false;  ///< EMFs need the corners of the ring too.
   int padding = 0;       ///< Unused entries after each row of a plane.
 
   struct Place {

@@ -10,9 +10,9 @@ namespace dispatch {
 
 /// At a point `offset` cells from the corner of a patch.
 template <class Real>
-HOST_DEVICE State<Real, 3> acceleration_at(const LoadedFormulas& gravity,
-                                           const PatchTable& table, const PatchRecord& record,
-                                           const Double3& offset, double time) {
+HOST_DEVICE State<Real, 3> acceleration_at(const LoadedFormulas& gravity, const PatchTable& table,
+                                           const PatchRecord& record, const Double3& offset,
+                                           double time) {
   return acceleration_of<Real>(gravity(PatchPoints(table, record, time).point_at(offset)));
 }
 
@@ -26,30 +26,30 @@ struct KickRefluxedMass {
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
-    const Fall<Real> fall(table, record, table.elapsed(record), adiabatic);
+    const GravityStep<Real> step(table, record, table.elapsed(record), adiabatic);
     double error = 0;
     for (int face = 0; face < 2 * table.layout.dimensions; ++face) {
       if ((record.register_faces >> face & 1) == 0) continue;
       for_each_cell(table.layout.register_box(face), team,
-                    [&](const Int3& at) { error += kick_through(record, fall, face, at); });
+                    [&](const Int3& at) { error += kick_through(record, step, face, at); });
       team.synchronise();  // Faces meet in the cells along the patch's edges.
     }
     record_gravity_error(table, record, Moment::start, error, team);
   }
 
  private:
-  HOST_DEVICE Real kick_through(const PatchRecord& record, const Fall<Real>& fall, int face,
+  HOST_DEVICE Real kick_through(const PatchRecord& record, const GravityStep<Real>& step, int face,
                                 const Int3& at) const {
     const int axis = face / 2;
-    const Block<Real> debts = table.debts<Real>(record.slot, face);
-    const Real inward = Real(1 - 2 * (face % 2)) / fall.dx(axis);
-    const State<Real, 4> change = inward * stored_gas::density_and_momentum<Real>(debts, at);
+    const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
+    const Real inward = Real(1 - 2 * (face % 2)) / step.dx(axis);
+    const State<Real, 4> change = inward * stored_gas::density_and_momentum<Real>(mismatches, at);
     // From where it crossed the face, the mass goes on to the cell's centre.
     const auto path = State<Real, 3>::from([&](int along) {
-      if (along == axis) return Real(0.5) * debts.at(0, at);
+      if (along == axis) return Real(0.5) * mismatches.at(0, at);
       if (!table.layout.tracks_crossings || along >= table.layout.dimensions) return Real(0);
-      Real& moment = debts.at(table.layout.moment_variable(axis, along), at);
-      return -inward * std::exchange(moment, Real(0)) * Real(0.25) * fall.dx(along);
+      Real& moment = mismatches.at(table.layout.moment_variable(axis, along), at);
+      return -inward * std::exchange(moment, Real(0)) * Real(0.25) * step.dx(along);
     });
     const auto is_zero = [](const auto& state) { return state.values == decltype(state.values){}; };
     if (is_zero(change) && is_zero(path)) return 0;
@@ -59,8 +59,8 @@ struct KickRefluxedMass {
                                          table.tick->time - 0.5 * table.elapsed(record));
     const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
     // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
-    const GravityKick<Real> kick = fall.kick(g, table.layout, table.end<Real>(record), cell);
-    return fall.add(kick.gain({}, change, work), table.start<Real>(record), cell);
+    const GravityKick<Real> kick = step.kick(g, table.layout, table.end<Real>(record), cell);
+    return step.add(kick.gain({}, change, work), table.start<Real>(record), cell);
   }
 };
 
@@ -77,20 +77,21 @@ struct OffsetBlendHeating {
     const auto done = static_cast<Real>(record.fraction_done(table.tick->index));
     if (done == 0) return;
     const Block<Real> start = table.start<Real>(record);
-    const Fall<Real> fall(table, record, table.dt(record), true);
+    const GravityStep<Real> step(table, record, table.dt(record), true);
     const double middle = table.tick->time - table.elapsed(record) + 0.5 * table.dt(record);
     double error = 0;
     const PatchPoints points(table, record, middle);
     for_each_point(table.layout.cells(), team, gravity, points, WithoutState{},
                    [&](const Int3& at, const auto& values) {
-      const auto g = acceleration_of<Real>(values);
-      const GravityKick<Real> kick = fall.kick(g, table.layout, start, at);
-      const Real kinetic = 2 * start.at(0, at) *
-                           sum_over_axes<3>([&](int axis) { return square(kick.half_kick[axis]); });
-      const Real excess = kick.cold * (1 - done) * kinetic;
-      table.end<Real>(record).at(stored_gas::kEnergy, at) -= excess;
-      error -= done * excess;
-    });
+                     const auto g = acceleration_of<Real>(values);
+                     const GravityKick<Real> kick = step.kick(g, table.layout, start, at);
+                     const Real kinetic = 2 * start.at(0, at) * sum_over_axes<3>([&](int axis) {
+                                            return square(kick.half_kick[axis]);
+                                          });
+                     const Real excess = kick.cold * (1 - done) * kinetic;
+                     table.end<Real>(record).at(stored_gas::kEnergy, at) -= excess;
+                     error -= done * excess;
+                   });
     record_gravity_error(table, record, Moment::start, error, team);
   }
 };
@@ -107,7 +108,7 @@ struct WorkWithinParents {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
     const Block<Real> state = table.start<Real>(record);
-    const Fall<Real> fall(table, record, 0, true);
+    const GravityStep<Real> step(table, record, 0, true);
     const int children = 1 << table.layout.dimensions;
     double error = 0;
     for_each_cell(
@@ -121,14 +122,13 @@ struct WorkWithinParents {
             const Real density = state.at(0, first + child_offset(n));
             mass += density;
             work += density * sum_over_axes<3>([&](int axis) {
-                      return g[axis] * (child_offset(n)[axis] - Real(0.5)) * fall.dx(axis);
+                      return g[axis] * (child_offset(n)[axis] - Real(0.5)) * step.dx(axis);
                     });
           }
           for (int n = 0; n < children; ++n) {
             const Int3 at = first + child_offset(n);
             const Real share = direction * work * state.at(0, at) / mass;
-            const Real withheld =
-                share * fall.kick(g, table.layout, state, at).cold;
+            const Real withheld = share * step.kick(g, table.layout, state, at).cold;
             state.at(stored_gas::kEnergy, at) += share - withheld;
             error -= withheld;
           }

@@ -12,9 +12,9 @@ namespace {
 class Gravity final : public Package {
  public:
   Gravity(const GravitySettings& settings, const PackageSetup& setup)
-      : module_(setup.compiler.module({"physics/gravity/corrections.hpp",
-                                       "physics/gravity/measures.hpp",
-                                       "physics/gravity/substep.hpp"})),
+      : module_(
+            setup.compiler.module({"physics/gravity/corrections.hpp",
+                                   "physics/gravity/measures.hpp", "physics/gravity/substep.hpp"})),
         formulas_(module_.load(settings.field())),
         adiabatic_(settings.does_work),
         intake_(setup, formulas_) {
@@ -30,9 +30,9 @@ class Gravity final : public Package {
       setup.requests.acceleration.push_back(component);
     }
     CoupledFields& coupled = setup.requests.fields;
-    coupled.acceleration = setup.fields.declare({"acceleration", setup.domain.dimensions,
-                                                 Field::Kind::scratch,
-                                                 Field::Centring::cells_and_halo});
+    coupled.acceleration =
+        setup.fields.declare({"acceleration", setup.domain.dimensions, Field::Kind::scratch,
+                              Field::Centring::cells_and_halo});
     coupled.mass_flux = setup.fields.declare(mass_flux_field());
     fields_ = coupled;
     setup.fields.layout().tracks_crossings = adiabatic_;

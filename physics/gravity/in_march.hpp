@@ -76,13 +76,13 @@ class ColumnGravity {
 
  public:
   /// `w` is the primitive state of the next cell to be updated.
-  HOST_DEVICE void prepare(const Equations& equations, const Fall<Real>& fall, const Values& w,
-                           const State<Real, 3>& g) {
+  HOST_DEVICE void prepare(const Equations& equations, const GravityStep<Real>& step,
+                           const Values& w, const State<Real, 3>& g) {
     if constexpr (Adiabatic<Equations>) {
       const Real kinetic = Real(0.5) * w[0] * Equations::dot(w, 1, w, 1);
-      kick_ = fall.kick(g, w[0], kinetic, equations.internal_energy(w));
+      kick_ = step.kick(g, w[0], kinetic, equations.internal_energy(w));
     } else {
-      kick_ = fall.kick(g);
+      kick_ = step.kick(g);
     }
   }
 

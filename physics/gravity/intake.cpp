@@ -41,7 +41,8 @@ void Intake::inspect(const Job& job, const Inspection& run) {
     if (!(share > kNotableShare)) continue;
     run.note_size(kind_of_intake(side), fmt::format("{:.2g} of the mass has come in through {}",
                                                     share, describe_side(side)));
-    warn_of_intake(run, side, fmt::format("about {:.2g} of the mass by t = {:.6g}", share, run.time));
+    warn_of_intake(run, side,
+                   fmt::format("about {:.2g} of the mass by t = {:.6g}", share, run.time));
   }
   time_ = run.time;
 }

@@ -29,8 +29,7 @@ struct MeasureIntake {
         const double flux = inward * state.at(1 + axis, at);
         if (pull > 0 && flux >= 0) intake = intake + State<double, 2>{flux, pull * state.at(0, at)};
       });
-      const double area =
-          table.cell_volume(record) * table.inverse_dx(record, axis);
+      const double area = table.cell_volume(record) * table.inverse_dx(record, axis);
       add_over_team(team, intake, area, sums + 2 * face);
     }
   }

@@ -49,12 +49,14 @@ struct GravityKick {
 
 /// What the kicks of a patch's cells have in common.
 template <class Real>
-class Fall {
+class GravityStep {
  public:
-  Fall() = default;
+  GravityStep() = default;
   /// `adiabatic` says whether the gas stores an energy.
-  HOST_DEVICE Fall(const PatchTable& table, const PatchRecord& record, double dt, bool adiabatic)
-      : dx_(State<Real, 3>::from([&](int axis) { return static_cast<Real>(table.dx(record, axis)); })),
+  HOST_DEVICE GravityStep(const PatchTable& table, const PatchRecord& record, double dt,
+                          bool adiabatic)
+      : dx_(State<Real, 3>::from(
+            [&](int axis) { return static_cast<Real>(table.dx(record, axis)); })),
         half_dt_(static_cast<Real>(0.5 * dt)),
         adiabatic_(adiabatic) {}
 
@@ -78,7 +80,8 @@ class Fall {
     using Gas = stored_gas::Gas<V>;
     if (!adiabatic_) return kick(g);
     const auto u = stored_gas::conserved<V>(layout, state, at);
-    return kick(g, u[0], Gas::kinetic_energy(u), u[stored_gas::kEnergy] - Gas::ordered_energy(u));
+    return kick(g, u[0], Gas::kinetic_energy(u),
+                u[stored_gas::kEnergy] - Gas::kinetic_and_magnetic_energy(u));
   }
 
   /// Adds a gain to a stored cell, and returns its error.

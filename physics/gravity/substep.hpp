@@ -58,18 +58,18 @@ struct KickCells {
     const Block<Real> accelerations = table.in_cells<Real>(scratch, fields.acceleration);
     const auto mass_fluxes = table.on_faces<Real, Dimensions>(scratch, fields.mass_flux);
     const Block<Real> start = table.start<Real>(record), end = table.end<Real>(record);
-    const Fall<Real> fall(table, record, table.dt(record), adiabatic);
+    const GravityStep<Real> step(table, record, table.dt(record), adiabatic);
     V error = V(0);
     for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
       const GravityKick<V> kick =
-          fall.kick(stored_acceleration<V>(accelerations, Dimensions, at), table.layout, start, at);
+          step.kick(stored_acceleration<V>(accelerations, Dimensions, at), table.layout, start, at);
       const V work = sum_over_axes<Dimensions>([&](int axis) {
         return kick.half_kick[axis] * (load_as<V>(&mass_fluxes.at(axis, at)) +
                                        load_as<V>(&mass_fluxes.at(axis, moved(at, axis, 1))));
       });
       const auto gain =
           kick.gain(density_and_momentum<V>(start, at), density_and_momentum<V>(end, at), work);
-      error = error + fall.add(gain, end, at);
+      error = error + step.add(gain, end, at);
     });
     record_gravity_error(table, record, Moment::end, sum_of_lanes(error), team);
   }

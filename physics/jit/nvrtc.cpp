@@ -48,9 +48,9 @@ struct DestroyProgram {
 using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram>;
 
 Program program_of(const std::string& source) {
-  std::vector<const char*> paths{"algorithm", "array",   "bit",         "cmath",
-                                 "compare",   "concepts", "cstddef",    "cstdint",
-                                 "cstring",   "limits",  "type_traits", "utility"};
+  std::vector<const char*> paths{"algorithm", "array",    "bit",         "cmath",
+                                 "compare",   "concepts", "cstddef",     "cstdint",
+                                 "cstring",   "limits",   "type_traits", "utility"};
   std::vector<const char*> texts(paths.size(), "#include \"physics/jit/standard_library.cuh\"\n");
   for (const auto& [path, text] : kernel_headers()) {
     paths.push_back(path);
@@ -68,9 +68,10 @@ MachineCode compile_with_nvrtc(const std::string& source, std::span<const std::s
                                int architecture) {
   const Program owner = program_of(source);
   const auto program = owner.get();
-  for (const std::string& name : kernels) check(NVRTC(nvrtcAddNameExpression)(program, name.c_str()));
+  for (const std::string& name : kernels)
+    check(NVRTC(nvrtcAddNameExpression)(program, name.c_str()));
   const std::string target = fmt::format("-arch=sm_{}", architecture);
-  const std::array options{target.c_str(), "-std=c++20", "-default-device",
+  const std::array options{target.c_str(),    "-std=c++20", "-default-device",
                            "--device-int128", "--ftz=true", "-w"};
   std::size_t size = 0;
   if (NVRTC(nvrtcCompileProgram)(program, options.size(), options.data()) != NVRTC_SUCCESS) {

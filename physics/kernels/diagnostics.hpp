@@ -137,7 +137,8 @@ struct Evaluate {
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
       FormulaPoint point = points.point_at(centre_of(at));
-      read_formula_state<ShapeOf<Equations, Dimensions>>(equations, table.layout, state, at, point.state);
+      read_formula_state<ShapeOf<Equations, Dimensions>>(equations, table.layout, state, at,
+                                                         point.state);
       out.at(0, at) = formula(point);
     });
   }

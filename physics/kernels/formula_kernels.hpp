@@ -97,8 +97,8 @@ class CriterionKernels {
         criteria_(setup.device) {
     std::vector<LoadedCriterion> criteria;
     for (const Criterion& one : setup.criteria) {
-      criteria.push_back({module_.load({&one.value, 1}), variable_of(one.value), one.jump, one.scale,
-                          one.refine_above, one.coarsen_below, one.max_level});
+      criteria.push_back({module_.load({&one.value, 1}), variable_of(one.value), one.jump,
+                          one.scale, one.refine_above, one.coarsen_below, one.max_level});
     }
     const Stream stream(setup.device);
     criteria_.upload(criteria, stream);

@@ -71,7 +71,8 @@ class ImagePoints : public PatchPoints {
   }
 
  private:
-  HOST_DEVICE BoundaryImage<Shape<float, 1, 3, false>, ImagePoints> image(int axis, int index) const {
+  HOST_DEVICE BoundaryImage<Shape<float, 1, 3, false>, ImagePoints> image(int axis,
+                                                                          int index) const {
     return {table_.domain, record_.key, moved({}, axis, index), table_.layout.patch, open_axis_};
   }
 
@@ -118,7 +119,8 @@ void for_each_point_in_batches(const Box& box, const FormulaGraph& graph, const 
         ++point;
       };
       if (used_count > 0) for_each_cell(part, Team{}, gather);
-      batch.evaluate(graph, points.point({0, 0, points.coordinate(2, part.first[2])}), part.count());
+      batch.evaluate(graph, points.point({0, 0, points.coordinate(2, part.first[2])}),
+                     part.count());
       point = 0;
       for_each_cell(part, Team{}, [&](const Int3& at) { body(at, Values{batch, point++}); });
     }

@@ -89,7 +89,10 @@ HOST_DEVICE void for_inflow_cells(const PatchTable& table, const PatchRecord& re
                      // A condition that is NaN counts as true, so that the rates show it.
                      if (values[kWhere] == 0) return;
                      const InflowCell<Shape, Equations> cell{
-                         inflows[side], points, side / 2, at,
+                         inflows[side],
+                         points,
+                         side / 2,
+                         at,
                          {table.domain, record.key, at, table.layout.patch, side / 2}};
                      body(cell, values, direction);
                    });

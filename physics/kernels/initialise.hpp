@@ -122,7 +122,8 @@ struct Initialise {
 
     for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
       FormulaPoint point = point_in(table.domain, record.key, centre_of(at));
-      for (int n = 0; initial.preloaded && n < std::max(+Shape::kVariables, table.layout.scalars.end()); ++n) {
+      for (int n = 0;
+           initial.preloaded && n < std::max(+Shape::kVariables, table.layout.scalars.end()); ++n) {
         point.state[n] = state.at(n, at);
       }
       const auto stored = Cell<Shape>::read(state, at).centred();
@@ -132,8 +133,7 @@ struct Initialise {
       auto u = equations.conserved(w);
       if constexpr (Equations::kHyperbolic) {
         // Or rounding in the total energy could pass a pressure of 0 for a positive one.
-        if (!equations.admissible(w))
-          u[kSampled - 1] = std::numeric_limits<Real>::quiet_NaN();
+        if (!equations.admissible(w)) u[kSampled - 1] = std::numeric_limits<Real>::quiet_NaN();
       }
       UNROLL
       for (int n = 0; n < kSampled; ++n) state.at(n, at) = u[n];

@@ -1,6 +1,6 @@
 #include "physics/integrands.hpp"
-#include "physics/kernels/launch.hpp"
 #include "physics/kernels/integrals.hpp"
+#include "physics/kernels/launch.hpp"
 
 namespace dispatch {
 namespace {

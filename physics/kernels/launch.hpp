@@ -3,8 +3,8 @@
 
 #include "patches/patch_part.hpp"
 #include "patches/platform/launch.hpp"
-#include "physics/job.hpp"
 #include "physics/jit/kernel_module.hpp"
+#include "physics/job.hpp"
 
 namespace dispatch {
 
@@ -25,7 +25,8 @@ void launch(const Job& job, const Arguments&... arguments) {
 
 /// The same for a job on the GPU, where the CPU has a loop of its own.
 template <class Kernel, class... Arguments>
-void launch_on_gpu([[maybe_unused]] const Job& job, [[maybe_unused]] const Arguments&... arguments) {
+void launch_on_gpu([[maybe_unused]] const Job& job,
+                   [[maybe_unused]] const Arguments&... arguments) {
 #ifdef __CUDACC__
   launch_teams(job.stream, items_of<Kernel>(job), Kernel{job.table, job.bunch, arguments...});
 #endif

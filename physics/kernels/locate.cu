@@ -85,8 +85,9 @@ struct MeasureFieldThrough {
 }  // namespace
 
 void locate_cell(const Job& job, const LoadedFormula& condition, bool uses_state) {
-  launch_in_precision<LocateCell>(job, condition,
-                                  uses_state ? job.table.layout.solved() + job.table.layout.scalars.components : 0);
+  launch_in_precision<LocateCell>(
+      job, condition,
+      uses_state ? job.table.layout.solved() + job.table.layout.scalars.components : 0);
 }
 
 void count_cells_beyond(const Job& job, int side, const LoadedFormula& condition) {

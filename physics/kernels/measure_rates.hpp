@@ -23,7 +23,8 @@ struct MeasureRates {
     for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
       const auto u = State<V, Shape::kVariables>::from(
           [&](int n) { return centred<V>(state, n, at, Shape::face_axis(n)); });
-      rates = max(rates, cfl_rate<Dimensions>(equations, equations.primitive(u), spacing.inverse_dx));
+      rates =
+          max(rates, cfl_rate<Dimensions>(equations, equations.primitive(u), spacing.inverse_dx));
     });
     Real rate = 0;
     for (int lane = 0; lane < kLanesOf<V>; ++lane) rate = max(rate, lane_of(rates, lane));

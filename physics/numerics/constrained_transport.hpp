@@ -1,4 +1,4 @@
-// Constrained transport with edge fields upwinded by the mass flux (Gardiner & Stone 2005).
+// Constrained transport with EMFs upwinded by the mass flux (Gardiner & Stone 2005).
 // A state has its density first, then the velocity, and the magnetic field last.
 #pragma once
 
@@ -60,7 +60,7 @@ struct EdgeStencil {
 /// Equations 41 and 50 of the paper, leaning towards the axis with the faster flow. Their plain
 /// mean is unstable in fast flow along an axis, from a Courant number of 0.7 on.
 template <class V>
-HOST_DEVICE V edge_field(const EdgeStencil<V>& around) {
+HOST_DEVICE V upwinded_emf(const EdgeStencil<V>& around) {
   const auto& a = around.a_faces;
   const auto& b = around.b_faces;
   const auto& cell = around.cells;

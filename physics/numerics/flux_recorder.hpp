@@ -5,7 +5,7 @@
 
 namespace dispatch {
 
-/// Keeps the fluxes and edge fields on a patch's surface in its registers, and ignores the rest.
+/// Keeps the fluxes and EMFs on a patch's surface in its registers, and ignores the rest.
 template <class Shape, bool Adding = false>
 struct FluxRecorder {
   using Real = typename Shape::Real;

@@ -5,8 +5,9 @@
 
 #include "physics/gravity/hydrostatic.hpp"
 #include "physics/integrands.hpp"
-#include "physics/numerics/constrained_transport.hpp"
 #include "physics/numerics/cfl_rate.hpp"
+#include "physics/numerics/constrained_transport.hpp"
+#include "physics/numerics/hll_request.hpp"
 #include "physics/numerics/slopes.hpp"
 
 namespace dispatch {
@@ -40,8 +41,7 @@ struct MusclHancock {
   /// first order.
   template <class V, class Neighbour, class NormalSlope, class Gravity, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Values<V>& w, const Neighbour& neighbour,
-                                     const NormalSlope& normal_slope,
-                                     const Gravity& gravity,
+                                     const NormalSlope& normal_slope, const Gravity& gravity,
                                      const Spacing<Real>& spacing,
                                      const OnFlattening& on_flattening) const {
     CellProfile<V> profile{w, {}, {}, {}};
@@ -78,7 +78,7 @@ struct MusclHancock {
         flatten(profile, w, field_changes, unsound);
       }
       if constexpr (GasLike<Equations>) {
-        negate_density(profile, equations.calls_for_hll(w, steepest, Dimensions));
+        request_hll<Dimensions, V>(profile, equations.calls_for_hll(w, steepest, Dimensions));
       }
     }
     return profile;
@@ -92,7 +92,7 @@ struct MusclHancock {
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
       profile.normal_fields[axis] = {cell.face(axis, 0), cell.face(axis, 1)};
     }
-    if constexpr (GasLike<Equations>) negate_density(profile, true);
+    if constexpr (GasLike<Equations>) request_hll<Dimensions, Real>(profile, true);
     return profile;
   }
 
@@ -161,8 +161,7 @@ struct MusclHancock {
 
   template <class V, class Gravity>
   HOST_DEVICE void add_gravity(CellProfile<V>& profile, const Values<V>& below, const Values<V>& w,
-                               const Values<V>& above, int axis,
-                               const Gravity& gravity,
+                               const Values<V>& above, int axis, const Gravity& gravity,
                                const Spacing<Real>& spacing) const {
     constexpr int kP = Equations::kPressure;
     const Real half_dx = Real(0.5) * reciprocal(spacing.inverse_dx[axis]);
@@ -173,17 +172,6 @@ struct MusclHancock {
         {below[kP], w[kP], above[kP]}, {rise(below, -1), rise(w, 0), rise(above, 1)}, V(steepness));
     profile.centre[1 + axis] =
         w[1 + axis] + V(spacing.dt_over_dx[axis] * half_dx) * gravity(axis, 0);
-  }
-
-  /// Tells the Riemann solver to use HLL, without a further value to pass between cells.
-  template <class V>
-  HOST_DEVICE static void negate_density(CellProfile<V>& profile, const MaskOf<V>& where) {
-    const V sign = select(where, V(-1), V(1));
-    profile.centre[0] = product(sign, profile.centre[0]);
-    UNROLL
-    for (int axis = 0; axis < Dimensions; ++axis) {
-      profile.half_slopes[axis][0] = product(sign, profile.half_slopes[axis][0]);
-    }
   }
 
   template <class V>

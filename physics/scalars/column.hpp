@@ -135,7 +135,7 @@ class ScalarColumn {
     const Real flux = scalar_flux(floor_mass_flux_, floor_mass_flux_ >= 0 ? line_below_ : line_,
                                   task.planes.spacing.dt_over_dx[2]);
     record(task, 2, cell(k), flux);
-    const Real outflow = flux - std::exchange(floor_flux_, flux);
+    const Real outflow = flux - std::exchange(bottom_flux_, flux);
     if (k == 0) return;
     own(task, task.planes.end).at(0, cell(k - 1)) =
         multiply_add(-task.planes.spacing.dt_over_dx[2], outflow, remaining_);
@@ -197,7 +197,7 @@ class ScalarColumn {
   Real floor_mass_flux_ = 0;
   FractionLine<Real> line_below_{}, line_{};  ///< Along z.
   /// Of the cell below: what came through its floor, and what its side fluxes have left in it.
-  Real floor_flux_ = 0, remaining_ = 0;
+  Real bottom_flux_ = 0, remaining_ = 0;
 };
 
 }  // namespace dispatch

@@ -22,8 +22,7 @@ struct BalanceFractions {
     TEAM_SHARED Views<One> views;
     views.find(table, patch, bunch.first_scratch + item, team);
     team.synchronise();
-    const auto excesses =
-        table.in_cells<Real>(bunch.first_scratch + item, field);
+    const auto excesses = table.in_cells<Real>(bunch.first_scratch + item, field);
     const auto spacing = Spacing<Real>::of(table, table.records[patch]);
     for_each_cell(grown(table.layout.cells(), kDimensions, 1), team, [&](const Int3& at) {
       Vector rising{}, falling{};

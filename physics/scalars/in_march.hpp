@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "physics/gpu/station.hpp"
+#include "physics/gpu/thread_state.hpp"
 #include "physics/scalars/scheme.hpp"
 
 namespace dispatch {
@@ -19,7 +19,7 @@ class ColumnScalars {
   using Lines = State<Real, 2 * kScalars + 1>;
 
  public:
-  HOST_DEVICE explicit ColumnScalars(const Station<Plan>& station) : at_(station) {}
+  HOST_DEVICE explicit ColumnScalars(const ThreadState<Plan>& thread) : at_(thread) {}
 
   /// `gas(axis, side)` and `fractions(axis, side)` give the cell in plane k and its neighbours.
   template <class Gas, class Fractions>
@@ -65,7 +65,7 @@ class ColumnScalars {
   }
 
  private:
-  Station<Plan> at_;
+  ThreadState<Plan> at_;
   Lines lines_below_{}, lines_{};  ///< Along z.
 };
 

@@ -19,9 +19,9 @@ class Scalars final : public Package {
     CoupledFields& coupled = setup.requests.fields;
     coupled.mass_flux = setup.fields.declare(mass_flux_field());
     if (layout.fractions != 0) {
-      coupled.slope_excess = setup.fields.declare({"slope_excess", layout.dimensions,
-                                                   Field::Kind::scratch,
-                                                   Field::Centring::cells_and_halo});
+      coupled.slope_excess =
+          setup.fields.declare({"slope_excess", layout.dimensions, Field::Kind::scratch,
+                                Field::Centring::cells_and_halo});
     }
     fields_ = coupled;
   }

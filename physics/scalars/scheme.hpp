@@ -31,7 +31,8 @@ struct Group {
   HOST_DEVICE static Group of(const Layout& layout, int variable, const Block<RealOf<V>>& excesses,
                               const Int3& at) {
     if (!layout.is_fraction(variable)) return {};
-    return {true, State<V, Dimensions>::from([&](int axis) { return load_as<V>(&excesses.at(axis, at)); })};
+    return {true, State<V, Dimensions>::from(
+                      [&](int axis) { return load_as<V>(&excesses.at(axis, at)); })};
   }
 };
 

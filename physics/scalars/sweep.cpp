@@ -68,11 +68,12 @@ class ScalarSweep {
     auto& gas = planes_.gas[k];
     const Grid grid = grid_;
     const int variable = variable_;
-    for_plane_of_views<kLanesOf<V>>(views_, grid.edge(), k, [&]<class Part>(const auto& view, const Int3& at) {
-      gas.put(grid.entry(at), State<Part, 2 + Dimensions>::from([&](int n) {
-                return load_as<Part>(&view.at(n == 0 ? 0 : n == 1 ? variable : n - 1, at));
-              }));
-    });
+    for_plane_of_views<kLanesOf<V>>(
+        views_, grid.edge(), k, [&]<class Part>(const auto& view, const Int3& at) {
+          gas.put(grid.entry(at), State<Part, 2 + Dimensions>::from([&](int n) {
+                    return load_as<Part>(&view.at(n == 0 ? 0 : n == 1 ? variable : n - 1, at));
+                  }));
+        });
     grid.for_entries(grid.plane(k, kHalo, kHalo), [&](int c) {
       const auto u = gas.template get<V>(c);
       const V volume = reciprocal(u[0]);
@@ -99,10 +100,11 @@ class ScalarSweep {
       Group<V, Dimensions> group;
       // A block with a halo is laid out as the planes are.
       if (in_group) group = group.of(layout_, variable_, excesses_, {c - grid.entry({}), 0, k});
-      const FractionProfile<V, Dimensions> profile(
-          dyed(0, 0), dyed,
-          State<V, Dimensions>::from([&](int axis) { return gas[1]->template get<V>(c, 2 + axis); }),
-          group, steepness, spacing);
+      const FractionProfile<V, Dimensions> profile(dyed(0, 0), dyed,
+                                                   State<V, Dimensions>::from([&](int axis) {
+                                                     return gas[1]->template get<V>(c, 2 + axis);
+                                                   }),
+                                                   group, steepness, spacing);
       lines.put(c, State<V, 1 + 2 * Dimensions>::from([&](int n) {
                   if (n == 0) return profile.along(0).inverse_density;
                   const FractionLine<V> line = profile.along((n - 1) / 2);
@@ -118,16 +120,17 @@ class ScalarSweep {
     const V dt_over_dx = spacing_.dt_over_dx[Axis];
     const auto &below = planes_.lines[Axis == 2 ? k - 1 : k], &above = planes_.lines[k];
     auto& fluxes = planes_.fluxes[Axis][k];
-    for_packs<kLanesOf<V>>(grid.plane(k).faces(Axis < 2 ? Axis : kCellCentred), [&](const Int3& at) {
-      const int c = grid.entry(at);
-      const V mass_flux = load_as<V>(&mass_fluxes.at(Axis, at));
-      const auto of_donor = [&](int n) {
-        return select(mass_flux >= V(0), below.template get<V>(c - grid.step(Axis), n),
-                      above.template get<V>(c, n));
-      };
-      const FractionLine<V> donor{of_donor(1 + 2 * Axis), of_donor(2 + 2 * Axis), of_donor(0)};
-      fluxes.put(c, State<V, 1>{scalar_flux(mass_flux, donor, dt_over_dx)});
-    });
+    for_packs<kLanesOf<V>>(
+        grid.plane(k).faces(Axis < 2 ? Axis : kCellCentred), [&](const Int3& at) {
+          const int c = grid.entry(at);
+          const V mass_flux = load_as<V>(&mass_fluxes.at(Axis, at));
+          const auto of_donor = [&](int n) {
+            return select(mass_flux >= V(0), below.template get<V>(c - grid.step(Axis), n),
+                          above.template get<V>(c, n));
+          };
+          const FractionLine<V> donor{of_donor(1 + 2 * Axis), of_donor(2 + 2 * Axis), of_donor(0)};
+          fluxes.put(c, State<V, 1>{scalar_flux(mass_flux, donor, dt_over_dx)});
+        });
     if (recorder_.faces == 0) return;
     for_surface_in_plane(layout_, Axis, k, [&](const Int3& at) {
       recorder_.scalar(Axis, at, variable_, fluxes.template get<Real>(grid.entry(at), 0));

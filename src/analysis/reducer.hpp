@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "patches/platform/device_sums.hpp"
 #include "physics/kernels/formula_loader.hpp"
 #include "src/analysis/kernels.hpp"
-#include "patches/platform/device_sums.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {

@@ -15,7 +15,7 @@ constexpr double kHaloBudget = 0.3;
 
 Route start_state_route(const Mesh& mesh, std::span<const PatchRecord> records,
                         const Layout& layout) {
-  return halo_route(mesh, records, layout, false, Cargo::start_state, 0);
+  return halo_route(mesh, records, layout, false, Payload::start_state, 0);
 }
 
 /// Does what one rank of a very large run does before its first step, short of holding fields.
@@ -92,8 +92,8 @@ StepParts time_step_parts(Workload& work, bool direct) {
   LoadedRoute route(fields.device());
   exchange.load(start_state_route(mesh, fields.records(), layout), route);
   // Without what earlier messages brought, the result can only be right if these arrive.
-  for (const PatchRecord& proxy : fields.records().subspan(mesh.own_count())) {
-    work.stream().clear(proxy.slot, fields.storage().slot_bytes());
+  for (const PatchRecord& ghost : fields.records().subspan(mesh.own_count())) {
+    work.stream().clear(ghost.slot, fields.storage().slot_bytes());
   }
 
   const auto time_step = [&](bool with_messages) {

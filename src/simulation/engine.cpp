@@ -11,11 +11,12 @@ bool is_multirate(const Problem& problem) {
 
 FieldList fields_of_solver(const Problem& problem) {
   const Model& model = *problem.solver.model;
-  return {"solved", {.precision = problem.solver.precision,
-                     .dimensions = problem.domain.dimensions,
-                     .patch = problem.domain.patch,
-                     .variables = static_cast<int>(model.variables.size()),
-                     .staggered = model.magnetic}};
+  return {"solved",
+          {.precision = problem.solver.precision,
+           .dimensions = problem.domain.dimensions,
+           .patch = problem.domain.patch,
+           .variables = static_cast<int>(model.variables.size()),
+           .staggered = model.magnetic}};
 }
 
 Stages::Packages make_packages(const Problem& problem, const PackageSetup& setup) {
@@ -68,15 +69,18 @@ std::vector<std::pair<const PackageSettings*, Package*>> Engine::packages_of(
     const Problem& problem) const {
   std::vector<std::pair<const PackageSettings*, Package*>> pairs;
   auto package = packages.end() - std::ssize(problem.packages);
-  for (const auto& settings : problem.packages) pairs.emplace_back(settings.get(), package++->get());
+  for (const auto& settings : problem.packages)
+    pairs.emplace_back(settings.get(), package++->get());
   return pairs;
 }
 
 void Engine::finish_compiling() {
   const std::optional<std::string> failure = compiler.finish();
   if (!failure) return;
-  log::warning("formulas are interpreted and no physics is fused, which is several times slower, "
-               "because NVRTC cannot be used: " + *failure);
+  log::warning(
+      "formulas are interpreted and no physics is fused, which is several times slower, "
+      "because NVRTC cannot be used: " +
+      *failure);
 }
 
 void Engine::initialise() {

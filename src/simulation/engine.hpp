@@ -19,7 +19,8 @@ struct Engine {
   Job job_for_all() { return job(stepper.all_patches().whole()); }
   WholeMesh whole_mesh() { return {job_for_all(), fields}; }
   /// Each of the problem's packages, with its settings.
-  std::vector<std::pair<const PackageSettings*, Package*>> packages_of(const Problem& problem) const;
+  std::vector<std::pair<const PackageSettings*, Package*>> packages_of(
+      const Problem& problem) const;
 
   /// Collective. Waits for the kernels that are being compiled, and warns if they cannot be.
   void finish_compiling();

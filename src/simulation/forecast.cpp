@@ -27,8 +27,8 @@ Problem coarsened(Problem problem) {
   return problem;
 }
 
-/// The most proxies of the first, the middle and the last rank.
-std::int64_t planned_proxies(const std::shared_ptr<const Tree>& tree, int ranks) {
+/// The most ghost patches of the first, the middle and the last rank.
+std::int64_t planned_ghosts(const std::shared_ptr<const Tree>& tree, int ranks) {
   std::int64_t most = 0;
   for (const int rank : {0, ranks / 2, ranks - 1}) {
     const Mesh mesh(tree, partition(tree->size(), ranks), rank);
@@ -37,7 +37,7 @@ std::int64_t planned_proxies(const std::shared_ptr<const Tree>& tree, int ranks)
   return most;
 }
 
-std::int64_t proxies_of_cube(std::int64_t patches, int dimensions) {
+std::int64_t ghosts_of_cube(std::int64_t patches, int dimensions) {
   const double edge = std::pow(static_cast<double>(patches), 1.0 / dimensions);
   return std::llround(std::pow(edge + 2, dimensions)) - patches;
 }
@@ -71,19 +71,19 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   sample.watch().inspect_walls();
   sample.watch().preview_packages();
 
-  std::int64_t proxies = 0;
+  std::int64_t ghosts = 0;
   if (ranks > 1 && scale == 1) {
-    proxies = planned_proxies(
+    ghosts = planned_ghosts(
         std::make_shared<Tree>(domain, std::vector(sample.leaves().begin(), sample.leaves().end())),
         ranks);
   } else if (ranks > 1 && leaves == domain.root_patches() && leaves <= kMostPlannedPatches) {
-    proxies = planned_proxies(std::make_shared<Tree>(domain), ranks);
+    ghosts = planned_ghosts(std::make_shared<Tree>(domain), ranks);
   } else if (ranks > 1) {
-    proxies = proxies_of_cube(result.most_patches_per_rank, domain.dimensions);
+    ghosts = ghosts_of_cube(result.most_patches_per_rank, domain.dimensions);
   }
   const Storage storage = storage_for(problem, engine.declared, on_gpu);
   result.memory_per_rank =
-      static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, proxies)) +
+      static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, ghosts)) +
       Readout::bytes_needed(problem, storage.layout, result.most_patches_per_rank, on_gpu) +
       Analyses::device_bytes(problem, on_gpu);
   return result;

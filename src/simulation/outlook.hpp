@@ -32,7 +32,8 @@ class Outlook {
   std::vector<double> sample(std::span<const double> times,
                              const std::function<void(const Job&)>& launch);
   /// The most by which a package would raise each rate. `times` has all at which it may differ.
-  std::vector<double> gains_from(const Package& package, std::span<const double> times, double span);
+  std::vector<double> gains_from(const Package& package, std::span<const double> times,
+                                 double span);
   const std::vector<double>& pull_of(const Package& package, std::span<const double> times);
   bool any_package(Foresight kind) const;
   /// With global steps all patches get the largest value, so that their size cannot matter.

@@ -31,7 +31,8 @@ Readout::Readout(const Problem& problem, Engine& engine)
 
 std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout,
                                   std::int64_t patches, bool on_gpu) {
-  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) + staging_bytes(layout, patches, on_gpu);
+  return patches * sizeof(int) + sum_count(problem) * sizeof(ExactSum) +
+         staging_bytes(layout, patches, on_gpu);
 }
 
 void Readout::fit_mesh() {

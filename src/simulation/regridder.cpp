@@ -73,9 +73,9 @@ bool Regridder::adapt() {
   const std::shared_ptr<const Tree> earlier = mesh.shared_tree();
   const bool has_packages = !engine_.packages.empty();
   ranks::together([&] {
-    engine_.scheduler.gather(
-        changing_level_, has_packages ? mesh.own_count() : 0,
-        [&](int patch) { return targets[mesh.leaf(patch)] < mesh.key(patch).level; });
+    engine_.scheduler.gather(changing_level_, has_packages ? mesh.own_count() : 0, [&](int patch) {
+      return targets[mesh.leaf(patch)] < mesh.key(patch).level;
+    });
     engine_.scheduler.gather(refining_, mesh.own_count(), [&](int patch) {
       return targets[mesh.leaf(patch)] > mesh.key(patch).level;
     });
@@ -121,11 +121,11 @@ void Regridder::warn_of_flips(const PatchKey& key) {
                             FlipCounter::kMostFlips, fmt::join(thresholds, "; ")));
 }
 
-bool Regridder::rebalance(std::span<const std::int8_t> shifts) {
+bool Regridder::rebalance(std::span<const std::int8_t> time_bins) {
   if (ranks::count() == 1) return false;
-  std::vector<int> owners = partition(shifts, ranks::count());
+  std::vector<int> owners = partition(time_bins, ranks::count());
   const auto load = [&](std::span<const int> by) {
-    return critical_load(by, shifts, ranks::count());
+    return critical_load(by, time_bins, ranks::count());
   };
   return load(engine_.fields.mesh().owners()) > kTolerableImbalance * load(owners) &&
          migrate(engine_.fields, engine_.exchange, std::move(owners), engine_.rates);

@@ -21,9 +21,9 @@ class Regridder {
   /// Refines and merges patches by one level at most. False if nothing changes.
   bool adapt();
 
-  /// Moves patches between ranks if that would shorten a step with these shifts by enough.
+  /// Moves patches between ranks if that would shorten a step with these time bins by enough.
   /// False if none moves.
-  bool rebalance(std::span<const std::int8_t> shifts);
+  bool rebalance(std::span<const std::int8_t> time_bins);
 
  private:
   /// A criterion that is NaN is refused `at_start`, and later draws a warning.

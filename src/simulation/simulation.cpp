@@ -73,7 +73,8 @@ void Simulation::resume(const SavedState& saved) {
   ranks::together([&] { read_fields(saved); });
   readout_->fit_mesh();
   engine_->finish_compiling();
-  for (const auto& package : engine_->packages) package->upgrade(engine_->job_for_all(), saved.format);
+  for (const auto& package : engine_->packages)
+    package->upgrade(engine_->job_for_all(), saved.format);
   if (saved.rates_are_stale) {
     measure_sound_rates();
     clock_.explained_rate = 0;
@@ -85,7 +86,8 @@ void Simulation::resume_packages(const SavedState& saved) {
     const auto found = saved.packages.find(settings->name());
     const SavedValues values = found == saved.packages.end() ? SavedValues{} : found->second;
     if (package->resume(values, !saved.rates_are_stale)) continue;
-    throw SharedError(Status::bad_input, "the checkpoint was written with other " + settings->name());
+    throw SharedError(Status::bad_input,
+                      "the checkpoint was written with other " + settings->name());
   }
 }
 
@@ -212,12 +214,12 @@ StepPlan Simulation::plan_step(double until) {
   const int leaves = fields.mesh().tree().size();
   patches_per_step_class_.assign(plan.depth + 1, local ? 0 : leaves);
   if (local) {
-    const std::vector<std::int8_t> shifts =
-        choose_shifts(fields.mesh(), outlook.rates, problem_.cfl, plan);
-    if (regridder_->rebalance(shifts)) readout_->fit_mesh();
-    fields.set_shifts(shifts);
+    const std::vector<std::int8_t> time_bins =
+        choose_time_bins(fields.mesh(), outlook.rates, problem_.cfl, plan);
+    if (regridder_->rebalance(time_bins)) readout_->fit_mesh();
+    fields.set_time_bins(time_bins);
     engine_->stepper.refresh();
-    for (const std::int8_t shift : shifts) ++patches_per_step_class_[plan.depth - shift];
+    for (const std::int8_t time_bin : time_bins) ++patches_per_step_class_[plan.depth - time_bin];
   } else if (problem_.refinement.levels > 0 &&
              regridder_->rebalance(std::vector<std::int8_t>(leaves))) {
     readout_->fit_mesh();

@@ -1,7 +1,7 @@
 // A step, from top to bottom.
 #include "src/simulation/stages.hpp"
 
-#include "patches/corrections.hpp"
+#include "patches/reflux.hpp"
 
 namespace dispatch {
 
@@ -51,7 +51,7 @@ void Stages::cut_short(const Job& job) const {
 
 void Stages::reflux(const Job& job, Coverage coverage) const {
   each_package(&Package::before_reflux, job);
-  settle_debts(job.stream, job.table, job.bunch);
+  dispatch::reflux(job.stream, job.table, job.bunch);
   each_package(&Package::after_reflux, job);
   solver_.apply_floors(job, Moment::start, coverage);
 }
@@ -94,9 +94,9 @@ Kernels Stages::kernels() {
       (this->*stage)({stream, fields_.table(), bunch}, more...);
     };
   };
-  return {bind(&Stages::fill_halos),     bind(&Stages::advance),   bind(&Stages::apply_floors),
+  return {bind(&Stages::fill_halos),    bind(&Stages::advance),        bind(&Stages::apply_floors),
           bind(&Stages::mark_failures), bind(&Stages::correct_fluxes), bind(&Stages::cut_short),
-          bind(&Stages::reflux),         bind(&Stages::end_substep)};
+          bind(&Stages::reflux),        bind(&Stages::end_substep)};
 }
 
 }  // namespace dispatch

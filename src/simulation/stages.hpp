@@ -45,7 +45,8 @@ class Stages {
   Effect last_effect(Hook hook, const Arguments&... arguments) const {
     Effect last = Effect::none;
     for (const auto& package : packages_) {
-      if (const Effect effect = (*package.*hook)(arguments...); effect != Effect::none) last = effect;
+      if (const Effect effect = (*package.*hook)(arguments...); effect != Effect::none)
+        last = effect;
     }
     return last;
   }

@@ -42,7 +42,7 @@ class Watch {
   Readout& readout_;
   Doubts& doubts_;
   Worst most_mass_, most_energy_;  ///< On this rank.
-  Doubts::ByKind grown_;  ///< The latest size of what has been warned of.
+  Doubts::ByKind grown_;           ///< The latest size of what has been warned of.
 };
 
 }  // namespace dispatch

@@ -1,4 +1,5 @@
-// The input spells out a checkpoint: record, problem, leaves, rates, bytes of a state, seal edits.
+// The input spells out a checkpoint: record, problem, leaves, rates, bytes of a state, header
+// edits.
 #include <sstream>
 
 #include "io/checkpoint/reader.hpp"
@@ -20,7 +21,7 @@ ForgedCheckpoint spelled_by(const std::string& input) {
   for (std::string rate; rates >> rate;) forged.rates.push_back(std::strtod(rate.c_str(), nullptr));
   forged.state_bytes = std::strtoull(parts[4].c_str(), nullptr, 10) % 16384;
   for (std::uint64_t offset = 0, word = 0; edits >> offset >> word;) {
-    forged.seal_edits.push_back({offset, word});
+    forged.header_edits.push_back({offset, word});
   }
   return forged;
 }

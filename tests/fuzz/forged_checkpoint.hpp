@@ -14,8 +14,8 @@ struct ForgedCheckpoint {
   std::vector<LeafRow> leaves;
   std::vector<double> rates;
   std::size_t state_bytes = 0;  ///< For each leaf.
-  /// Pairs of a byte offset in the seal and the word to put there.
-  std::vector<std::array<std::uint64_t, 2>> seal_edits{};
+  /// Pairs of a byte offset in the header and the word to put there.
+  std::vector<std::array<std::uint64_t, 2>> header_edits{};
 
   void write(const std::filesystem::path& path) const {
     const std::vector<std::byte> states(leaves.size() * state_bytes);
@@ -25,30 +25,31 @@ struct ForgedCheckpoint {
       out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
       return extent;
     };
-    Seal seal;
-    append(std::as_bytes(std::span(&seal, 1)));
-    seal.record = append(std::as_bytes(std::span(record)));
-    seal.problem = append(std::as_bytes(std::span(problem)));
-    seal.leaves = append(std::as_bytes(std::span(leaves)));
-    seal.rates = append(std::as_bytes(std::span(rates)));
-    seal.state = append(states);
-    seal.file_bytes = out.tellp();
+    CheckpointHeader header;
+    append(std::as_bytes(std::span(&header, 1)));
+    header.record = append(std::as_bytes(std::span(record)));
+    header.problem = append(std::as_bytes(std::span(problem)));
+    header.leaves = append(std::as_bytes(std::span(leaves)));
+    header.rates = append(std::as_bytes(std::span(rates)));
+    header.state = append(states);
+    header.file_bytes = out.tellp();
     std::vector<int> numbers(leaves.size());
     std::iota(numbers.begin(), numbers.end(), 0);
-    if (!leaves.empty()) seal.state_checksum = checksum_of_states(numbers, states);
-    seal.rest_checksum = checksum_of_rest(File(path, File::Mode::read), seal);
+    if (!leaves.empty()) header.state_checksum = checksum_of_states(numbers, states);
+    header.rest_checksum = checksum_of_rest(File(path, File::Mode::read), header);
     out.seekp(0);
-    seal = edited(seal);
-    append(std::as_bytes(std::span(&seal, 1)));
+    header = edited(header);
+    append(std::as_bytes(std::span(&header, 1)));
   }
 
  private:
-  Seal edited(Seal seal) const {
-    auto words = std::bit_cast<std::array<std::uint64_t, sizeof(Seal) / 8>>(seal);
-    for (const auto& [offset, word] : seal_edits) words[offset % sizeof(Seal) / 8] = word;
-    seal = std::bit_cast<Seal>(words);
-    seal.own_checksum = checksum_of_seal(seal);
-    return seal;
+  CheckpointHeader edited(CheckpointHeader header) const {
+    auto words = std::bit_cast<std::array<std::uint64_t, sizeof(CheckpointHeader) / 8>>(header);
+    for (const auto& [offset, word] : header_edits)
+      words[offset % sizeof(CheckpointHeader) / 8] = word;
+    header = std::bit_cast<CheckpointHeader>(words);
+    header.own_checksum = checksum_of_header(header);
+    return header;
   }
 };
 

@@ -8,7 +8,7 @@ import pytest
 
 from small_problems import blast
 
-SEAL_BYTES = 512
+HEADER_BYTES = 512
 PROBLEM = blast(2, levels=2) | {"time": {"end": 1, "max_steps": 2, "stepping": "local"}}
 
 
@@ -23,10 +23,10 @@ def forge(path, dataset, where, value):
     size = (state_end - state_offset) // leaves
     starts = range(state_offset, state_end, size)
     states = sum(zlib.crc32(data[at : at + size], leaf) for leaf, at in enumerate(starts))
-    rest = zlib.crc32(data[SEAL_BYTES:state_offset] + data[state_end:])
+    rest = zlib.crc32(data[HEADER_BYTES:state_offset] + data[state_end:])
     struct.pack_into("<QQ", data, 40, states, rest)
     struct.pack_into("<Q", data, 16, 0)
-    struct.pack_into("<Q", data, 16, zlib.crc32(data[:SEAL_BYTES]))
+    struct.pack_into("<Q", data, 16, zlib.crc32(data[:HEADER_BYTES]))
     path.write_bytes(data)
 
 

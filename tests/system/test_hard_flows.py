@@ -57,7 +57,7 @@ def test_fallbacks_change_no_bit_with_the_patch_size(run):
 @pytest.mark.parametrize(
     "boundary", [{"x": "reflect_normal_field"}, {"y": "reflect"}], ids=["across", "along"]
 )
-def test_the_redo_lets_no_energy_through_a_wall(run, boundary):
+def test_fofc_lets_no_energy_through_a_wall(run, boundary):
     """The walls pass through the blast, across its field or along it."""
     settings = {"mesh.lower": [0.45, 0.45], "mesh.upper": [1, 1], "mesh.boundary": boundary}
     history = run(magnetised_blast([64, 64]), settings).history
@@ -66,8 +66,8 @@ def test_the_redo_lets_no_energy_through_a_wall(run, boundary):
 
 
 @pytest.mark.parametrize("cells", [[128, 128], [32, 32, 32]], ids=["2d", "3d"])
-def test_the_redo_leaves_the_floors_little_to_do_at_low_beta(run, cells):
-    """Redone edges without their Poynting flux would leave them 1e-3 of the energy."""
+def test_fofc_leaves_the_floors_little_to_do_at_low_beta(run, cells):
+    """Corrected edges without their Poynting flux would leave them 1e-3 of the energy."""
     history = run(magnetised_blast(cells), {"output.snapshots": "none"}).history
     assert history["fallback_cells"][-1] > 1000
     assert history["floor_energy"][-1] < 1e-5 * history["energy"][0]
@@ -76,7 +76,7 @@ def test_the_redo_leaves_the_floors_little_to_do_at_low_beta(run, cells):
 @pytest.mark.parametrize("precision", ["single", "double"] if ON_GPU else ["single"])
 @pytest.mark.parametrize("equations", ["hydro", "mhd"])
 @pytest.mark.parametrize("cells", [[256], [64, 64], [32, 16, 16]], ids=["1d", "2d", "3d"])
-def test_the_redo_is_the_same_on_any_device_and_in_any_precision(run, cells, equations, precision):
+def test_fofc_is_the_same_on_any_device_and_in_any_precision(run, cells, equations, precision):
     """Conservation cannot show a face or an edge that is left out. Here it would change a third."""
     initial = {"density": "exp(4*noise(1))", "pressure": 0.1, "dye": "noise(5)"}
     initial["velocity"] = [f"10*noise({n})" for n in (2, 3, 4)]
@@ -95,7 +95,7 @@ def test_the_redo_is_the_same_on_any_device_and_in_any_precision(run, cells, equ
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
-def test_redone_edges_move_the_field_as_redone_faces_do_in_1d(run, dimensions):
+def test_corrected_edges_move_the_field_as_corrected_faces_do_in_1d(run, dimensions):
     def rough(n):
         return f"sin({n}e4*x^2)"
 

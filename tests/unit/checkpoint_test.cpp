@@ -82,11 +82,11 @@ TEST_F(CheckpointFile, AnyOtherLengthIsCaught) {
 }
 
 TEST_F(CheckpointFile, ALaterFormatIsRefusedAndNotTakenForDamage) {
-  Seal seal;
-  File(path, File::Mode::read).read(0, std::as_writable_bytes(std::span(&seal, 1)));
-  ++seal.version;
-  seal.own_checksum = checksum_of_seal(seal);
-  File(path, File::Mode::write).write(0, std::as_bytes(std::span(&seal, 1)));
+  CheckpointHeader header;
+  File(path, File::Mode::read).read(0, std::as_writable_bytes(std::span(&header, 1)));
+  ++header.version;
+  header.own_checksum = checksum_of_header(header);
+  File(path, File::Mode::write).write(0, std::as_bytes(std::span(&header, 1)));
   EXPECT_EQ(status_of_opening(), Status::bad_input);
 }
 

@@ -64,10 +64,11 @@ TEST(ForgedCheckpoint, LeavesMustBeABalancedTree) {
 }
 
 TEST(ForgedCheckpoint, EveryPartMustLieInTheFile) {
-  for (std::uint64_t at = offsetof(Seal, record); at < offsetof(Seal, unused); at += 8) {
+  for (std::uint64_t at = offsetof(CheckpointHeader, record);
+       at < offsetof(CheckpointHeader, unused); at += 8) {
     for (const std::uint64_t word : {std::uint64_t{1} << 40, ~std::uint64_t{0}}) {
       ForgedCheckpoint forged = sound_checkpoint();
-      forged.seal_edits = {{at, word}};
+      forged.header_edits = {{at, word}};
       expect_rejected(forged, "outside its data");
     }
   }

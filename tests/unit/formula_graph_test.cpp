@@ -27,7 +27,8 @@ void expect_the_interpreters_values(const std::vector<std::string>& texts, doubl
   const auto draw = [&] { return 0.1 * std::uniform_int_distribution(-9, 9)(random); };
   for (int count = 1; count <= FormulaBatch::kMostPoints; count += 9) {
     FormulaPoint at{.position = {0, 0, draw()}, .time = draw(), .dx = 0.25, .level = 2};
-    for (int n = 0; n < count; ++n) batch.x[n] = draw(), batch.y[n] = draw(), batch.state[0][n] = draw();
+    for (int n = 0; n < count; ++n)
+      batch.x[n] = draw(), batch.y[n] = draw(), batch.state[0][n] = draw();
     batch.evaluate(graph, at, count);
     for (int n = 0; n < count; ++n) {
       at.position = {batch.x[n], batch.y[n], at.position[2]};
@@ -62,9 +63,9 @@ TEST(FormulaGraph, PowersAndQuotientsDifferOnlyByRounding) {
 }
 
 TEST(FormulaGraph, NoRewritingMovesAThreshold) {
-  expect_the_interpreters_values({"x/0.1 < 3", "r^2 <= 0.25", "if(x/0.3 - y/0.1, 1, 2)",
-                                  "not (x^3 - x*x*x)", "noise(x/0.7)"},
-                                 0);
+  expect_the_interpreters_values(
+      {"x/0.1 < 3", "r^2 <= 0.25", "if(x/0.3 - y/0.1, 1, 2)", "not (x^3 - x*x*x)", "noise(x/0.7)"},
+      0);
 }
 
 TEST(FormulaGraph, AVectorsComponentsShareTheirDenominator) {

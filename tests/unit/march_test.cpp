@@ -51,15 +51,15 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchI
                                 [](int) { return 1; });
   // Opposite orders of threads would disagree if a barrier were missing.
   const bool backwards = compact;
-  const int values =
-      entry_bytes<Shape>() / sizeof(Real) + FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>);
+  const int values = entry_bytes<Shape>() / sizeof(Real) +
+                     FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>);
   BlockHeader<Plan> header{};
   header.fill(table, inputs, patch, 0, Team{});
   double rate = 0;
   for (int number = 0; number < tile.per_patch(edge); ++number) {
     std::vector<Real> planes(kEntries * values, std::numeric_limits<Real>::quiet_NaN());
-    const Site<Plan> site{table, inputs, header, Planes<Plan>(planes.data()), tile,
-                          tile.corner(edge, number)};
+    const Site<Plan> site{
+        table, inputs, header, Planes<Plan>(planes.data()), tile, tile.corner(edge, number)};
     std::vector<Loader> loaders;
     loaders.reserve(kRimThreads<Shape>);
     for (int lane = 0; lane < kRimThreads<Shape>; ++lane) loaders.emplace_back(site, lane);
@@ -68,7 +68,9 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchI
     };
     ThreadsInTurn<Thread> threads{{}, load_rim, backwards};
     for (int thread = 0; thread < tile.threads(); ++thread) {
-      threads.columns.emplace_back((Options & march::kDefaultChoices) != 0 ? scheme.with_default_choices() : scheme, site, thread);
+      threads.columns.emplace_back(
+          (Options & march::kDefaultChoices) != 0 ? scheme.with_default_choices() : scheme, site,
+          thread);
     }
     advance_tile<Thread>(threads, edge);
     EXPECT_TRUE(loaders.empty() || threads.phases == Loader::phase_count(edge));
@@ -186,12 +188,14 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
        "physics.scalars=[a, b, c]", "physics.fractions=[b, c]", "initial.a=noise(6)^2",
        "initial.b=noise(7)^2", "initial.c=1 - noise(7)^2", "solver.dual_energy=true",
        "initial.pressure=0.3*1000^noise(2)", "mesh.boundary={x: [outflow, reflect]}",
-       Dimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]" : "physics.gravity=[-9*x*y, 7 + t - x, 0]"}));
+       Dimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]"
+                       : "physics.gravity=[-9*x*y, 7 + t - x, 0]"}));
   Engine& engine = rough.engine;
   const PatchTable& table = rough.table();
   const std::span<Real> results = rough.results<Real>();
-  const std::span warm(table.cached<std::uint8_t>(table.records[rough.patch], engine.requests.fields.warm),
-                       table.layout.cells().count());
+  const std::span warm(
+      table.cached<std::uint8_t>(table.records[rough.patch], engine.requests.fields.warm),
+      table.layout.cells().count());
   engine.stages.kernels().advance(engine.fields.stream(), rough.bunch());
   const std::vector expected(results.begin(), results.end());
   const std::vector expected_warm(warm.begin(), warm.end());
@@ -285,8 +289,8 @@ TEST(March, CompactTilesFitTheSmallestCard) {
 }
 
 TEST(March, OneWarpCanLoadTheRimOfAnyTileThatNeedsIt) {
-  using Crowded = ShapeOf<Mhd<double>, 3>;
-  constexpr TileLimits kRoomy = tile_limits<Crowded, false>();
+  using RegisterLimited = ShapeOf<Mhd<double>, 3>;
+  constexpr TileLimits kRoomy = tile_limits<RegisterLimited, false>();
   for (const int edge : {16, 24, 32, 40}) {
     for (int most = 64; most <= kRoomy.threads; most += kWarp) {
       const Tile tile =

@@ -40,12 +40,15 @@ TEST(Packages, ANewColumnGivesWayToASumAndAReservedOneDoesNot) {
     return all;
   };
   Texts overrides = kEveryPackage;
-  EXPECT_EQ(columns(parse(kSmallest, overrides)),
-            (Texts{"dye_mass", "ink_mass", "gravity_energy_error", "cooling_energy", "driving_energy"}));
+  EXPECT_EQ(
+      columns(parse(kSmallest, overrides)),
+      (Texts{"dye_mass", "ink_mass", "gravity_energy_error", "cooling_energy", "driving_energy"}));
   overrides.emplace_back("output.history.sums={gravity_energy_error: 1}");
-  EXPECT_EQ(columns(parse(kSmallest, overrides)), (Texts{"dye_mass", "ink_mass", "cooling_energy", "driving_energy"}));
+  EXPECT_EQ(columns(parse(kSmallest, overrides)),
+            (Texts{"dye_mass", "ink_mass", "cooling_energy", "driving_energy"}));
   for (const std::string name : {"dye_mass", "cooling_energy", "driving_energy"}) {
-    const std::string message = refusal(kSmallest, {"physics.scalars=[dye]", "output.history.sums." + name + "=1"});
+    const std::string message =
+        refusal(kSmallest, {"physics.scalars=[dye]", "output.history.sums." + name + "=1"});
     EXPECT_NE(message.find("has its own column"), std::string::npos) << message;
   }
 }
@@ -63,14 +66,16 @@ TEST(Packages, ARestartNamesTheOneThatIsSwitchedOn) {
   };
   Texts outcomes(kEveryPackage.size());
   std::ranges::transform(kEveryPackage, outcomes.begin(), restart);
-  EXPECT_EQ(outcomes, (Texts{"physics.driving = on, but it has off", "physics.cooling = on, but it has off",
-                             "solver.dual_energy = true, but it has false", "accepted",
-                             "physics.scalars = [dye, ink], but it has []"}));
+  EXPECT_EQ(outcomes,
+            (Texts{"physics.driving = on, but it has off", "physics.cooling = on, but it has off",
+                   "solver.dual_energy = true, but it has false", "accepted",
+                   "physics.scalars = [dye, ink], but it has []"}));
 }
 
 TEST(Packages, TheirWarningsComeAfterThoseOfConstantsAndBeforeThatOfPrecision) {
-  const Problem problem = parse(kSmallest + "constants: {cfl: 1}\n", {"physics.cooling={rate: 1e-9, floor: 0.1, factor: 1 - 2*x}",
-      "solver.precision=single", "time.end=1e7"});
+  const Problem problem = parse(kSmallest + "constants: {cfl: 1}\n",
+                                {"physics.cooling={rate: 1e-9, floor: 0.1, factor: 1 - 2*x}",
+                                 "solver.precision=single", "time.end=1e7"});
   Texts kinds;
   for (const Warning& warning : problem.warnings) kinds.push_back(warning.kind);
   EXPECT_EQ(kinds, (Texts{"constant", "negative factor", "precision"}));

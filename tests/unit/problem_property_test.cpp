@@ -233,7 +233,8 @@ TEST(EveryKey, ChangesTheProblem) {
   for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
       if (!may_be_changed_alone(node)) continue;
-      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})), fingerprint(parse(text)))
+      EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})),
+                fingerprint(parse(text)))
           << node.path;
     }
   }
@@ -271,14 +272,16 @@ std::map<std::string, input::RestartRule> restart_rules_of_the_manual() {
   using enum input::RestartRule;
   const std::string manual = text_of(source_path("docs/clusters.md"));
   std::map<std::string, input::RestartRule> rules;
-  for (const auto& [row, rule] : {std::pair{"| Fixed |", fixed},
+  for (const auto& [row, rule] :
+       {std::pair{"| Fixed |", fixed},
         {"| May be neither added nor removed |", fixed_presence},
         {"| Its names are fixed |", fixed_names},
         {"| May change, but not to less than the checkpoint's |", no_less},
         {"| May change |", may_change}}) {
     const std::size_t start = manual.find(row);
     std::istringstream line(manual.substr(start, manual.find('\n', start) - start));
-    for (std::string words, key; std::getline(line, words, '`') && std::getline(line, key, '`');) rules[key] = rule;
+    for (std::string words, key; std::getline(line, words, '`') && std::getline(line, key, '`');)
+      rules[key] = rule;
   }
   return rules;
 }

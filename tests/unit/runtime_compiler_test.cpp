@@ -23,9 +23,16 @@ output: {history: {sums: {logs: log(density)}}})",
   Device device(DeviceChoice::cpu);
   device.limit_shared_memory(std::size_t{99} << 10);
   Engine engine(problem, device, false);
-  const Fusion fusion({device, problem.domain, engine.declared.layout(), problem.solver,
-                       engine.requests, engine.compiler, problem.initial, problem.surroundings,
-                       {}, {}},
+  const Fusion fusion({device,
+                       problem.domain,
+                       engine.declared.layout(),
+                       problem.solver,
+                       engine.requests,
+                       engine.compiler,
+                       problem.initial,
+                       problem.surroundings,
+                       {},
+                       {}},
                       kernel_facts(MusclHancock<Equations, Dimensions>{Equations(problem.solver)}));
   int count = 0;
   for (const KernelModule& module : engine.compiler.modules()) {
@@ -42,18 +49,19 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
   } catch (const std::runtime_error& error) {
     GTEST_SKIP() << error.what();
   }
-  const std::string side = "mesh.boundary.x=[{density: 1, pressure: 1 + t, magnetic: [0, y, 0]}, outflow]";
+  const std::string side =
+      "mesh.boundary.x=[{density: 1, pressure: 1 + t, magnetic: [0, y, 0]}, outflow]";
   EXPECT_EQ((compile_all_modules<Mhd<float>, 3>(
                 {"physics.equations=mhd", "initial.pressure=1", side, "solver.dual_energy=true",
                  "solver.precision=single",
                  "physics.cooling={rate: temperature, floor: 0.1, heating: a*exp(-z)}"})),
             6);
-  EXPECT_EQ((compile_all_modules<IsothermalHydro<double>, 1>(
-                {"physics.sound_speed=1", "mesh.cells=[16]", "solver.precision=double",
-                 "physics.scalars=[a, b, c]", "physics.fractions=[a, b]", "initial.b=1",
-                 "physics.gravity=[sin(x), 0, 0]",
-                 "mesh.boundary.x=[{density: 1, b: 1}, reflect]"})),
-            5);
+  EXPECT_EQ(
+      (compile_all_modules<IsothermalHydro<double>, 1>(
+          {"physics.sound_speed=1", "mesh.cells=[16]", "solver.precision=double",
+           "physics.scalars=[a, b, c]", "physics.fractions=[a, b]", "initial.b=1",
+           "physics.gravity=[sin(x), 0, 0]", "mesh.boundary.x=[{density: 1, b: 1}, reflect]"})),
+      5);
 }
 
 }  // namespace

@@ -53,8 +53,9 @@ TEST(CoolingCurve, TwoStepsMakeOneAndNoneLeavesItsStartsSideOfAnEquilibrium) {
 
 // Any heating at all makes the curve go interval by interval.
 TEST(CoolingCurve, PassingWholeStretchesChangesNothing) {
-  const std::vector<double> losses = losses_of(
-      [](double t) { return t > 40 && t < 50 ? 0 : std::exp(-30 / t) * (2 + std::sin(std::log(t))); });
+  const std::vector<double> losses = losses_of([](double t) {
+    return t > 40 && t < 50 ? 0 : std::exp(-30 / t) * (2 + std::sin(std::log(t)));
+  });
   const CoolingCurve curve(losses.data());
   std::mt19937 random(6);
   std::uniform_real_distribution<double> uniform;

@@ -87,7 +87,7 @@ bool take_random_step(Engine& engine, std::mt19937& random) {
   std::vector<double> rates = rates_within_reach(engine.fields.mesh(), engine.rates, 1);
   const StepPlan plan{0.8 / 8 / std::ranges::max(rates), 3};
   for (double& rate : rates) rate *= random() % 8 == 0 ? 8 : 1 + random() % 2;
-  engine.fields.set_shifts(choose_shifts(engine.fields.mesh(), rates, 0.8, plan));
+  engine.fields.set_time_bins(choose_time_bins(engine.fields.mesh(), rates, 0.8, plan));
   const double limit = random() % 2 == 0 ? 1 : 0.15;
   const Stepper::Outcome outcome = engine.stepper.step(plan, limit, engine.rates);
   EXPECT_FALSE(outcome.failed);
@@ -138,7 +138,7 @@ TEST(Stepping, ConservesOnRandomTreesWithRandomSubstepsIn3D) {
   expect_random_meshes_to_conserve({"mesh.cells=[48, 32, 32]", random_refinement(2, 0.99998)}, 6);
 }
 
-TEST(Stepping, TheRedoSavesCellsThatTheSolverLoses) {
+TEST(Stepping, FofcSavesCellsThatTheSolverLoses) {
   const Problem problem = problem_of(kLowBetaBlast);
   Device device(DeviceChoice::automatic);
   Simulation simulation(problem, device);
@@ -147,7 +147,8 @@ TEST(Stepping, TheRedoSavesCellsThatTheSolverLoses) {
   int saved_without_floors = 0;
   for (int step = 0; step < 60; ++step) {
     engine.fields.set_tick({engine.fields.tick(), problem.cfl / engine.fastest_rate()});
-    engine.solver->integrator().advance(engine.job_for_all());  // A trial: it writes only the end state.
+    engine.solver->integrator().advance(
+        engine.job_for_all());  // A trial: it writes only the end state.
     engine.fields.request_rates();
     const bool loses = std::isinf(std::ranges::max(engine.fields.await_rates()));
     const Totals before = simulation.totals();
@@ -161,7 +162,7 @@ TEST(Stepping, TheRedoSavesCellsThatTheSolverLoses) {
   EXPECT_GT(saved_without_floors, 0);
 }
 
-TEST(Stepping, TheRedoConservesAndKeepsFacesEqualAcrossLevels) {
+TEST(Stepping, FofcConservesAndKeepsFacesEqualAcrossLevels) {
   const Problem problem = problem_of(
       kStirred,
       {"mesh.cells=[32, 32, 32]", "initial.density=exp(4*noise(1))", "initial.pressure=0.1",

@@ -1,14 +1,14 @@
-// What the first-order redo changes in one cell. The two cells of a face each find the same change
-// there, so neither has to wait for the other.
+// What a first-order flux correction changes in one cell. The two cells of a face each find the
+// same change there, so neither has to wait for the other.
 #pragma once
 
+#include "physics/fofc/tile_edges.hpp"
 #include "physics/gravity/kick.hpp"
-#include "physics/redo/tile_edges.hpp"
 
 namespace dispatch {
 
 template <class Scheme>
-struct CellRedo {
+struct CorrectedCell {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
@@ -19,7 +19,7 @@ struct CellRedo {
   const FluxesByOrder<Scheme>& fluxes;
   const FluxRecorder<Shape, true>& recorder;
   Block<Real> state;
-  const Fall<Real>& fall;
+  const GravityStep<Real>& gravity;
   double& gravity_error;
   const TileEdges<Scheme>* edges = nullptr;
 
@@ -31,7 +31,7 @@ struct CellRedo {
       const Int3 place = moved(at, axis, side);
       const bool drops_order = marks.touching(place, axis).is_first();
       if (!drops_order && !has_changed_edge(axis, place)) continue;
-      redo_face(at, axis, side, drops_order);
+      correct_face(at, axis, side, drops_order);
       if constexpr (kHasEdges) {
         // An upper face is left to the next cell, if the patch has one.
         if (side == 0 || at[axis] + 1 == fluxes.edge) move_field(axis, place);
@@ -66,7 +66,7 @@ struct CellRedo {
     field = advance_face<Shape::kDimensions>(field, axis, difference, fluxes.spacing.dt_over_dx);
   }
 
-  HOST_DEVICE void redo_face(const Int3& at, int axis, int side, bool drops_order) const {
+  HOST_DEVICE void correct_face(const Int3& at, int axis, int side, bool drops_order) const {
     const Int3 place = moved(at, axis, side);
     const Real inward = Real(1 - 2 * side) * fluxes.spacing.dt_over_dx[axis];
     const ByOrder<Values> gas = drops_order ? fluxes.on_face(axis, place) : ByOrder<Values>{};
@@ -93,16 +93,17 @@ struct CellRedo {
   /// Gravity's share of the mass that the change of a face's flux brings.
   HOST_DEVICE void kick(const Int3& at, int axis, Real inward, const Values& change) const {
     const GravityKick<Real> kick =
-        fall.kick(stored_acceleration<Real>(fluxes.accelerations, Shape::kDimensions, at),
-                  fluxes.layout, fluxes.views.blocks[kSelf], at);
+        gravity.kick(stored_acceleration<Real>(fluxes.accelerations, Shape::kDimensions, at),
+                     fluxes.layout, fluxes.views.blocks[kSelf], at);
     const auto gained = State<Real, 4>::from([&](int n) { return inward * change[n]; });
-    gravity_error += fall.add(kick.gain({}, gained, kick.half_kick.pick(axis) * change[0]), state, at);
+    gravity_error +=
+        gravity.add(kick.gain({}, gained, kick.half_kick.pick(axis) * change[0]), state, at);
   }
 
   /// The energy of the field that a face's edges move through it, beyond what its flux allows for.
-  /// Without this a cell pays for the field from its heat, and at low beta the neighbours of a
-  /// redone cell fail in turn. A face that keeps the solver's flux answers only for the change,
-  /// and its `first_order_flux` is 0.
+  /// Without this a cell pays for the field from its internal energy, and at low beta the
+  /// neighbours of a corrected cell fail in turn. A face that keeps the solver's flux answers only
+  /// for the change, and its `first_order_flux` is 0.
   HOST_DEVICE Real missing_poynting_flux(int axis, const Int3& place, bool drops_order,
                                          const Values& first_order_flux) const {
     const Values gas = fluxes.mean_across(axis, place);

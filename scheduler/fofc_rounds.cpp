@@ -1,16 +1,17 @@
-#include "scheduler/rescue.hpp"
+#include "scheduler/fofc_rounds.hpp"
 
 #include <cmath>
 
 namespace dispatch {
 namespace {
 
-/// A redo changes a failed cell's neighbours, which may then fail in turn.
+/// A correction changes a failed cell's neighbours, which may then fail in turn.
 constexpr int kRounds = 3;
 
 }  // namespace
 
-Rescue::Rescue(Fields& fields, Exchange& exchange, Scheduler& scheduler, const Kernels& kernels)
+FofcRounds::FofcRounds(Fields& fields, Exchange& exchange, Scheduler& scheduler,
+                       const Kernels& kernels)
     : fields_(fields),
       exchange_(exchange),
       scheduler_(scheduler),
@@ -19,24 +20,24 @@ Rescue::Rescue(Fields& fields, Exchange& exchange, Scheduler& scheduler, const K
       affected_(fields.device()),
       end_states_(fields.device()) {}
 
-void Rescue::reserve() {
+void FofcRounds::reserve() {
   const Mesh& mesh = fields_.mesh();
   failed_.reserve(mesh.tree().size());
   ever_failed_.reserve(mesh.tree().size());
   scheduler_.reserve(failing_, mesh.count());
   scheduler_.reserve(affected_, mesh.count());
   // Loading the largest route makes room for those of fewer patches.
-  exchange_.load(fields_route(fields_, Cargo::end_state, fields_.longest_shift()), end_states_);
+  exchange_.load(fields_route(fields_, Payload::end_state, fields_.longest_bin()), end_states_);
 }
 
-void Rescue::run(int longest_due_shift) {
+void FofcRounds::run(int longest_due_bin) {
   const Mesh& mesh = fields_.mesh();
   const Stream& stream = fields_.stream();
-  exchange_.load(fields_route(fields_, Cargo::end_state, longest_due_shift), end_states_);
+  exchange_.load(fields_route(fields_, Payload::end_state, longest_due_bin), end_states_);
   ever_failed_.assign(mesh.tree().size(), 0);
   for (int round = 1; find_failures(); ++round) {
     if (round <= kRounds) {
-      redo(round);
+      correct(round);
       continue;
     }
     scheduler_.gather(failing_, mesh.own_count(),
@@ -50,7 +51,7 @@ void Rescue::run(int longest_due_shift) {
   kernels_.mark_failures(stream, failing_.whole(), 0);
 }
 
-bool Rescue::find_failures() {
+bool FofcRounds::find_failures() {
   const Mesh& mesh = fields_.mesh();
   const std::span<const double> rates = fields_.await_rates();
   failed_.assign(mesh.tree().size(), 0);
@@ -62,10 +63,10 @@ bool Rescue::find_failures() {
   return std::ranges::max(failed_) != 0;
 }
 
-void Rescue::redo(int round) {
+void FofcRounds::correct(int round) {
   const Mesh& mesh = fields_.mesh();
   const auto has_failed = [&](int patch) { return patch >= 0 && failed_[mesh.leaf(patch)] != 0; };
-  // Each rank marks its proxies itself, from the same bits as their owners.
+  // Each rank marks its ghost patches itself, from the same bits as their owners.
   exchange_.run(end_states_);
   scheduler_.gather(failing_, mesh.count(), has_failed);
   kernels_.mark_failures(fields_.stream(), failing_.whole(), round);

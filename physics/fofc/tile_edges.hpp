@@ -1,8 +1,8 @@
 #pragma once
 
+#include "physics/fofc/fluxes_by_order.hpp"
+#include "physics/fofc/marks.hpp"
 #include "physics/numerics/flux_recorder.hpp"
-#include "physics/redo/fluxes_by_order.hpp"
-#include "physics/redo/marks.hpp"
 
 namespace dispatch {
 

@@ -1,15 +1,16 @@
-// A first-order redo around cells that a substep has left inadmissible. It runs after the solver
-// and only then, so that the solver pays nothing for it: on every face and edge of a failed cell
-// it finds the solver's flux again and a first-order one, and applies the difference to both sides.
+// First-order flux correction (FOFC) around cells that a substep has left inadmissible. It runs
+// after the solver and only then, so that the solver pays nothing for it: on every face and edge of
+// a failed cell it finds the solver's flux again and a first-order one, and applies the difference
+// to both sides.
 #pragma once
 
+#include "physics/fofc/corrected_cell.hpp"
 #include "physics/numerics/coupled_fields.hpp"
-#include "physics/redo/cell_redo.hpp"
 
 namespace dispatch {
 
 template <class Scheme>
-struct RedoAroundMarks {
+struct CorrectMarkedFluxes {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
 
@@ -39,23 +40,24 @@ struct RedoAroundMarks {
                                        table.layout.patch};
     const FluxRecorder<Shape, true> recorder{table, record.slot, record.register_faces};
     const Block<Real> state = table.end<Real>(record);
-    const Fall<Real> fall(table, record, table.dt(record), Adiabatic<decltype(scheme.equations)>);
+    const GravityStep<Real> gravity(table, record, table.dt(record),
+                                    Adiabatic<decltype(scheme.equations)>);
     double gravity_error = 0;
-    CellRedo<Scheme> redo{marks, fluxes, recorder, state, fall, gravity_error};
-    if constexpr (CellRedo<Scheme>::kHasEdges) {
+    CorrectedCell<Scheme> correct{marks, fluxes, recorder, state, gravity, gravity_error};
+    if constexpr (CorrectedCell<Scheme>::kHasEdges) {
       TEAM_SHARED TileEdges<Scheme> edges;
-      redo.edges = &edges;
+      correct.edges = &edges;
       const Int3 tile_size = cube(3, TileEdges<Scheme>::kWidth).size;
       // A team of one, so that every thread visits every tile.
       for_each_cell(tiles_over(box, tile_size), Team{}, [&](const Int3& place) {
         const Box tile = intersection(box, tile_of(box, tile_size, place));
         edges.find(tile, marks, fluxes, recorder, team);
         team.synchronise();
-        for_each_cell(tile, team, redo);
+        for_each_cell(tile, team, correct);
         team.synchronise();
       });
     } else {
-      for_each_cell(box, team, redo);
+      for_each_cell(box, team, correct);
     }
     if (!coupled.acceleration.exists()) return;
     record_gravity_error(table, record, Moment::end, gravity_error, team);

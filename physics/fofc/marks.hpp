@@ -1,4 +1,4 @@
-// Which cells a substep has left inadmissible, and so which faces and edges must be redone.
+// Which cells a substep has left inadmissible, and so which faces and edges must be corrected.
 #pragma once
 
 #include "physics/numerics/cfl_rate.hpp"

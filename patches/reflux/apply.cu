@@ -1,5 +1,5 @@
 // Changes states so that they agree with the owners of shared faces and edges.
-#include "patches/corrections/common.hpp"
+#include "patches/reflux/common.hpp"
 
 namespace dispatch {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 using namespace corrections;
 
 template <class Real>
-struct SettleDebts {
+struct Reflux {
   PatchTable table;
   Bunch bunch;
 
@@ -15,21 +15,21 @@ struct SettleDebts {
     const PatchRecord& record = table.records[bunch.patches[item]];
     for (int face = 0; face < 2 * table.layout.dimensions; ++face) {
       if ((record.register_faces >> face & 1) == 0) continue;
-      if (table.layout.staggered) settle_normal_field(record, face, team);
+      if (table.layout.staggered) reflux_normal_field(record, face, team);
       team.synchronise();  // Faces meet in the cells along the patch's edges.
-      settle_cells(record, face, team);
+      reflux_cells(record, face, team);
       for (int across = 0; table.layout.staggered && across < table.layout.dimensions; ++across) {
-        if (across != face / 2) settle_tangential_field(record, face, across, team);
+        if (across != face / 2) reflux_tangential_field(record, face, across, team);
       }
     }
   }
 
  private:
-  /// The field on the face itself changes by the curl of the debts on its edges.
-  HOST_DEVICE void settle_normal_field(const PatchRecord& record, int face,
+  /// The field on the face itself changes by the curl of the mismatches on its edges.
+  HOST_DEVICE void reflux_normal_field(const PatchRecord& record, int face,
                                        const Team& team) const {
     const Layout& layout = table.layout;
-    const Block<Real> debts = table.debts<Real>(record.slot, face);
+    const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     const int axis = face / 2;
     for_each_cell(layout.register_box(face), team, [&](const Int3& at) {
       Real curl = 0;
@@ -37,7 +37,7 @@ struct SettleDebts {
         if (across == axis) continue;
         const int n = layout.face_variable(across);
         curl += static_cast<Real>(table.inverse_dx(record, across)) *
-                (debts.at(n, moved(at, across, 1), across) - debts.at(n, at, across));
+                (mismatches.at(n, moved(at, across, 1), across) - mismatches.at(n, at, across));
       }
       table.start<Real>(record).at(layout.face_variable(axis), at, axis) += curl;
     });
@@ -48,40 +48,40 @@ struct SettleDebts {
   }
 
   /// The layer just inside a face takes what flowed through it.
-  HOST_DEVICE void settle_cells(const PatchRecord& record, int face, const Team& team) const {
-    const Block<Real> debts = table.debts<Real>(record.slot, face);
+  HOST_DEVICE void reflux_cells(const PatchRecord& record, int face, const Team& team) const {
+    const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     const Block<Real> state = table.start<Real>(record);
     for_each_cell(table.layout.register_box(face), team, [&](const Int3& at) {
       const Int3 cell = moved(at, face / 2, -(face % 2));
       for_centred_variables(
           table.layout,
           [&](int n) {
-            return std::array{debts.at(n, at), state.at(n, cell)};
+            return std::array{mismatches.at(n, at), state.at(n, cell)};
           },
           [&](int n, const std::array<Real, 2>& read) {
-            const auto& [debt, value] = read;
-            if (debt == 0) return;
-            state.at(n, cell) = value + inward(record, face) * debt;
-            debts.at(n, at) = 0;
+            const auto& [mismatch, value] = read;
+            if (mismatch == 0) return;
+            state.at(n, cell) = value + inward(record, face) * mismatch;
+            mismatches.at(n, at) = 0;
           });
     });
   }
 
-  HOST_DEVICE void settle_tangential_field(const PatchRecord& record, int face, int across,
+  HOST_DEVICE void reflux_tangential_field(const PatchRecord& record, int face, int across,
                                            const Team& team) const {
     const Layout& layout = table.layout;
     const int n = layout.face_variable(across);
-    const Block<Real> debts = table.debts<Real>(record.slot, face);
+    const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     const Block<Real> state = table.start<Real>(record);
     for_each_cell(layout.register_box(face).faces(across), team, [&](const Int3& at) {
-      Real& debt = debts.at(n, at, across);
-      if (debt == 0) return;
-      // A value on another face of the patch is settled there, as that face's normal field.
+      Real& mismatch = mismatches.at(n, at, across);
+      if (mismatch == 0) return;
+      // A value on another face of the patch is corrected there, as that face's normal field.
       const int along = across == 0 ? at[0] : across == 1 ? at[1] : at[2];
       if (along != 0 && along != layout.patch) {
-        state.at(n, moved(at, face / 2, -(face % 2)), across) += inward(record, face) * debt;
+        state.at(n, moved(at, face / 2, -(face % 2)), across) += inward(record, face) * mismatch;
       }
-      debt = 0;
+      mismatch = 0;
     });
   }
 };
@@ -112,8 +112,8 @@ struct UnifyFaces {
 
 }  // namespace
 
-void settle_debts(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
-  launch_on<SettleDebts>(stream, table, bunch);
+void reflux(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
+  launch_on<Reflux>(stream, table, bunch);
 }
 
 void unify_faces(const Stream& stream, const PatchTable& table, const Bunch& bunch) {

@@ -1,7 +1,7 @@
-// Keeps the debts up to date, also when substeps are cut short.
+// Keeps the mismatches up to date, also when substeps are cut short.
 #include <cmath>
 
-#include "patches/corrections/common.hpp"
+#include "patches/reflux/common.hpp"
 
 namespace dispatch {
 namespace {
@@ -11,7 +11,7 @@ using namespace corrections;
 enum class Occasion { after_advance, cutting_short };
 
 template <class Real>
-struct CollectDebts {
+struct CollectMismatches {
   PatchTable table;
   Bunch bunch;
   Occasion occasion;
@@ -23,19 +23,20 @@ struct CollectDebts {
     const int face = item % (2 * layout.dimensions);
     const PatchRecord& record = table.records[patch];
     if ((record.register_faces >> face & 1) == 0) return;
-    const Block<Real> debts = table.debts<Real>(record.slot, face);
+    const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     for_each_cell(layout.register_box(face), team, [&](const Int3& at) {
       const Sharer owner = Sharer::find(table, patch, at, moved(at, face / 2, face % 2 - 1));
       if (!outranks(owner, record)) return;
       const Account account = open(record, owner, face);
       if (account.owners_duration == 0 && account.own_duration == 0) return;
       for_centred_variables(
-          layout, [&](int n) { return debts.at(n, at) + account.owed(n, at, kCellCentred); },
-          [&](int n, Real debt) { debts.at(n, at) = debt; });
+          layout,
+          [&](int n) { return mismatches.at(n, at) + account.difference(n, at, kCellCentred); },
+          [&](int n, Real mismatch) { mismatches.at(n, at) = mismatch; });
       if (!layout.tracks_crossings || !owner.finer) return;
       for (int across = 0; across < layout.dimensions; ++across) {
         if (across == face / 2) continue;
-        debts.at(layout.moment_variable(face / 2, across), at) += account.moment(across);
+        mismatches.at(layout.moment_variable(face / 2, across), at) += account.moment(across);
       }
     });
     for (int across = 0; layout.staggered && across < layout.dimensions; ++across) {
@@ -44,7 +45,7 @@ struct CollectDebts {
       for_each_cell(layout.register_box(face).faces(across), team, [&](const Int3& at) {
         const Sharer owner = owner_of_edge(patch, at, face / 2, across);
         if (owner.record != nullptr)
-          debts.at(n, at, across) += open(record, owner, face).owed(n, at, across);
+          mismatches.at(n, at, across) += open(record, owner, face).difference(n, at, across);
       });
     }
   }
@@ -83,7 +84,7 @@ struct CollectDebts {
     Real owners_duration, own_duration;
     unsigned axes_in_face;
 
-    HOST_DEVICE Real owed(int variable, const Int3& at, int across) const {
+    HOST_DEVICE Real difference(int variable, const Int3& at, int across) const {
       const Real owned = owner.value(owners, variable, across, axes_in_face & axes_but(3, across));
       const Real paid = own_duration == 0 ? 0 : own.at(variable, at, across);
       return owners_duration * owned - own_duration * paid;
@@ -139,13 +140,13 @@ struct KeepElapsedChange {
 void collect(const Stream& stream, const PatchTable& table, const Bunch& bunch, Occasion occasion) {
   with_real(table.layout.precision, [&]<class Real>(Real) {
     launch(stream, 2 * table.layout.dimensions * bunch.count,
-           CollectDebts<Real>{table, bunch, occasion});
+           CollectMismatches<Real>{table, bunch, occasion});
   });
 }
 
 }  // namespace
 
-void collect_debts(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
+void collect_mismatches(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
   collect(stream, table, bunch, Occasion::after_advance);
 }
 

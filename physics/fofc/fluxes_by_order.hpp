@@ -125,7 +125,7 @@ struct FluxesByOrder {
       if (n == 0) left_in_b[m] = cell.upper(b);
       if (n == 1) around.b_faces[m] = face_field(b, left_in_b[m], cell.lower(b));
     }
-    return edge_field(around);
+    return upwinded_emf(around);
   }
 };
 

@@ -37,7 +37,7 @@ struct BlockHeader {
   unsigned register_faces;
   // For fused packages.
   std::uint8_t* warm;
-  Fall<Real> fall;
+  GravityStep<Real> gravity;
   std::conditional_t<(Plan::kOptions & march::kFormulaFeed) != 0, FormulaFeed<Real>,
                      StoredFeed<Real>>
       feed;
@@ -59,7 +59,7 @@ struct BlockHeader {
       slope_excesses = table.in_cells<Real>(scratch_slot, fields.slope_excess);
     }
     if constexpr (Plan::kHasDualEnergy) warm = table.cached<std::uint8_t>(record, fields.warm);
-    if constexpr (Plan::kHasGravity) fall = {table, record, table.dt(record), true};
+    if constexpr (Plan::kHasGravity) gravity = {table, record, table.dt(record), true};
     spacing = Spacing<Real>::of(table, record);
     start = table.start<Real>(record).data;
     end = table.end<Real>(record).data;
@@ -80,7 +80,7 @@ struct Site {
 };
 
 template <class Plan>
-class Station {
+class ThreadState {
  public:
   using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
@@ -91,8 +91,12 @@ class Station {
   Planes<Plan> planes;
   int entry = 0;  ///< The column's, in each plane.
 
-  HOST_DEVICE Station(const Site<Plan>& site, int thread)
-      : table(site.table), inputs(site.inputs), header(site.header), planes(site.planes), pitch_(site.tile.pitch()) {
+  HOST_DEVICE ThreadState(const Site<Plan>& site, int thread)
+      : table(site.table),
+        inputs(site.inputs),
+        header(site.header),
+        planes(site.planes),
+        pitch_(site.tile.pitch()) {
     const Tile& tile = site.tile;
     const bool active = thread < tile.columns();
     // Spare threads follow a column of the lower ring, but write nothing.
@@ -143,8 +147,12 @@ class Station {
   HOST_DEVICE const Block<Real>& view(int k) const {
     return header.views.blocks[static_cast<int>(roles_ >> kRoleBits) + 9 * side_of(k, edge())];
   }
-  HOST_DEVICE Block<Real> start() const { return table.template state_in<Shape::kDimensions>(header.start); }
-  HOST_DEVICE Block<Real> end() const { return table.template state_in<Shape::kDimensions>(header.end); }
+  HOST_DEVICE Block<Real> start() const {
+    return table.template state_in<Shape::kDimensions>(header.start);
+  }
+  HOST_DEVICE Block<Real> end() const {
+    return table.template state_in<Shape::kDimensions>(header.end);
+  }
 
   template <class Plane, class Entry>
   HOST_DEVICE void put(const Plane& plane, const Entry& values) const {

@@ -1,8 +1,8 @@
 // What the kernels of corrections.hpp share. Include it from .cu files only.
 #pragma once
 
-#include "patches/corrections.hpp"
 #include "patches/platform/launch.hpp"
+#include "patches/reflux.hpp"
 
 namespace dispatch::corrections {
 
