@@ -62,14 +62,6 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
 }  // namespace
 }  // namespace input
 
-std::vector<std::string> Problem::columns_of(const PackageSettings& package) const {
-  std::vector<std::string> columns = package.history_columns();
-  std::erase_if(columns, [&](const std::string& column) {
-    return std::ranges::count(output.history_sums, column, &HistorySum::name) > 0;
-  });
-  return columns;
-}
-
 Problem parse_problem(const std::string& text, const std::filesystem::path& file,
                       std::span<const std::string> overrides) {
   input::Node tree = input::load_file(text, file.string());

@@ -89,8 +89,6 @@ struct Problem {
     }
     return nullptr;
   }
-  /// Those of the package's history columns whose names no sum of the user has.
-  std::vector<std::string> columns_of(const PackageSettings& package) const;
 
   /// The input with overrides and defaults filled in. Reading it gives this problem again.
   std::string resolved_yaml;

@@ -33,10 +33,12 @@ FieldPlace FieldList::find(std::string_view name) const {
 }
 
 int FieldList::values_of(const Field& field) const {
-  const int places = field.centring == Field::Centring::cells ? layout_.cells().count()
-                     : field.centring == Field::Centring::faces
-                         ? layout_.dimensions * layout_.cells().faces(0).count()
-                         : layout_.cells_with_halo().count();
+  using enum Field::Centring;
+  const int halo = field.centring == cells            ? 0
+                   : field.centring == cells_and_halo ? kHalo
+                                                      : kWideHalo;
+  const int places = field.centring == faces ? layout_.dimensions * layout_.cells().faces(0).count()
+                                             : layout_.cells_with_halo(halo).count();
   // Room for a SIMD pack that overhangs, and the next field stays aligned for one.
   constexpr int kWidestPack = 16;
   return (field.components * places / kWidestPack + 2) * kWidestPack;

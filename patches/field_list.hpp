@@ -19,7 +19,7 @@ struct Field {
     scratch,
   };
   /// An evolved field lies in cells, but for a staggered magnetic field.
-  enum class Centring { cells, cells_and_halo, faces };
+  enum class Centring { cells, cells_and_halo, cells_and_wide_halo, faces };
 
   std::string name;
   int components = 1;  ///< On faces, it has that many for each normal.

@@ -129,7 +129,9 @@ struct Layout {
   }
 
   HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
-  HOST_DEVICE Box cells_with_halo() const { return grown(cells(), dimensions, kHalo); }
+  HOST_DEVICE Box cells_with_halo(int halo = kHalo) const {
+    return grown(cells(), dimensions, halo);
+  }
 
   /// The most blocks of threads that may advance one patch together.
   HOST_DEVICE int most_tiles() const { return dimensions > 1 ? (patch / 8) * (patch / 8) : 1; }

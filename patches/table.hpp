@@ -255,8 +255,8 @@ struct PatchTable : StoragePlan {
   }
   /// Likewise one in the cells of a patch and its halo.
   template <class Real>
-  HOST_DEVICE Block<Real> in_cells(int scratch_slot, FieldPlace field) const {
-    const Box box = layout.cells_with_halo();
+  HOST_DEVICE Block<Real> in_cells(int scratch_slot, FieldPlace field, int halo = kHalo) const {
+    const Box box = layout.cells_with_halo(halo);
     return {field.exists() ? scratch_at<Real>(scratch_slot, field.first) : nullptr, box.size[0],
             box.size[1], box.first, box.count()};
   }

@@ -40,8 +40,8 @@ struct SolverSetup {
 /// The work of packages that the solver's kernel does as it goes. They do the rest themselves.
 struct Fused {
   bool gravity = false;
-  bool gravity_formulas = false;  ///< Then it needs no accelerations in scratch.
-  int scalars = 0;                ///< The first ones.
+  bool accelerations = false;  ///< Whether it finds them itself, and so needs none in scratch.
+  int scalars = 0;             ///< The first ones.
   bool dual_energy = false;
 };
 

@@ -8,6 +8,18 @@ target_compile_definitions(dispatch_tests PRIVATE DISPATCH_SOURCE_DIR="${PROJECT
 target_compile_options(dispatch_tests PRIVATE -O1)
 add_test(NAME unit COMMAND dispatch_tests)
 
+# The program again, with one more line in its list of packages.
+file(READ ${PROJECT_SOURCE_DIR}/physics/packages.cpp packages)
+string(REPLACE "//\n};" "//\n    &kind_of<struct DragSettings>,\n};" packages "${packages}")
+file(GENERATE OUTPUT packages_with_drag.cpp CONTENT "${packages}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../physics/packages.cpp)
+add_executable(dispatch_with_drag ../src/main.cpp ../examples/drag/drag.cu
+               ${CMAKE_CURRENT_BINARY_DIR}/packages_with_drag.cpp)
+if(NOT DISPATCH_HAS_CUDA)
+  set_source_files_properties(../examples/drag/drag.cu PROPERTIES LANGUAGE CXX)
+endif()
+target_link_libraries(dispatch_with_drag PRIVATE dispatch_src)
+
 # tools/test makes .venv before it configures.
 set(python ${PROJECT_SOURCE_DIR}/.venv/bin/python)
 if(NOT EXISTS ${python})

@@ -39,8 +39,8 @@ HOST_DEVICE State<V, 8> inner_state(const State<V, 8>& near, const State<V, 8>& 
   State<V, 8> inner = near;
   UNROLL
   for (int t = 0; t < 2; ++t) {
-    const int v = gas::kVelocity + 1 + t;
-    const int b = gas::kField + 1 + t;
+    const int v = in_gas::kVelocity + 1 + t;
+    const int b = in_gas::kField + 1 + t;
     inner[v] =
         (root_near * near[v] + root_far * far[v] + flip_sign(far[b] - near[b], bx)) * inverse;
     inner[b] = (root_near * far[b] + root_far * near[b] +
@@ -69,26 +69,27 @@ HOST_DEVICE State<V, 8> flux_hlld(const Gas& gas, const State<V, 8>& l, const St
   const V bx = l[Gas::kField];
   const V p_l = Gas::total_pressure(l);
   const V p_r = Gas::total_pressure(r);
-  const V s_m = contact_speed(fan, l[gas::kVelocity], r[gas::kVelocity], p_l, p_r);  // (38)
-  const V p_star = V(0.5) * ((p_l + fan.m_l * (s_m - l[gas::kVelocity])) +
-                             (p_r + fan.m_r * (s_m - r[gas::kVelocity])));
+  const V s_m = contact_speed(fan, l[in_gas::kVelocity], r[in_gas::kVelocity], p_l, p_r);  // (38)
+  const V p_star = V(0.5) * ((p_l + fan.m_l * (s_m - l[in_gas::kVelocity])) +
+                             (p_r + fan.m_r * (s_m - r[in_gas::kVelocity])));
 
   const auto on_left = s_m >= V(0);
   const State<V, 8> outside = select(on_left, l, r);
   const V s = select(on_left, fan.s_l, fan.s_r);
   const V p = select(on_left, p_l, p_r);
   const V e = gas.total_energy(outside);
-  const V u = outside[gas::kVelocity];
+  const V u = outside[in_gas::kVelocity];
   State<V, 8> w = hlld::outer_state_on<V>(on_left, l, r, fan, s_m, p_star);
   const V work = bx * (u - s_m) + hlld::transverse_work(outside) - hlld::transverse_work(w);
   V energy = ((s - u) * e - p * u + p_star * s_m + bx * work) * reciprocal(s - s_m);  // (48)
 
-  const auto between_alfven_waves = w[gas::kDensity] * s_m * s_m < bx * bx;  // (51)
+  const auto between_alfven_waves = w[in_gas::kDensity] * s_m * s_m < bx * bx;  // (51)
   if (any(between_alfven_waves)) {
     const State<V, 8> far = hlld::outer_state_on<V>(!on_left, l, r, fan, s_m, p_star);
-    const V root = sqrt(w[gas::kDensity]);
+    const V root = sqrt(w[in_gas::kDensity]);
     const V oriented = select(on_left, bx, -bx);
-    const State<V, 8> inner = hlld::inner_state(w, far, root, sqrt(far[gas::kDensity]), oriented);
+    const State<V, 8> inner =
+        hlld::inner_state(w, far, root, sqrt(far[in_gas::kDensity]), oriented);
     const V lost = flip_sign(hlld::transverse_work(w) - hlld::transverse_work(inner), oriented);
     energy = select(between_alfven_waves, energy - root * lost, energy);  // (63)
     w = select(between_alfven_waves, inner, w);

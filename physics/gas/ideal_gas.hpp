@@ -14,9 +14,9 @@
 namespace dispatch {
 
 /// Places in a state, primitive or conserved. An isothermal gas has only the first two.
-namespace gas {
+namespace in_gas {
 constexpr int kDensity = 0, kVelocity = 1, kPressure = 4, kField = 5;
-}  // namespace gas
+}  // namespace in_gas
 
 template <class RealType, bool Magnetic>
 struct IdealGas {
@@ -24,10 +24,10 @@ struct IdealGas {
   static constexpr bool kMagnetic = Magnetic;
   static constexpr bool kHyperbolic = true;
   static constexpr int kVariables = Magnetic ? 8 : 5;
-  static constexpr int kDensity = gas::kDensity, kVelocity = gas::kVelocity;
-  static constexpr int kPressure = gas::kPressure;  ///< The primitive variable that sets it.
+  static constexpr int kDensity = in_gas::kDensity, kVelocity = in_gas::kVelocity;
+  static constexpr int kPressure = in_gas::kPressure;  ///< The primitive variable that sets it.
   static constexpr int kEnergy = kPressure;
-  static constexpr int kField = gas::kField;
+  static constexpr int kField = in_gas::kField;
   static constexpr unsigned kVectors = 1U << 1 | (Magnetic ? 1U << kField : 0);
   static constexpr const char* kParameter = "gamma";
   template <class V>

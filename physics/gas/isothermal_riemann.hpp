@@ -29,10 +29,10 @@ HOST_DEVICE State<V, 7> flux_hlld(const Gas& gas, const State<V, 7>& l, const St
 
   const auto on_left = u_star >= V(0);
   State<V, 8> w = hlld::outer_state_on<V>(on_left, left, right, fan, u_star, scale);
-  const auto between_alfven_waves = w[gas::kDensity] * u_star * u_star < bx * bx;
+  const auto between_alfven_waves = w[in_gas::kDensity] * u_star * u_star < bx * bx;
   if (any(between_alfven_waves)) {
     const State<V, 8> far = hlld::outer_state_on<V>(!on_left, left, right, fan, u_star, scale);
-    const V root = sqrt(w[gas::kDensity]);
+    const V root = sqrt(w[in_gas::kDensity]);
     w = select(between_alfven_waves,
                hlld::inner_state(w, far, root, root, select(on_left, bx, -bx)), w);
   }

@@ -7,7 +7,8 @@
 
 namespace dispatch::stored_gas {
 
-constexpr int kDensity = gas::kDensity, kMomentum = gas::kVelocity, kEnergy = gas::kPressure;
+constexpr int kDensity = in_gas::kDensity, kMomentum = in_gas::kVelocity,
+              kEnergy = in_gas::kPressure;
 
 /// Its formulas serve every gas, since one without a field has a field of zero.
 template <class V>

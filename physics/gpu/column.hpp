@@ -115,7 +115,7 @@ class Column {
   }
 
   /// Solves the bottom of plane k, which completes the fluxes of the cell below.
-  HOST_DEVICE void solve_floor(int k) {
+  HOST_DEVICE void solve_bottom(int k) {
     const Values above = profile_.lower(2);
     const Values below = std::exchange(top_state_, profile_.upper(2));
     Values flux;
@@ -131,7 +131,7 @@ class Column {
     }
     bottom_flux_ = flux;
     if constexpr (kHasEdges) {
-      induction_.publish_floor(flux, courant(2, flux, below, above), profile_.electric_field);
+      induction_.publish_bottom(flux, courant(2, flux, below, above), profile_.electric_field);
     }
   }
 
@@ -173,9 +173,9 @@ class Column {
 
   /// Completes the field on the bottom of plane k, and with it the cell below, whose rate is now
   /// known.
-  HOST_DEVICE void update_floor(int k) {
+  HOST_DEVICE void update_bottom(int k) {
     if (!at_.in_tile()) return;
-    const Values u = induction_.update_floor(k, updated_);
+    const Values u = induction_.update_bottom(k, updated_);
     if (k > 0) complete_cell(k - 1, u);
   }
 

@@ -9,7 +9,8 @@ namespace dispatch {
 template <class Plan>
 class ExtraValues {
   using Real = typename Plan::Shape::Real;
-  static constexpr bool kReadsGravity = (Plan::kOptions & march::kStoredFeed) != 0;
+  static constexpr bool kReadsGravity =
+      Plan::kHasGravity && (Plan::kOptions & march::kFormulaFeed) == 0;
 
  public:
   using Values = State<Real, Plan::kExtras>;

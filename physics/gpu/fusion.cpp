@@ -9,11 +9,16 @@ namespace {
 /// their own.
 int most_fused_scalars(Precision precision) { return precision == Precision::float32 ? 4 : 2; }
 
+unsigned feed_for(const SolverRequests& requests) {
+  if (requests.fields.potential.exists()) return march::kPotentialFeed;
+  if (requests.acceleration.empty()) return 0;
+  return FormulaGraph(requests.acceleration).is_cheap() ? march::kFormulaFeed : march::kStoredFeed;
+}
+
 unsigned options_for(const Fused& fused, const Layout& layout, const KernelFacts& plain) {
-  const unsigned feed = fused.gravity_formulas ? march::kFormulaFeed : march::kStoredFeed;
   return (plain.has_default_choices ? march::kDefaultChoices : 0U) |
          (fused.scalars < layout.scalars.components ? march::kKeepsMassFluxes : 0U) |
-         (fused.gravity ? feed : 0U) | (fused.dual_energy ? march::kDualEnergy : 0U);
+         (fused.dual_energy ? march::kDualEnergy : 0U);
 }
 
 }  // namespace
@@ -22,15 +27,15 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
     : module_(setup.compiler.module({plain.header, "physics/gpu/march_kernel.hpp"})),
       inputs_{setup.requests.fields, {}} {
   const Layout& layout = setup.layout;
-  const std::vector<Formula>& acceleration = setup.requests.acceleration;
-  fused_ = {.gravity = !acceleration.empty(),
-            .gravity_formulas = !acceleration.empty() && FormulaGraph(acceleration).is_cheap(),
+  const unsigned feed = feed_for(setup.requests);
+  fused_ = {.gravity = feed != 0,
+            .accelerations = feed == march::kFormulaFeed || feed == march::kPotentialFeed,
             .scalars = std::min(layout.scalars.components, most_fused_scalars(layout.precision)),
             .dual_energy = layout.internal_energy.exists()};
   if (!fused_.gravity && fused_.scalars == 0 && !fused_.dual_energy) return;
-  if (fused_.gravity_formulas) inputs_.acceleration = module_.load(acceleration);
+  if (feed == march::kFormulaFeed) inputs_.acceleration = module_.load(setup.requests.acceleration);
 
-  const unsigned options = options_for(fused_, layout, plain);
+  const unsigned options = feed | options_for(fused_, layout, plain);
   const int values = FusedCounts(options, fused_.scalars).in_planes(std::min(layout.dimensions, 2));
   const int entry_bytes = plain.entry_bytes + static_cast<int>(layout.bytes(values));
   const int room = static_cast<int>(setup.device.shared_memory()) - kFusedHeaderBytes;

@@ -27,8 +27,8 @@ class Induction {
   /// `centre` is the cell's predicted E.
   HOST_DEVICE void take_centre(const State<Real, 3>& centre) { cell_field_ = centre[2]; }
 
-  HOST_DEVICE void publish_floor(const Values& flux, Real half_courant,
-                                 const State<Real, 3>& centre) const {
+  HOST_DEVICE void publish_bottom(const Values& flux, Real half_courant,
+                                  const State<Real, 3>& centre) const {
     UNROLL
     for (int along = 0; along < 2; ++along) {
       if (!at_.is_active()) return;
@@ -93,7 +93,7 @@ class Induction {
   }
 
   /// Completes the bottom of plane k. Returns `u` with the new field of the cell below.
-  HOST_DEVICE Values update_floor(int k, Values u) {
+  HOST_DEVICE Values update_bottom(int k, Values u) {
     const auto edges = at_.planes.bottom_edges();
     const Four own = edges[at_.entry];
     const std::array next{edges[at_.entry + 1], edges[at_.entry + at_.step(1)]};

@@ -36,7 +36,7 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
       column.fetch_old_cell(k - 1);
       column.take_fetched();
       column.predict(k);
-      column.solve_floor(k);
+      column.solve_bottom(k);
     });
     if (k == edge) break;
     threads.each([&](Column& column) {
@@ -56,14 +56,14 @@ HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
   NO_UNROLL
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
-      if (k > 0) column.update_floor(k - 1);
+      if (k > 0) column.update_bottom(k - 1);
       if (k > 0) column.induction().solve_vertical_edge();
       column.record(k - 1);
       column.take_fetched();
       column.predict(k);
       column.fetch_old_cell(k - 1);
       column.fetch_rim(k + 1);
-      column.solve_floor(k);
+      column.solve_bottom(k);
     });
     threads.each([&](Column& column) {
       column.publish_plane();
@@ -77,7 +77,7 @@ HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
     });
   }
   threads.each([&](Column& column) {
-    column.update_floor(edge);
+    column.update_bottom(edge);
     column.record(edge);
   });
 }
@@ -107,7 +107,7 @@ HOST_DEVICE void cover_plane(Threads& threads) {
   });
   if constexpr (Column::kHasEdges) {
     threads.each([&](Column& column) { column.induction().update_side_faces(1); });
-    threads.each([&](Column& column) { column.update_floor(1); });
+    threads.each([&](Column& column) { column.update_bottom(1); });
   }
 }
 

@@ -13,10 +13,13 @@ enum Option : unsigned {
   /// in scratch; and also reads the accelerations there, and leaves the gas on faces.
   kKeepsMassFluxes = 2,
   kUsesAnyScratch = 4,
-  /// Does the work of gravity, with accelerations from its formulas or from scratch.
+  /// Does the work of gravity, with accelerations from its formulas, from scratch, or from a
+  /// potential there.
   kFormulaFeed = 8,
   kStoredFeed = 16,
-  kDualEnergy = 32,
+  kPotentialFeed = 32,
+  kAnyFeed = kFormulaFeed | kStoredFeed | kPotentialFeed,
+  kDualEnergy = 64,
 };
 }  // namespace march
 
@@ -25,7 +28,7 @@ struct FusedCounts {
   int accelerations = 0, scalars = 0, energies = 0;
 
   HOST_DEVICE constexpr FusedCounts(unsigned options, int fused_scalars)
-      : accelerations((options & (march::kFormulaFeed | march::kStoredFeed)) != 0 ? 3 : 0),
+      : accelerations((options & march::kAnyFeed) != 0 ? 3 : 0),
         scalars(fused_scalars),
         energies((options & march::kDualEnergy) != 0 ? 1 : 0) {}
 

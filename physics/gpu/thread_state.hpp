@@ -38,9 +38,7 @@ struct BlockHeader {
   // For fused packages.
   std::uint8_t* warm;
   GravityStep<Real> gravity;
-  std::conditional_t<(Plan::kOptions & march::kFormulaFeed) != 0, FormulaFeed<Real>,
-                     StoredFeed<Real>>
-      feed;
+  Feed<Real, Plan::kOptions> feed;
 
   /// The team must synchronise before reading.
   HOST_DEVICE void fill(const PatchTable& table, const MarchInputs& inputs, int patch,

@@ -39,7 +39,7 @@ class Gravity final : public Package {
   }
 
   void before_fluxes(const Job& job, const Fused& fused) const override {
-    if (fused.gravity_formulas) return;
+    if (fused.accelerations) return;
     launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration);
   }
   Effect after_fluxes(const Job& job, const Fused& fused) const override {

@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include <cstring>
+#include <numbers>
 
 #include "physics/gas/equations.hpp"
 #include "physics/gpu/policy.hpp"
@@ -231,6 +232,74 @@ TEST(March, FusedPackagesGiveWhatTheyGiveApart) {
   expect_what_the_packages_give_apart<Hydro<double>, 3, march::kFormulaFeed>("hydro", 24);
   expect_what_the_packages_give_apart<Mhd<double>, 2, march::kStoredFeed>("mhd", 32);
   expect_what_the_packages_give_apart<Mhd<float>, 3, march::kFormulaFeed>("mhd", 16);
+}
+
+/// Gives the solver's kernel a potential on a mesh of one patch.
+class StoredPotential final : public Package {
+ public:
+  explicit StoredPotential(const PackageSetup& setup)
+      : field_(setup.requests.fields.potential = setup.fields.declare(
+                   {"potential", 1, Field::Kind::scratch, Field::Centring::cells_and_wide_halo})) {}
+
+  void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
+    const auto phase = [](int index) { return 2 * std::numbers::pi * (index + 0.5) / 16; };
+    std::vector<double> values;
+    for_each_cell(job.table.layout.cells_with_halo(kWideHalo), Team{}, [&](const Int3& at) {
+      values.push_back(std::cos(phase(at[0])) * std::cos(phase(at[1])) + std::sin(phase(at[2])));
+    });
+    job.stream.copy(job.table.scratch_at<double>(0, field_.first), values.data(),
+                    values.size() * sizeof(double));
+    job.stream.synchronise();
+  }
+
+ private:
+  FieldPlace field_;
+};
+
+TEST(March, APotentialActsAsItsCentralDifferencesDo) {
+  const Problem problem = parse_problem(R"(
+constants: {k: 2*pi, g: 16*sin(k/16)}
+physics: {gravity: [g*sin(k*x)*cos(k*y), g*cos(k*x)*sin(k*y), -g*cos(k*z)]}
+mesh: {cells: [16, 16, 16]}
+initial: {density: 1 + 0.5*noise(1), pressure: 1}
+solver: {precision: double}
+time: {end: 1})",
+                                        "well.yaml", {});
+  Model model = *problem.solver.model;
+  model.source_terms.emplace_back(
+      [](const PackageSetup& setup) { return std::make_unique<StoredPotential>(setup); });
+  Problem fed = problem;
+  fed.solver.model = &model;
+
+  const auto after_a_step = [](const Problem& which, DeviceChoice choice, bool marches_on_host) {
+    Device device(choice);
+    Engine engine(which, device, false);
+    lay_out(engine.fields, std::make_shared<Tree>(which.domain));
+    engine.finish_compiling();
+    engine.initialise();
+    engine.fields.set_tick({0, 0.01});
+    const Job job = engine.job_for_all();
+    engine.stages.kernels().advance(job.stream, job.bunch);
+    if (marches_on_host) {
+      Unconserved<double> added;
+      std::fill_n(job.table.end<double>(engine.fields.records()[0]).data, job.table.state_values,
+                  0);
+      march_on_host<march::kPotentialFeed, 0>(
+          MusclHancock<Hydro<double>, 3>{Hydro<double>(which.solver)}, job.table,
+          {engine.requests.fields, {}}, 0, false, added);
+    }
+    engine.fields.show_end_states();
+    std::vector<double> state(job.table.state_values);
+    job.stream.copy(state.data(), engine.fields.state_address(0), state.size() * sizeof(double));
+    job.stream.synchronise();
+    return state;
+  };
+  const std::vector<double> expected = after_a_step(problem, DeviceChoice::cpu, false);
+  for (const auto& found : {after_a_step(fed, DeviceChoice::cpu, true),
+                            after_a_step(fed, DeviceChoice::automatic, false)}) {
+    EXPECT_TRUE(std::ranges::equal(found, expected,
+                                   [](double a, double b) { return std::abs(a - b) < 1e-13; }));
+  }
 }
 
 TEST(March, GivesTheBitsOfTheSweepForHydro) {

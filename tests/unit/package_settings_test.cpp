@@ -24,28 +24,17 @@ Texts package_names(const Problem& problem) {
 TEST(Packages, ThoseThatAreOnComeInTheOrderOfTheList) {
   EXPECT_EQ(package_names(parse(kSmallest)), Texts{});
   EXPECT_EQ(package_names(parse(kSmallest, kEveryPackage)),
-            (Texts{"scalars", "gravity", "dual_energy", "cooling", "driving"}));
+            (Texts{"scalars", "cooling", "driving", "gravity", "dual_energy"}));
   const Problem falling = parse(kSmallest, {"physics.gravity=[0, -2, 0]"});
   ASSERT_NE(falling.find<GravitySettings>(), nullptr);
   EXPECT_EQ(falling.find<GravitySettings>()->acceleration({})[1], -2);
   EXPECT_EQ(falling.find<CoolingSettings>(), nullptr);
 }
 
-TEST(Packages, ANewColumnGivesWayToASumAndAReservedOneDoesNot) {
-  const auto columns = [](const Problem& problem) {
-    Texts all;
-    for (const auto& package : problem.packages) {
-      for (const std::string& name : problem.columns_of(*package)) all.push_back(name);
-    }
-    return all;
-  };
+TEST(Packages, ASumMayHaveTheNameOfANewColumnButNotOfAReservedOne) {
   Texts overrides = kEveryPackage;
-  EXPECT_EQ(
-      columns(parse(kSmallest, overrides)),
-      (Texts{"dye_mass", "ink_mass", "gravity_energy_error", "cooling_energy", "driving_energy"}));
   overrides.emplace_back("output.history.sums={gravity_energy_error: 1}");
-  EXPECT_EQ(columns(parse(kSmallest, overrides)),
-            (Texts{"dye_mass", "ink_mass", "cooling_energy", "driving_energy"}));
+  EXPECT_EQ(parse(kSmallest, overrides).output.history_sums.size(), 1);
   for (const std::string name : {"dye_mass", "cooling_energy", "driving_energy"}) {
     const std::string message =
         refusal(kSmallest, {"physics.scalars=[dye]", "output.history.sums." + name + "=1"});
