@@ -37,7 +37,8 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
   const FormulaScope units = read_units(root, problem);
   const FormulaScope constants = read_constants(root.section("constants"), units);
   problem.domain = read_mesh(root.section("mesh"), constants);
-  problem.scheduler = read_scheduler(root.section("scheduler"), constants);
+  problem.scheduler =
+      read_scheduler(root.section("scheduler"), constants, problem.domain.dimensions);
   read_solver(root.section("solver"), problem);
   read_parameters(physics, constants, problem);
   read_molecular_weight(root, constants, problem);

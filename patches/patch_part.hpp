@@ -22,22 +22,6 @@ struct PatchPart {
     return layout.cells().size[2] / planes(layout);
   }
 
-  /// Asks for the first `variables` of a state, which the team is about to read cell by cell.
-  template <class Real>
-  HOST_DEVICE void prefetch([[maybe_unused]] const Block<Real>& state,
-                            [[maybe_unused]] int variables,
-                            [[maybe_unused]] const Team& team) const {
-#ifdef __CUDA_ARCH__
-    constexpr int kPerLine = 128 / sizeof(Real);
-    const int lines = cells.count() / kPerLine;
-    for (int n = team.lane; n < lines * variables; n += team.size) {
-      const int variable = small_quotient(n, lines);
-      const Real* line = &state.at(variable, cells.first) + (n - variable * lines) * kPerLine;
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
-    }
-#endif
-  }
-
  private:
   /// About four cells for each thread.
   HOST_DEVICE static int planes(const Layout& layout) {
@@ -45,5 +29,21 @@ struct PatchPart {
     return layout.patch == 16 ? 4 : layout.patch == 24 ? 2 : 1;
   }
 };
+
+/// Asks for the first `variables` of a state, in whole planes that the team is about to read.
+template <class Real>
+HOST_DEVICE void prefetch([[maybe_unused]] const Block<Real>& state,
+                          [[maybe_unused]] const Box& cells, [[maybe_unused]] int variables,
+                          [[maybe_unused]] const Team& team) {
+#ifdef __CUDA_ARCH__
+  constexpr int kPerLine = 128 / sizeof(Real);
+  const int lines = cells.count() / kPerLine;
+  for (int n = team.lane; n < lines * variables; n += team.size) {
+    const int variable = small_quotient(n, lines);
+    const Real* line = &state.at(variable, cells.first) + (n - variable * lines) * kPerLine;
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
+  }
+#endif
+}
 
 }  // namespace dispatch

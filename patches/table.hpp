@@ -59,6 +59,8 @@ struct Bunch {
   const int* patches = nullptr;  ///< On the device.
   int count = 0;
   int first_scratch = 0;  ///< Patch n of the bunch keeps its halo slabs in scratch slot n after it.
+  bool at_walls = true;   ///< False only if none of them touches a physical boundary.
+  int teams = 1;          ///< That share each patch, in a kernel that is launched `spread`.
 };
 
 /// What stays the same throughout a run.

@@ -99,6 +99,7 @@ class Package {
   virtual void after_prolongation(const Job& /*job*/, std::byte* const* /*child_slots*/) const {}
   /// For fine patches that are about to be merged (`direction` -1), or are new (1).
   virtual void on_changed_level(const Job& /*job*/, int /*direction*/) const {}
+  /// For all that are new, fine or coarse.
   virtual void after_regrid(const Job& /*job*/) const {}
 
   virtual Foresight foresight() const { return Foresight::none; }

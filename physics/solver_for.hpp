@@ -35,7 +35,7 @@ class SolverFor final : public Solver {
     launch<Initialise<Equations, Dimensions>>(job, equations_, initial_.state());
   }
   void fill_halos(const Job& job) const override {
-    launch<FillHalos<Shape, Equations>>(job);
+    launch<FillHalos<Shape, Equations>>(spread(job));
     fill_carried_halos(job);
   }
   void fill_inflows(const Job& job) const override { inflows_.fill(job, equations_); }

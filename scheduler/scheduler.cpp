@@ -9,10 +9,24 @@ namespace {
 
 /// A task costs microseconds, far more than looking at one patch, so each takes a run of them.
 constexpr int kPatchesPerTask = 512;
+/// Fewer are not worth waking threads for.
+constexpr int kLeastTasks = 16;
 /// On the CPU: enough to even out the threads' loads.
 constexpr int kTasksPerThread = 8;
 
 int divide_up(int count, int size) { return (count + size - 1) / size; }
+
+template <class Task>
+void run_as_tasks(int count, bool wakes_threads, const Task& task) {
+  if (!wakes_threads) {
+    for (int n = 0; n < count; ++n) task(n);
+    return;
+  }
+#pragma omp parallel default(shared)
+#pragma omp single nowait
+#pragma omp taskloop grainsize(1) default(shared)
+  for (int n = 0; n < count; ++n) task(n);
+}
 
 }  // namespace
 
@@ -34,17 +48,15 @@ void Scheduler::reserve(PatchList& list, int patches) {
 void Scheduler::gather(PatchList& list, int patches, const std::function<bool(int)>& wanted) {
   const int runs = divide_up(patches, kPatchesPerTask);
   reserve(list, patches);
-#pragma omp parallel if (runs > 1)
-#pragma omp single nowait
-#pragma omp taskloop grainsize(1) default(shared)
-  for (int run = 0; run < runs; ++run) {
+  const auto search = [&](int run) {
     const int first = run * kPatchesPerTask;
     int found = 0;
     for (int patch = first; patch < std::min(first + kPatchesPerTask, patches); ++patch) {
       if (wanted(patch)) found_[first + found++] = patch;
     }
     found_in_run_[run] = found;
-  }
+  };
+  run_as_tasks(runs, runs >= kLeastTasks, search);
 
   // Closing the gaps between runs fills every bunch but the last.
   std::size_t size = 0;
@@ -82,8 +94,9 @@ void Scheduler::launch_bunches(const PatchList& list, const Launch& launch) cons
     const int first = bunch * settings_.bunch;
     const int lane = bunch % settings_.streams;
     // Bunches on one stream run in turn, so they can use the same scratch.
-    launch(lanes[lane], {list.whole().patches + first,
-                         std::min(settings_.bunch, list.size() - first), lane * settings_.bunch});
+    launch(lanes[lane],
+           {list.whole().patches + first, std::min(settings_.bunch, list.size() - first),
+            lane * settings_.bunch, list.at_walls});
   }
   for (const Stream& stream : lanes) main_.wait_for(stream);
 }
@@ -95,17 +108,10 @@ void Scheduler::run_tasks(const PatchList& list, const Launch& launch) const {
   const auto run_bunch = [&](int task) {
     // One patch at a time, so that its halo slabs are still in cache when the sweep reads them.
     for (int n = task * size; n < std::min((task + 1) * size, list.size()); ++n) {
-      launch(main_, {list.whole().patches + n, 1, omp_get_thread_num()});
+      launch(main_, {list.whole().patches + n, 1, omp_get_thread_num(), list.at_walls});
     }
   };
-  if (threads == 1 || tasks == 1) {
-    for (int task = 0; task < tasks; ++task) run_bunch(task);
-    return;
-  }
-#pragma omp parallel default(shared)
-#pragma omp single nowait
-#pragma omp taskloop grainsize(1) default(shared)
-  for (int task = 0; task < tasks; ++task) run_bunch(task);
+  run_as_tasks(tasks, threads > 1 && tasks > 1, run_bunch);
 }
 
 }  // namespace dispatch

@@ -18,7 +18,9 @@ class PatchList {
 
   int size() const { return size_; }
   /// All of it, for kernels that need no scratch and so no bunching.
-  Bunch whole() const { return {indices_.data(), size_}; }
+  Bunch whole() const { return {indices_.data(), size_, 0, at_walls}; }
+
+  bool at_walls = true;  ///< For its bunches.
 
  private:
   friend class Scheduler;

@@ -29,6 +29,16 @@ std::vector<std::int8_t> face_owner_bins(const Fields& fields) {
   return time_bins;
 }
 
+/// Of the own patches that touch a physical boundary.
+int least_bin_at_walls(const Fields& fields) {
+  int least = kLongestTimeBin + 1;
+  if (!fields.table().domain.has_walls()) return least;
+  for (const PatchRecord& record : fields.records().first(fields.mesh().own_count())) {
+    if (record.time_bin < least && fields.table().touches_wall(record)) least = record.time_bin;
+  }
+  return least;
+}
+
 }  // namespace
 
 Stepper::TickPlan::TickPlan(Device& device)
@@ -163,6 +173,7 @@ void Stepper::refresh() {
   if (planned_version_ == fields_.version()) return;
   const Mesh& mesh = fields_.mesh();
   longest_bin_ = fields_.longest_bin();
+  least_bin_at_walls_ = least_bin_at_walls(fields_);
   const std::vector<std::int8_t> owner_bins = face_owner_bins(fields_);
   ranks::together([&] {
     fofc_.reserve();
@@ -184,6 +195,7 @@ void Stepper::plan_tick(int longest_bin, std::span<const std::int8_t> face_owner
   gather(plan.interior, true, [&](int patch) { return due(patch) && !mesh.on_border(patch); });
   gather(plan.border, ranks::count() > 1,
          [&](int patch) { return due(patch) && mesh.on_border(patch); });
+  plan.interior.at_walls = plan.border.at_walls = longest_bin >= least_bin_at_walls_;
   gather(plan.collecting, storage.multirate,
          [&](int patch) { return face_owner_bins[patch] <= longest_bin; });
   gather(plan.refluxing, storage.multirate,

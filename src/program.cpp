@@ -1,5 +1,9 @@
 #include "src/program.hpp"
 
+#if __has_include(<malloc.h>)
+#include <malloc.h>
+#endif
+
 #include <filesystem>
 #include <new>
 
@@ -15,6 +19,14 @@ namespace {
   log::error(ranks::count() == 1 ? message
                                  : "rank " + std::to_string(ranks::self()) + ": " + message);
   ranks::abort(status);
+}
+
+/// A regrid builds lists of many megabytes anew. Faulting in their pages took a third of its time.
+void keep_freed_memory() {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
 }
 
 Status execute_and_report(int count, const char* const* arguments, void (*add_models)()) {
@@ -38,6 +50,7 @@ Status execute_and_report(int count, const char* const* arguments, void (*add_mo
 }  // namespace
 
 int run_program(int count, char** arguments, void (*add_models)()) {
+  keep_freed_memory();
   const MpiSession mpi;
   const Status status = execute_and_report(count, arguments, add_models);
   // A launcher kills all ranks once one has left with a status other than 0.

@@ -118,7 +118,7 @@ class Simulation final : public FieldSource {
   /// That of the clock, after a step in which sources raise the rates by `gain`.
   double explained_rate(double gain, double inflow_rate) const;
   /// Throws if one is infinite.
-  void measure_sound_rates();
+  void require_finite_rates();
   /// Done at the end of a step, so that the sums do not depend on where a run is restarted.
   void collect_additions();
   void count_updates(const StepPlan& plan, int ticks);

@@ -37,7 +37,8 @@ void doubt_idle_constants(const Section& root, std::span<const Key> keys, Proble
 
 const Model& read_equations(const Section& physics);
 Domain read_mesh(const Section& mesh, const FormulaScope& constants);
-SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants);
+SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants,
+                                 int dimensions);
 std::string read_name(const Section& root, const std::filesystem::path& file);
 
 // These fill in their part of `problem`, and may use the parts filled in by those above them.

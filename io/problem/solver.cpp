@@ -101,7 +101,8 @@ ProblemKeys scheduler_keys() {
       Key("scheduler", Type::section,
           "How work is launched. It changes the speed, and never the result."),
       Key("scheduler.bunch", Type::count, "The most patches in one kernel launch.")
-          .by_default(usual.bunch),
+          .by_default_derived(
+              fmt::format("{} in 3D, and otherwise {}", usual.bunch, kLargestBunch)),
       Key("scheduler.streams", Type::count, "The CUDA streams that share the launches.")
           .by_default(usual.streams),
       Key("scheduler.graphs", Type::boolean, "Replays launch sequences that repeat as CUDA graphs.")
@@ -166,12 +167,15 @@ void read_molecular_weight(const Section& root, const FormulaScope& constants, P
   problem.gas_constant = per_proton / weight;
 }
 
-SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants) {
+SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants,
+                                 int dimensions) {
   const auto count = [&](std::string_view key, int most) {
     return static_cast<int>(read_count(scheduler.get(key), constants, 1, most));
   };
   SchedulerSettings settings;
-  settings.bunch = count("bunch", 4096);
+  // Flat patches are so small that a launch takes longer to queue than to run.
+  scheduler.get_derived("bunch", dimensions < 3 ? kLargestBunch : settings.bunch);
+  settings.bunch = count("bunch", kLargestBunch);
   settings.streams = count("streams", 128);
   settings.graphs = read_switch(scheduler.get("graphs"));
   return settings;

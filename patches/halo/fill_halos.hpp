@@ -37,7 +37,8 @@ struct FillHalos {
   PatchTable table;
   Bunch bunch;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int share, const Team& team) const {
+    const int item = small_quotient(share, bunch.teams);
     const int patch = bunch.patches[item];
     const int scratch = bunch.first_scratch + item;
     if (!table.needs_slabs(table.records[patch])) return;
@@ -49,6 +50,10 @@ struct FillHalos {
     team.synchronise();
 
     using Leaf = typename Leaves<Shape>::Leaf;
+    const unsigned own = team.vote(kDirections, [&](int direction) {
+      return std::abs(direction - kSelf) <= direction_reach(kDimensions) &&
+             (bunch.teams == 1 || team_for(key, direction) == share - item * bunch.teams);
+    });
     const auto directions_of = [&](const auto& wanted) {
       return team.vote(kDirections, [&](int direction) {
         return std::abs(direction - kSelf) <= direction_reach(kDimensions) &&
@@ -62,26 +67,26 @@ struct FillHalos {
       return leaf.level == 1 || (leaf.level == 0 && leaf.fraction_done != 0);
     });
 
-    slabs.for_cells(coarser, 1, team, [&](const Slab& slab, const Int3& cell) {
+    slabs.for_cells(own & coarser, 1, team, [&](const Slab& slab, const Int3& cell) {
       const Prolongation<Shape, Rules> children(
           CoarseStencil<Shape, Rules>{table, key, leaves, outside != 0}, cell,
           table.root_inverse_dx);
-      const Slab own = slab;
+      const Slab copy = slab;
       NO_UNROLL
       for (int n = 0; n < 1 << kDimensions; ++n)
-        own.write(2 * cell + child_offset(n), children.child(n));
+        copy.write(2 * cell + child_offset(n), children.child(n));
     });
     // The last threads have had the least of that.
     const Team reversed{team.size - 1 - team.lane, team.size};
-    slabs.for_cells(finer_or_later, 0, reversed, [&](const Slab& slab, const Int3& cell) {
+    slabs.for_cells(own & finer_or_later, 0, reversed, [&](const Slab& slab, const Int3& cell) {
       slab.write(cell, HaloSource<Shape>(table, leaves, cell, 0).template read<Rules>());
     });
-    if (outside == 0) return;
+    if ((own & outside) == 0) return;
 
     TEAM_SHARED Views<Shape> views;
     views.find(table, patch, scratch, team);
     team.synchronise();
-    slabs.for_cells(outside, 0, team, [&](const Slab& slab, const Int3& cell) {
+    slabs.for_cells(own & outside, 0, team, [&](const Slab& slab, const Int3& cell) {
       const BoundaryImage<Shape, Rules> image(table.domain, key, cell, table.layout.patch);
       Cell<Shape> original = views.read(image.original(), table.layout.patch);
       UNROLL
@@ -97,6 +102,16 @@ struct FillHalos {
   }
 
  private:
+  /// One of three. A slab beyond a wall goes to the team that fills the slab of which it is an
+  /// image.
+  HOST_DEVICE int team_for(const PatchKey& key, int direction) const {
+    const Int3 sides = sides_of(direction);
+    const auto leaves = [&](int axis) {
+      return sides[axis] != 0 && !table.domain.is_wall(key, axis, sides[axis]);
+    };
+    return leaves(0) == leaves(1) ? 2 : leaves(0) == leaves(2) ? 1 : 0;
+  }
+
   /// Prepares a cell for a mirror that reverses the normal field. What crosses the wall itself, as
   /// beside a nozzle, must go on unreversed, or the wall's face would have two values.
   HOST_DEVICE void keep_field_through_wall(Cell<Shape>& cell, const Views<Shape>& views,

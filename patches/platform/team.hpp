@@ -24,6 +24,11 @@ struct Team {
     return {(lane + size - (count + 31) / 32 * 32 % size) % size, size};
   }
 
+  /// As one of several that work as a whole, of which this is `number`. It must not synchronise.
+  HOST_DEVICE Team among(int teams, int number) const {
+    return {lane + number * size, teams * size};
+  }
+
   /// A bit for each number under `count`, at most 32, for which `test` holds. All threads call it.
   template <class Test>
   HOST_DEVICE unsigned vote(int count, const Test& test) const {

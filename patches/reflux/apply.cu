@@ -8,6 +8,8 @@ using namespace corrections;
 
 template <class Real>
 struct Reflux {
+  static constexpr TeamPolicy kTeams = kFaceTeams;
+
   PatchTable table;
   Bunch bunch;
 

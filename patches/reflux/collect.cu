@@ -12,45 +12,61 @@ enum class Occasion { after_advance, cutting_short };
 
 template <class Real>
 struct CollectMismatches {
+  static constexpr TeamPolicy kTeams = kFaceTeams;
+
   PatchTable table;
   Bunch bunch;
   Occasion occasion;
 
-  /// An item is one face of a patch.
+  /// An item is one face of a patch: its cells, or with a staggered field its edges along one axis.
+  static int items_per_patch(const Layout& layout) {
+    return 2 * layout.dimensions * (layout.staggered ? layout.dimensions : 1);
+  }
+
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const Layout& layout = table.layout;
-    const int patch = bunch.patches[item / (2 * layout.dimensions)];
-    const int face = item % (2 * layout.dimensions);
+    const int faces = 2 * layout.dimensions, kinds = layout.staggered ? layout.dimensions : 1;
+    const int patch = bunch.patches[item / (faces * kinds)];
+    const int face = item % faces;
+    if ((table.records[patch].register_faces >> face & 1) == 0) return;
+    const int across = layout.staggered ? item / faces % kinds : face / 2;
+    across == face / 2 ? collect_cells(patch, face, team)
+                       : collect_edges(patch, face, across, team);
+  }
+
+ private:
+  HOST_DEVICE void collect_cells(int patch, int face, const Team& team) const {
+    const Layout& layout = table.layout;
     const PatchRecord& record = table.records[patch];
-    if ((record.register_faces >> face & 1) == 0) return;
     const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     for_each_cell(layout.register_box(face), team, [&](const Int3& at) {
       const Sharer owner = Sharer::find(table, patch, at, moved(at, face / 2, face % 2 - 1));
       if (!outranks(owner, record)) return;
-      const Account account = open(record, owner, face);
-      if (account.owners_duration == 0 && account.own_duration == 0) return;
+      const FluxPair pair = pair_on(record, owner, face);
+      if (pair.owners_duration == 0 && pair.own_duration == 0) return;
       for_centred_variables(
           layout,
-          [&](int n) { return mismatches.at(n, at) + account.difference(n, at, kCellCentred); },
+          [&](int n) { return mismatches.at(n, at) + pair.difference(n, at, kCellCentred); },
           [&](int n, Real mismatch) { mismatches.at(n, at) = mismatch; });
       if (!layout.tracks_crossings || !owner.finer) return;
       for (int across = 0; across < layout.dimensions; ++across) {
         if (across == face / 2) continue;
-        mismatches.at(layout.moment_variable(face / 2, across), at) += account.moment(across);
+        mismatches.at(layout.moment_variable(face / 2, across), at) += pair.moment(across);
       }
     });
-    for (int across = 0; layout.staggered && across < layout.dimensions; ++across) {
-      if (across == face / 2) continue;
-      const int n = layout.face_variable(across);
-      for_each_cell(layout.register_box(face).faces(across), team, [&](const Int3& at) {
-        const Sharer owner = owner_of_edge(patch, at, face / 2, across);
-        if (owner.record != nullptr)
-          mismatches.at(n, at, across) += open(record, owner, face).difference(n, at, across);
-      });
-    }
   }
 
- private:
+  HOST_DEVICE void collect_edges(int patch, int face, int across, const Team& team) const {
+    const PatchRecord& record = table.records[patch];
+    const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
+    const int n = table.layout.face_variable(across);
+    for_each_cell(table.layout.register_box(face).faces(across), team, [&](const Int3& at) {
+      const Sharer owner = owner_of_edge(patch, at, face / 2, across);
+      if (owner.record == nullptr) return;
+      mismatches.at(n, at, across) += pair_on(record, owner, face).difference(n, at, across);
+    });
+  }
+
   HOST_DEVICE static bool outranks(const Sharer& sharer, const PatchRecord& other) {
     return sharer.record != nullptr && sharer.record->outranks(other);
   }
@@ -78,7 +94,7 @@ struct CollectMismatches {
   }
 
   /// The fluxes of a patch and of an owner on one face, and for how long each counts.
-  struct Account {
+  struct FluxPair {
     const Sharer& owner;
     Block<Real> owners, own;
     Real owners_duration, own_duration;
@@ -86,8 +102,8 @@ struct CollectMismatches {
 
     HOST_DEVICE Real difference(int variable, const Int3& at, int across) const {
       const Real owned = owner.value(owners, variable, across, axes_in_face & axes_but(3, across));
-      const Real paid = own_duration == 0 ? 0 : own.at(variable, at, across);
-      return owners_duration * owned - own_duration * paid;
+      const Real kept = own_duration == 0 ? 0 : own.at(variable, at, across);
+      return owners_duration * owned - own_duration * kept;
     }
     /// Of the first variable's flux, from a finer owner.
     HOST_DEVICE Real moment(int across) const {
@@ -99,7 +115,7 @@ struct CollectMismatches {
     }
   };
 
-  HOST_DEVICE Account open(const PatchRecord& self, const Sharer& owner, int face) const {
+  HOST_DEVICE FluxPair pair_on(const PatchRecord& self, const Sharer& owner, int face) const {
     const int axis = face / 2;
     const int owner_side = axis == 0 ? owner.index[0] : axis == 1 ? owner.index[1] : owner.index[2];
     return {owner,
@@ -139,7 +155,7 @@ struct KeepElapsedChange {
 
 void collect(const Stream& stream, const PatchTable& table, const Bunch& bunch, Occasion occasion) {
   with_real(table.layout.precision, [&]<class Real>(Real) {
-    launch(stream, 2 * table.layout.dimensions * bunch.count,
+    launch(stream, CollectMismatches<Real>::items_per_patch(table.layout) * bunch.count,
            CollectMismatches<Real>{table, bunch, occasion});
   });
 }

@@ -1,10 +1,13 @@
-// What the kernels of corrections.hpp share. Include it from .cu files only.
+// What the kernels of reflux.hpp share. Include it from .cu files only.
 #pragma once
 
 #include "patches/platform/launch.hpp"
 #include "patches/reflux.hpp"
 
 namespace dispatch::corrections {
+
+/// A thread for each edge along one axis, on a face of 16 by 16 cells.
+constexpr TeamPolicy kFaceTeams{.size = 288};
 
 /// A patch next to another, and where a face or an edge that they share is among its own indices.
 struct Sharer {

@@ -75,7 +75,7 @@ HOST_DEVICE void for_each_parcel(const PatchTable& table, const PatchPart& part,
   const Layout& layout = table.layout;
   const PatchRecord& record = table.records[part.patch];
   const Block<Real> state = table.start<Real>(record);
-  part.prefetch(state, layout.solved(), team);
+  prefetch(state, part.cells, layout.solved(), team);
   // The terms may not use the pressure.
   const auto read_state = [&](const Int3& at, FormulaState& seen) {
     seen[0] = state.at(0, at);

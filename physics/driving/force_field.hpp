@@ -24,7 +24,11 @@ HOST_DEVICE int row_of(const Int3& most, int ky, int kz) {
   return 3 * (ky + most[1] + (2 * most[1] + 1) * kz);
 }
 HOST_DEVICE int row_count(const Int3& most) { return row_of(most, -most[1], most[2] + 1); }
-inline int harmonic_count(const Int3& most) { return std::ranges::max(most) + 1; }
+
+struct Sizes {
+  Int3 most;  ///< Waves along each axis.
+  int harmonics, edge;
+};
 
 /// Or the compiler keeps the address of every load for a later store, and half as many threads fit.
 template <class Real>
@@ -41,25 +45,34 @@ struct Force {
   using Real = RealType;
   using Column = std::array<std::array<Real, 3>, Depth>;
 
-  Int3 most;
-  int harmonics, edge;
+  Sizes given;
   const Int3* lines_of_patches;
   const Complex<Real>* phases;      ///< By line, number of waves and cell.
   const Complex<Real>* amplitudes;  ///< By row and k_x.
   Complex<Real>* x_sums;            ///< By line, row and cell.
 
+  HOST_DEVICE Sizes sizes() const {
+#ifdef DISPATCH_KNOWN_SIZES
+    return {DISPATCH_KNOWN_SIZES};
+#else
+    return given;
+#endif
+  }
+
   HOST_DEVICE Complex<Real> phase(int line, int waves, int cell) const {
     const Complex<Real> value =
-        phases[(line * harmonics + (waves < 0 ? -waves : waves)) * edge + cell];
+        phases[(line * sizes().harmonics + (waves < 0 ? -waves : waves)) * sizes().edge + cell];
     return {value.re, waves < 0 ? -value.im : value.im};
   }
   HOST_DEVICE Complex<Real>* x_sums_of(int line) const {
-    return x_sums + static_cast<std::ptrdiff_t>(line) * row_count(most) * edge;
+    return x_sums + static_cast<std::ptrdiff_t>(line) * row_count(sizes().most) * sizes().edge;
   }
 
   HOST_DEVICE Column column(const Int3& lines, const Int3& first) const {
+    const auto [most, harmonics, edge] = sizes();
     Column a{};
     const Complex<Real>* row = x_sums_of(lines[0]) + first[0];
+    NO_UNROLL
     for (int kz = 0; kz <= most[2]; ++kz) {
       std::array<Complex<Real>, 3> sum{};
       for (int ky = -most[1]; ky <= most[1]; ++ky) {
@@ -111,15 +124,16 @@ struct SumAlongX {
   Force force;
 
   HOST_DEVICE void operator()(int line, const Team& team) const {
-    const int most = force.most[0];
-    for_each_cell({{}, {force.edge, row_count(force.most), 1}}, team, [&](const Int3& at) {
-      Complex<typename Force::Real> sum{};
-      for (int kx = -most; kx <= most; ++kx) {
-        sum.add_product(force.amplitudes[at[1] * (2 * most + 1) + most + kx],
-                        force.phase(line, kx, at[0]));
-      }
-      force.x_sums_of(line)[at[1] * force.edge + at[0]] = sum;
-    });
+    const int most = force.given.most[0];
+    for_each_cell({{}, {force.given.edge, row_count(force.given.most), 1}}, team,
+                  [&](const Int3& at) {
+                    Complex<typename Force::Real> sum{};
+                    for (int kx = -most; kx <= most; ++kx) {
+                      sum.add_product(force.amplitudes[at[1] * (2 * most + 1) + most + kx],
+                                      force.phase(line, kx, at[0]));
+                    }
+                    force.x_sums_of(line)[at[1] * force.given.edge + at[0]] = sum;
+                  });
   }
 };
 

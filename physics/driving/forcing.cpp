@@ -35,8 +35,7 @@ class TurbulenceForcing final : public Package {
         domain_(setup.domain),
         gas_(thermodynamics_of(setup.solver)),
         force_(settings, setup.domain),
-        stirrer_(setup.device, setup.domain, setup.fields.layout(), gas_,
-                 most_waves(setup.domain, settings.band)),
+        stirrer_(setup, gas_, most_waves(setup.domain, settings.band)),
         responses_(setup.device, kResponses),
         added_(setup.device, 1) {}
 

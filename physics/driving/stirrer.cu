@@ -4,127 +4,26 @@
 #include <numbers>
 #include <utility>
 
-#include "physics/driving/force_field.hpp"
+#include "physics/driving/kernels.hpp"
 #include "physics/kernels/launch.hpp"
 
 namespace dispatch {
 namespace {
 
 using namespace force_field;
-using namespace stored_gas;
 
-template <class Force, bool Adiabatic>
-struct MeasureResponse {
-  using Real = typename Force::Real;
+template <class Force>
+void add_kernels(KernelModule& module, bool adiabatic) {
+  const auto add = [&]<bool Adiabatic>() {
+    module.add<MeasureResponse<Force, Adiabatic>>();
+    module.add<Kick<Force, Adiabatic>>();
+  };
+  adiabatic ? add.template operator()<true>() : add.template operator()<false>();
+}
 
-  PatchTable table;
-  Bunch bunch;
-  Force force;
-  ExactSum* responses;
-
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    const int patch = bunch.patches[item];
-    const auto own = force.template sum_over_cells<kResponses>(
-        table, patch, team,
-        [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
-            const std::array<Real, 3>& a) {
-          const Real kinetic = Gas<Real>::kinetic_energy(moving(u));
-          Real thermal = 0;
-          if constexpr (Adiabatic) {
-            const auto whole = with_energy(moving(u), table.layout, state, at);
-            thermal = whole[kEnergy] - Gas<Real>::kinetic_and_magnetic_energy(whole);
-          }
-          return State<Real, kResponses>{u[0],
-                                         u[1],
-                                         u[2],
-                                         u[3],
-                                         u[0] * a[0],
-                                         u[0] * a[1],
-                                         u[0] * a[2],
-                                         u[1] * a[0] + u[2] * a[1] + u[3] * a[2],
-                                         u[0] * (square(a[0]) + square(a[1]) + square(a[2])),
-                                         kinetic,
-                                         thermal};
-        });
-    add_over_team(team, own, table.cell_volume(table.records[patch]), responses);
-  }
-};
-
-template <class Force, bool Adiabatic>
-struct Kick {
-  using Real = typename Force::Real;
-
-  PatchTable table;
-  Bunch bunch;
-  Force force;
-  Gas<Real> gas;
-  Real sound_speed_squared;  ///< If it is isothermal.
-  Real strength;
-  std::array<Real, 3> mean;
-  ExactSum* added;
-
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    const int patch = bunch.patches[item];
-    const auto inverse_dx = inverse_dx_of<Real>(table, table.records[patch]);
-    Real rate = 0;
-    const auto own = force.template sum_over_cells<1>(
-        table, patch, team,
-        [&](const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
-            const std::array<Real, 3>& a) {
-          Conserved<Real> w;
-          const Real gained = kick(state, at, u, a, w);
-          rate = max(rate, cfl_rate<3>(gas, w, inverse_dx));
-          return State<Real, 1>{gained};
-        });
-    raise_to(&table.rates[patch], rate, team);
-    add_over_team(team, own, table.cell_volume(table.records[patch]), added);
-  }
-
- private:
-  /// Returns the energy gained, from the values as they are stored. `w` becomes the primitive
-  /// state.
-  HOST_DEVICE Real kick(const Block<Real>& state, const Int3& at, const State<Real, 4>& u,
-                        const std::array<Real, 3>& a, Conserved<Real>& w) const {
-    State<Real, 4> kicked = u;
-    Real work = 0;
-    UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      const int n = kMomentum + axis;
-      kicked[n] = u[n] + u[kDensity] * strength * (a[axis] - mean[axis]);
-      state.at(n, at) = kicked[n];
-      work += (kicked[n] - u[n]) * (kicked[n] + u[n]);
-    }
-    work *= Real(0.5) * reciprocal(u[kDensity]);
-    if constexpr (Adiabatic) {
-      auto whole = with_energy(moving(kicked), table.layout, state, at);
-      const Real kinetic_and_magnetic = Gas<Real>::kinetic_and_magnetic_energy(whole);
-      const Real after =
-          max(kinetic_and_magnetic + Gas<Real>::least_internal_energy(kinetic_and_magnetic),
-              whole[kEnergy] + work);
-      state.at(kEnergy, at) = after;
-      work = after - std::exchange(whole[kEnergy], after);
-      w = gas.primitive(whole);
-    } else {
-      w = gas.primitive(with_field(moving(kicked), table.layout, state, at));
-      w[kEnergy] = sound_speed_squared * w[kDensity];
-    }
-    return work;
-  }
-};
+int harmonic_count(const Int3& most) { return std::ranges::max(most) + 1; }
 
 }  // namespace
-
-Stirrer::Stirrer(Device& device, const Domain& domain, const Layout& layout,
-                 const Thermodynamics& gas, const Double3& most_waves)
-    : domain_(domain),
-      layout_(layout),
-      gas_(gas),
-      lines_of_patches_(device),
-      phases_(device),
-      amplitudes_(device),
-      x_sums_(device) {
-  for (int axis = 0; axis < 3; ++axis) most_[axis] = static_cast<int>(most_waves[axis]);
-}
 
 template <class Function>
 void Stirrer::with_force(const Function& function) const {
@@ -134,9 +33,7 @@ void Stirrer::with_force(const Function& function) const {
       const auto complex = [](const Buffer<std::byte>& bytes) {
         return reinterpret_cast<Complex<Real>*>(bytes.data());
       };
-      force = {most_,
-               harmonic_count(most_),
-               layout_.patch,
+      force = {{most_, harmonic_count(most_), layout_.patch},
                lines_of_patches_.data(),
                complex(phases_),
                complex(amplitudes_),
@@ -146,6 +43,22 @@ void Stirrer::with_force(const Function& function) const {
     // Every patch size is a multiple of 8.
     layout_.dimensions == 3 ? call(Force<Real, 8>{}) : call(Force<Real, 1>{});
   });
+}
+
+Stirrer::Stirrer(const PackageSetup& setup, const Thermodynamics& gas, const Double3& most_waves)
+    : module_(setup.compiler.module({"physics/driving/kernels.hpp"})),
+      domain_(setup.domain),
+      layout_(setup.fields.layout()),
+      gas_(gas),
+      lines_of_patches_(setup.device),
+      phases_(setup.device),
+      amplitudes_(setup.device),
+      x_sums_(setup.device) {
+  for (int axis = 0; axis < 3; ++axis) most_[axis] = static_cast<int>(most_waves[axis]);
+  const auto number = [](int value) { return std::to_string(value) + ","; };
+  module_.define("DISPATCH_KNOWN_SIZES {" + number(most_[0]) + number(most_[1]) + number(most_[2]) +
+                 "}," + number(harmonic_count(most_)) + number(layout_.patch));
+  with_force([&](auto force) { add_kernels<decltype(force)>(module_, gas_.sound_speed == 0); });
 }
 
 void Stirrer::upload(std::span<const std::complex<double>> values, Buffer<std::byte>& to,
@@ -199,8 +112,8 @@ void Stirrer::set_force(std::span<const ForceMode> modes, const Stream& stream) 
 void Stirrer::measure(const Job& job, ExactSum* responses) const {
   with_force([&](auto force) {
     using Force = decltype(force);
-    gas_.sound_speed == 0 ? launch<MeasureResponse<Force, true>>(job, force, responses)
-                          : launch<MeasureResponse<Force, false>>(job, force, responses);
+    gas_.sound_speed == 0 ? launch<MeasureResponse<Force, true>>(module_, job, force, responses)
+                          : launch<MeasureResponse<Force, false>>(module_, job, force, responses);
   });
 }
 
@@ -214,8 +127,8 @@ void Stirrer::kick(const Job& job, double strength, const Double3& mean, ExactSu
     const std::array<Real, 3> offset{static_cast<Real>(mean[0]), static_cast<Real>(mean[1]),
                                      static_cast<Real>(mean[2])};
     gas_.sound_speed == 0
-        ? launch<Kick<Force, true>>(job, force, gas, squared, size, offset, added)
-        : launch<Kick<Force, false>>(job, force, gas, squared, size, offset, added);
+        ? launch<Kick<Force, true>>(module_, job, force, gas, squared, size, offset, added)
+        : launch<Kick<Force, false>>(module_, job, force, gas, squared, size, offset, added);
   });
 }
 

@@ -3,21 +3,10 @@
 
 #include "patches/platform/buffer.hpp"
 #include "physics/driving/random_force.hpp"
-#include "physics/job.hpp"
+#include "physics/driving/response.hpp"
+#include "physics/package.hpp"
 
 namespace dispatch {
-
-/// Integrals over the box, which say what an impulse along the force `a` will do.
-enum Response {
-  kGasMass,
-  kMomentumX,
-  kForceX = kMomentumX + 3,  ///< Of density * a.
-  kWork = kForceX + 3,       ///< Of momentum . a.
-  kForceSquared,             ///< Of density * a^2.
-  kKineticEnergy,
-  kThermalEnergy,  ///< 0 for an isothermal gas.
-  kResponses
-};
 
 class Stirrer {
  public:
@@ -26,8 +15,7 @@ class Stirrer {
     double gamma = 1, sound_speed = 0;
   };
 
-  Stirrer(Device& device, const Domain& domain, const Layout& layout, const Thermodynamics& gas,
-          const Double3& most_waves);
+  Stirrer(const PackageSetup& setup, const Thermodynamics& gas, const Double3& most_waves);
 
   /// Must follow each change of this rank's patches.
   void set_patches(std::span<const PatchRecord> own, const Stream& stream);
@@ -46,6 +34,7 @@ class Stirrer {
   void upload(std::span<const std::complex<double>> values, Buffer<std::byte>& to,
               const Stream& stream) const;
 
+  KernelModule& module_;
   Domain domain_;
   Layout layout_;
   Thermodynamics gas_;

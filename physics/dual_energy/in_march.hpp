@@ -72,13 +72,10 @@ class ColumnEnergy {
 
   /// Only cold gas comes here, so it reads the wider stencil from memory.
   HOST_DEVICE bool is_shocked(int k) const {
-    const auto stored = [&](int variable, const Int3& cell) {
-      return load_near<Real>(at_.header.views, at_.edge(), variable, cell);
-    };
     bool shocked = false;
     NO_UNROLL
     for (int axis = 0; axis < kDimensions && !shocked; ++axis) {
-      shocked = is_shock_along(axis, stored, at_.cell_afresh(k), mixing_);
+      shocked = is_shock_along(axis, at_.header.views, at_.edge(), at_.cell_afresh(k), mixing_);
     }
     return shocked;
   }

@@ -126,23 +126,21 @@ struct ReconcileEnergies {
     const auto is_known = [&](const Int3& cell) {
       return has_halos() || direction_of(cell, edge) == kSelf;
     };
-    const auto stored = [&](int variable, const Int3& cell) {
-      return load_near<V>(views, edge, variable, cell);
-    };
-    const auto motion = [&](const Int3& cell) {
-      return Motion<V>::of_conserved(State<V, 4>::from([&](int n) { return stored(n, cell); }));
+    const auto motion = [](const auto& stored) {
+      return Motion<V>::of_conserved(State<V, 4>::from(stored));
     };
 
-    const Motion<V> own = motion(at);
+    const Motion<V> own = motion(stored_at<V>(views, edge, at));
     V mixing = energy_of_mixing(own, Motion<V>::of_conserved(u));
     V coldest = V(std::numeric_limits<Real>::max()), warmest = V(0);
     UNROLL
     for (int face = 0; face < 2 * Dimensions; ++face) {
       const Int3 cell = moved(at, face / 2, 2 * (face % 2) - 1);
       if (!is_known(cell)) continue;
-      mixing = max(mixing, energy_of_mixing(own, motion(cell)));
+      const auto stored = stored_at<V>(views, edge, cell);
+      mixing = max(mixing, energy_of_mixing(own, motion(stored)));
       if (!has_halos()) continue;  // Other threads are writing its energies.
-      const V beside = stored(table.layout.internal_energy.first, cell);
+      const V beside = stored(table.layout.internal_energy.first);
       coldest = min(coldest, beside);
       warmest = max(warmest, beside);
     }
@@ -150,7 +148,7 @@ struct ReconcileEnergies {
     NO_UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) {
       if (!any(!warm) || !is_known(moved(at, axis, -2)) || !is_known(moved(at, axis, 2))) continue;
-      warm = warm || is_shock_along(axis, stored, at, mixing);
+      warm = warm || is_shock_along(axis, views, edge, at, mixing);
     }
     return warm;
   }

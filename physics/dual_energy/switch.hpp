@@ -3,6 +3,7 @@
 // V is a number or a SIMD pack.
 #pragma once
 
+#include "patches/near_cells.hpp"
 #include "physics/gas/stored_gas.hpp"
 #include "physics/numerics/slopes.hpp"
 
@@ -64,16 +65,25 @@ HOST_DEVICE MaskOf<V> is_shock(const std::array<V, 5>& density, const std::array
          square(sharpness) * smearing > V(kLeastSharpness * kLeastSharpness);
 }
 
-/// The same along one axis. `stored(variable, cell)` gives the gas around the cell `at`.
-template <class V, class Stored>
-HOST_DEVICE MaskOf<V> is_shock_along(int axis, const Stored& stored, const Int3& at,
+/// A function that gives each variable of a cell, or of the pack that begins there.
+template <class V, class Shape>
+HOST_DEVICE auto stored_at(const Views<Shape>& views, int edge, const Int3& at) {
+  return [cells = NearCells<RealOf<V>, kLanesOf<V>>(views, edge, at)](int variable) {
+    std::array<RealOf<V>, kLanesOf<V> + kHalo> room;
+    return load_as<V>(cells.row(variable, room));
+  };
+}
+
+/// Whether there `is_shock` along one axis through the cell `at`.
+template <class V, class Shape>
+HOST_DEVICE MaskOf<V> is_shock_along(int axis, const Views<Shape>& views, int edge, const Int3& at,
                                      const V& mixing) {
   std::array<V, 5> densities, velocities;
   UNROLL
   for (int n = 0; n < 5; ++n) {
-    const Int3 cell = moved(at, axis, n - 2);
-    densities[n] = stored(stored_gas::kDensity, cell);
-    velocities[n] = stored(stored_gas::kMomentum + axis, cell) * reciprocal(densities[n]);
+    const auto stored = stored_at<V>(views, edge, moved(at, axis, n - 2));
+    densities[n] = stored(stored_gas::kDensity);
+    velocities[n] = stored(stored_gas::kMomentum + axis) * reciprocal(densities[n]);
   }
   return is_shock(densities, velocities, mixing);
 }

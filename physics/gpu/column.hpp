@@ -22,6 +22,8 @@ class Column {
   static constexpr int kDimensions = Shape::kDimensions;
   static constexpr int kSides = kSidesOf<Shape>;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
+  /// Two save moves between registers, but would delay a run that waits for its kernel.
+  static constexpr int kUnrolledPlanes = Plan::kExtras + Plan::kCarriedFluxes > 0 ? 1 : 2;
 
   /// The last threads, which have the least to do, also load the rim.
   HOST_DEVICE Column(const Scheme& scheme, const Site<Plan>& site, int thread)

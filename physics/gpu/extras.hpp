@@ -36,7 +36,7 @@ class ExtraValues {
       const State<Real, 3> g =
           kReadsGravity ? acceleration_ : header.feed(inputs, {column.i, column.j, k_});
       UNROLL
-      for (int axis = 0; axis < 3; ++axis) values[axis] = g[axis];
+      for (int axis = 0; axis < 3; ++axis) values[axis] = Plan::pulls_along(axis) ? g[axis] : 0;
     }
     if constexpr (Plan::kScalars > 0) {
       UNROLL

@@ -43,7 +43,7 @@ class FusedWork {
   }
 
   // For the predictor, as Accelerations.
-  HOST_DEVICE static bool acts() { return Plan::kHasGravity; }
+  HOST_DEVICE static bool acts(int axis) { return Plan::pulls_along(axis); }
   HOST_DEVICE Real operator()(int axis, int side) const {
     if constexpr (Plan::kHasGravity) return extras(axis, side)[axis];
     return 0;
@@ -56,7 +56,8 @@ class FusedWork {
       // In 3D the next cell to be updated is the one below.
       constexpr int kNext = kDimensions == 3 ? -1 : 0;
       const Extras next = extras(2, kNext);
-      gravity_.prepare(equations_, at_.header.gravity, gas(2, kNext), {next[0], next[1], next[2]});
+      gravity_.prepare(equations_, at_.header.gravity, gas(2, kNext),
+                       State<Real, 3>::from([&](int axis) { return acts(axis) ? next[axis] : 0; }));
     }
     if constexpr (kScalars > 0) {
       const auto fractions = [&](int axis, int side) {

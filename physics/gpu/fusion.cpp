@@ -15,6 +15,20 @@ unsigned feed_for(const SolverRequests& requests) {
   return FormulaGraph(requests.acceleration).is_cheap() ? march::kFormulaFeed : march::kStoredFeed;
 }
 
+unsigned axes_without_gravity(const SolverRequests& requests) {
+  unsigned options = 0;
+  if (requests.fields.potential.exists()) return options;
+  for (int axis = 0; axis < std::ssize(requests.acceleration); ++axis) {
+    if (requests.acceleration[axis] == Formula{}) options |= march::kNoGravityAlongX << axis;
+  }
+  return options;
+}
+
+/// Measured on an H100: spilling registers costs more than a second block gains, from here on.
+bool needs_many_registers(const Fused& fused) {
+  return int{fused.gravity} + int{fused.dual_energy} + fused.scalars > 1;
+}
+
 unsigned options_for(const Fused& fused, const Layout& layout, const KernelFacts& plain) {
   return (plain.has_default_choices ? march::kDefaultChoices : 0U) |
          (fused.scalars < layout.scalars.components ? march::kKeepsMassFluxes : 0U) |
@@ -35,13 +49,18 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
   if (!fused_.gravity && fused_.scalars == 0 && !fused_.dual_energy) return;
   if (feed == march::kFormulaFeed) inputs_.acceleration = module_.load(setup.requests.acceleration);
 
-  const unsigned options = feed | options_for(fused_, layout, plain);
+  const unsigned options =
+      feed | axes_without_gravity(setup.requests) | options_for(fused_, layout, plain);
   const int values = FusedCounts(options, fused_.scalars).in_planes(std::min(layout.dimensions, 2));
   const int entry_bytes = plain.entry_bytes + static_cast<int>(layout.bytes(values));
   const int room = static_cast<int>(setup.device.shared_memory()) - kFusedHeaderBytes;
   TileLimits limits = plain.limits;
   limits.entries = std::min(limits.entries, room / entry_bytes / 4 * 4);
-  if (layout.dimensions < 3) limits.blocks = (limits.blocks + 1) / 2;
+  if (layout.dimensions < 3) {
+    limits.blocks = (limits.blocks + 1) / 2;
+  } else if (needs_many_registers(fused_)) {
+    limits = {384, 1, limits.entries};
+  }
   if (const char* tune = std::getenv("TUNE"))
     std::sscanf(tune, "%d,%d", &limits.threads, &limits.blocks);
   const auto resident = [&](int threads) { return limits.threads * limits.blocks / threads; };

@@ -27,7 +27,7 @@ template <class Column, class Threads>
 HOST_DEVICE void march_planes(Threads& threads, int edge) {
   begin_march<Column>(threads);
 #ifdef __CUDA_ARCH__
-#pragma unroll 2  // Saves moves between registers.
+#pragma unroll Column::kUnrolledPlanes
 #endif
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {

@@ -20,6 +20,7 @@ enum Option : unsigned {
   kPotentialFeed = 32,
   kAnyFeed = kFormulaFeed | kStoredFeed | kPotentialFeed,
   kDualEnergy = 64,
+  kNoGravityAlongX = 128,  ///< The next two bits are for y and z.
 };
 }  // namespace march
 
@@ -59,6 +60,10 @@ struct MarchPlan {
   static constexpr bool kHasGravity = kAccelerations > 0;
   static constexpr bool kHasDualEnergy = (Options & march::kDualEnergy) != 0;
   static constexpr bool kUsesAnyScratch = (Options & march::kUsesAnyScratch) != 0;
+
+  HOST_DEVICE static constexpr bool pulls_along(int axis) {
+    return kHasGravity && (Options & march::kNoGravityAlongX << axis) == 0;
+  }
 };
 
 }  // namespace dispatch

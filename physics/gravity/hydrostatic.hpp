@@ -16,7 +16,7 @@ struct Accelerations {
     if (block.data == nullptr) return {};
     return {&block.at(0, cell), block.nx, block.stride};
   }
-  HOST_DEVICE bool acts() const { return at_cell != nullptr; }
+  HOST_DEVICE bool acts(int /*axis*/ = 0) const { return at_cell != nullptr; }
   HOST_DEVICE V operator()(int axis, int side) const {
     const int step = axis == 0 ? 1 : axis == 1 ? pitch : pitch * pitch;
     return load_as<V>(at_cell + axis * stride + side * step);

@@ -12,6 +12,8 @@ std::string expression(const FormulaGraph::Step& step) {
   const auto& [operation, value] = step.instruction;
   const auto& [a, b, c] = step.operands;
   const std::string name = fmt::format("Operation({})", static_cast<int>(operation));
+  // The compiler would find this index too late to keep the state in registers.
+  if (operation == Operation::state) return fmt::format("at.state[{}]", static_cast<int>(value));
   switch (operand_count(operation)) {
     case 0:
       return fmt::format("interpreter::load({{{}, std::bit_cast<double>({:#x}UL)}}, at)", name,

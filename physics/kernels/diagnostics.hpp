@@ -79,10 +79,12 @@ struct IntegrateFormulas {
     const PatchRecord& record = table.records[bunch.patches[item]];
     const auto state = table.start<typename Shape::Real>(record);
     const auto for_each_formula = [&](const auto& body) {
-      UNROLL
-      for (int n = 0; n < kMostFormulas; ++n) {
-        if (n < formulas.size()) body(n);
-      }
+#ifdef __CUDACC_RTC__
+      UNROLL  // Only here is their number known.
+#else
+      NO_UNROLL
+#endif
+          for (int n = 0; n < formulas.size(); ++n) body(n);
     };
     State<double, kMostFormulas> own{};
     for_each_point(

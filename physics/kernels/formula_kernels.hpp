@@ -47,10 +47,10 @@ class InflowKernels {
   }
 
   void fill(const Job& job, const Equations& equations) const {
-    if (any_) launch<Fill>(module_, job, equations, inflows_);
+    if (any_ && job.bunch.at_walls) launch<Fill>(module_, spread(job), equations, inflows_);
   }
   void measure(const Job& job, const Equations& equations, Moment moment) const {
-    if (any_) launch<Measure>(module_, job, equations, inflows_, moment);
+    if (any_ && job.bunch.at_walls) launch<Measure>(module_, job, equations, inflows_, moment);
   }
 
  private:

@@ -111,9 +111,13 @@ struct FillInflows {
   Equations equations;
   LoadedInflows inflows;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int share, const Team& team) const {
+    const int item = small_quotient(share, bunch.teams);
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    if (!table.touches_wall(record)) return;
     for_inflow_cells<Shape, Equations>(
-        table, table.records[bunch.patches[item]], inflows, table.tick->time, kHalo, team,
+        table, record, inflows, table.tick->time, kHalo,
+        team.among(bunch.teams, share - item * bunch.teams),
         [&](const auto& cell, const auto& values, int direction) {
           write(cell, values, table.halo_slab<Real>(bunch.first_scratch + item, direction),
                 slab(Dimensions, table.layout.patch, direction, kHalo));

@@ -14,7 +14,16 @@ int items_of(const Job& job) {
   if constexpr (requires { Kernel::kInParts; }) {
     return job.bunch.count * PatchPart::count(job.table.layout);
   }
-  return job.bunch.count;
+  return job.bunch.count * job.bunch.teams;
+}
+
+/// For a kernel that lets teams share a patch. Where few are due, one each leaves the card idle.
+inline Job spread(Job job) {
+  constexpr int kFewPatches = 400;
+  if (job.stream.is_gpu() && job.table.layout.dimensions == 3 && job.bunch.count < kFewPatches) {
+    job.bunch.teams = 3;
+  }
+  return job;
 }
 
 /// Gives the patches of a job to teams of `Kernel{table, bunch, arguments...}`.

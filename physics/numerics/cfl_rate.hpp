@@ -36,19 +36,6 @@ HOST_DEVICE V centred(const Block<Real>& state, int variable, const Int3& at, in
   return between_faces(load_as<V>(lower), load_as<V>(lower + state.step(face_axis)));
 }
 
-/// The same for a variable at cell centres, anywhere in a patch and its halo.
-template <class V, class Shape>
-HOST_DEVICE V load_near(const Views<Shape>& views, int edge, int variable, const Int3& at) {
-  const auto& first = views.blocks[direction_of(at, edge)];
-  const auto& last = views.blocks[direction_of(moved(at, 0, kLanesOf<V> - 1), edge)];
-  if (&first == &last) return load_as<V>(&first.at(variable, at));
-  // The pack lies across a side of the patch.
-  const int in_first = (at[0] < 0 ? 0 : edge) - at[0];
-  const auto* lower = &first.at(variable, at);
-  const auto* upper = &last.at(variable, moved(at, 0, in_first));
-  return from_lanes<V>([&](int n) { return n < in_first ? lower[n] : upper[n - in_first]; });
-}
-
 /// A patch's substep and cell size.
 template <class Real>
 struct Spacing {

@@ -130,7 +130,7 @@ struct MusclHancock {
     profile.half_slopes[axis] =
         Values<V>::from([&](int n) { return half_slope(below[n], w[n], above[n], V(steepness)); });
     if constexpr (GasLike<Equations>) {
-      if (gravity.acts()) add_gravity(profile, below, w, above, axis, gravity, spacing);
+      if (gravity.acts(axis)) add_gravity(profile, below, w, above, axis, gravity, spacing);
     }
     if constexpr (LimitsDensitySlope<Equations>) {
       V& slope = profile.half_slopes[axis][0];

@@ -43,8 +43,10 @@ struct BalanceFractions {
 
 /// The children of one coarse cell. A scalar and the density are prolonged apart, so their ratio
 /// may overshoot. This draws it towards the parent's, which keeps the scalar's mass.
-template <class Real>
+template <class One>
 class ProlongedScalars {
+  using Real = typename One::Real;
+
  public:
   HOST_DEVICE ProlongedScalars(const Layout& layout, const Block<Real>& block, const Int3& parent)
       : layout_(layout), block_(block), first_(2 * parent), mass_(sum_of(0)) {}
@@ -66,7 +68,7 @@ class ProlongedScalars {
   }
 
  private:
-  HOST_DEVICE int children() const { return 1 << layout_.dimensions; }
+  HOST_DEVICE static constexpr int children() { return 1 << One::kDimensions; }
   HOST_DEVICE Real& at(int variable, int child) const {
     return block_.at(variable, first_ + child_offset(child));
   }
@@ -100,9 +102,9 @@ class ProlongedScalars {
     if (abs(mean - Real(0.5)) > Real(0.5) + kStillAFraction) return 1;
     Real scale = 1;
     for (int child = 0; child < children(); ++child) {
-      const Real departure = at(variable, child) / at(0, child) - mean;
+      const Real departure = quotient(at(variable, child), at(0, child)) - mean;
       const Real room = max(Real(0), departure > 0 ? 1 - mean : mean);
-      if (abs(departure) > room) scale = min(scale, room / abs(departure));
+      if (abs(departure) > room) scale = min(scale, quotient(room, abs(departure)));
     }
     return scale;
   }
@@ -114,8 +116,10 @@ class ProlongedScalars {
 };
 
 /// In the halo slabs that come from a coarser level, also by way of a mirror.
-template <class Real>
+template <class One>
 struct BoundHaloScalars {
+  using Real = typename One::Real;
+
   PatchTable table;
   Bunch bunch;
 
@@ -134,7 +138,7 @@ struct BoundHaloScalars {
       const Box box =
           coarsened(slab(layout.dimensions, layout.patch, direction, kHalo), layout.dimensions);
       for_each_cell(box, turn, [&](const Int3& parent) {
-        ProlongedScalars<Real>(layout, block, parent).bound();
+        ProlongedScalars<One>(layout, block, parent).bound();
       });
       turn = turn.after(box.count());
     }
@@ -142,8 +146,10 @@ struct BoundHaloScalars {
 };
 
 /// In the children of patches that are being refined.
-template <class Real>
+template <class One>
 struct BoundRefinedScalars {
+  using Real = typename One::Real;
+
   PatchTable table;
   Bunch bunch;
   std::byte* const* child_slots;
@@ -154,7 +160,7 @@ struct BoundRefinedScalars {
     for (int child = 0; child < children; ++child) {
       const auto block = table.state<Real>(child_slots[children * bunch.patches[item] + child], 0);
       for_each_cell(coarsened(layout.cells(), layout.dimensions), team, [&](const Int3& parent) {
-        ProlongedScalars<Real>(layout, block, parent).bound();
+        ProlongedScalars<One>(layout, block, parent).bound();
       });
     }
   }

@@ -27,7 +27,8 @@ class Scalars final : public Package {
   }
 
   void after_halos(const Job& job) const override {
-    if (job.table.has_registers) launch_in_precision<BoundHaloScalars>(job);
+    if (!job.table.has_registers) return;
+    with_shape(job.table.layout, [&]<class One>(One) { launch<BoundHaloScalars<One>>(job); });
   }
   void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
     if (!fields_.slope_excess.exists()) return;
@@ -45,7 +46,8 @@ class Scalars final : public Package {
     return Effect::none;
   }
   void after_prolongation(const Job& job, std::byte* const* child_slots) const override {
-    launch_in_precision<BoundRefinedScalars>(job, child_slots);
+    with_shape(job.table.layout,
+               [&]<class One>(One) { launch<BoundRefinedScalars<One>>(job, child_slots); });
   }
 
  private:

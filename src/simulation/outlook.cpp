@@ -45,7 +45,8 @@ Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), en
 }
 
 Outlook::Result Outlook::ahead(double time, double longest) {
-  const std::vector<double> present = within_reach(engine_.rates);
+  const std::vector<double> now = shared(engine_.rates);
+  const std::vector<double> present = within_reach(now);
   Result result{present, std::numeric_limits<double>::infinity()};
   const bool may_speed_up = inflows_vary_ || any_package(Foresight::gains) ||
                             any_package(Foresight::rates) || any_package(Foresight::pull);
@@ -57,9 +58,10 @@ Outlook::Result Outlook::ahead(double time, double longest) {
   std::vector<double> pulls(present.size());
   // What lies far ahead must not shorten the steps now, so the view narrows until it fits the step.
   for (double span = std::min(longest, stable_step());; span /= 2) {
-    const Foreseen found = foresee(time, span, result);
+    const Foreseen found = foresee(now, time, span, result);
     const std::vector<double> foreseen = within_reach(found.all);
-    const std::vector<double> lagging = within_reach(found.without_pulls);
+    const std::vector<double> lagging =
+        any_package(Foresight::pull) ? within_reach(found.without_pulls) : foreseen;
     for (std::size_t n = 0; n < present.size(); ++n) {
       result.rates[n] = allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl);
       pulls[n] = (foreseen[n] - lagging[n]) / span;
@@ -74,22 +76,23 @@ Outlook::Result Outlook::ahead(double time, double longest) {
   return result;
 }
 
-Outlook::Foreseen Outlook::foresee(double time, double span, Result& result) {
+Outlook::Foreseen Outlook::foresee(const std::vector<double>& now, double time, double span,
+                                   Result& result) {
   const std::vector<double> all_times = sample_times(time, span);
   const auto times = [&](bool varies) {
     return std::span(all_times).first(varies ? all_times.size() : 1);
   };
-  std::vector<double> rates = shared(engine_.rates);
+  std::vector<double> rates = now;
   result.growth = 0;
-  const auto add = [&](const std::vector<double>& gains, double factor) {
-    result.growth += factor / span * engine_.fastest_on_root_grid(gains);
-    std::ranges::transform(rates, shared(gains), rates.begin(),
+  const auto add = [&](const Rates& gains, double factor) {
+    result.growth += factor / span * gains.on_root_grid;
+    std::ranges::transform(rates, gains.values, rates.begin(),
                            [&](double rate, double gain) { return rate + factor * gain; });
   };
 
   for (const auto& package : engine_.packages) {
     if (package->foresight() == Foresight::gains || package->foresight() == Foresight::rates) {
-      add(gains_from(*package, times(package->varies_in_time()), span), 1);
+      add(gains_from(*package, now, times(package->varies_in_time()), span), 1);
     }
   }
   if (inflows_vary_) {
@@ -122,48 +125,52 @@ std::vector<double> Outlook::sample(std::span<const double> times,
   return largest;
 }
 
-std::vector<double> Outlook::gains_from(const Package& package, std::span<const double> times,
-                                        double span) {
+Outlook::Rates Outlook::gains_from(const Package& package, std::span<const double> now,
+                                   std::span<const double> times, double span) {
   // `allow_for_growth` disregards a gain of twice this share, so the bound will do for the gain.
   constexpr double kNegligible = 1.0 / 32;
   const double bound = package.fastest_growth() * span;
-  if (problem_.stepping == Stepping::global && problem_.refinement.levels == 0 &&
-      std::isfinite(bound) && bound < kNegligible * engine_.fastest_rate()) {
-    return std::vector(engine_.rates.size(), bound);
+  const bool global = problem_.stepping == Stepping::global;
+  if (global && problem_.refinement.levels == 0 && bound < kNegligible * now[0]) {
+    return {{bound}, bound};
   }
   std::vector<double> gains =
       sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, span); });
   if (package.foresight() == Foresight::rates) {
-    std::ranges::transform(shared(gains), shared(engine_.rates), gains.begin(),
-                           [](double after, double now) { return std::max(0.0, after - now); });
+    const std::vector<double> after = shared(gains);
+    for (std::size_t patch = 0; patch < gains.size(); ++patch) {
+      const std::size_t n = global ? 0 : patch;
+      gains[patch] = std::max(0.0, after[n] - now[n]);
+    }
   }
-  return gains;
+  return rates_from(gains);
 }
 
-const std::vector<double>& Outlook::pull_of(const Package& package, std::span<const double> times) {
+const Outlook::Rates& Outlook::pull_of(const Package& package, std::span<const double> times) {
   Pull& pull = pulls_[&package];
   if (package.varies_in_time() || pull.version != engine_.fields.version()) {
-    pull = {sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, 0); }),
+    pull = {rates_from(
+                sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, 0); })),
             engine_.fields.version()};
   }
-  return pull.values;
+  return pull.rates;
 }
 
 bool Outlook::any_package(Foresight kind) const {
   return std::ranges::count(engine_.packages, kind, &Package::foresight) > 0;
 }
 
-std::vector<double> Outlook::shared(std::vector<double> values) const {
-  if (problem_.stepping == Stepping::local) return values;
-  const double largest = within_reach(values)[0];
-  std::ranges::fill(values, largest);
-  return values;
+std::vector<double> Outlook::shared(std::span<const double> values) const {
+  if (problem_.stepping == Stepping::local) return {values.begin(), values.end()};
+  return {ranks::reduced(largest_rate(values), ranks::Reduction::max)};
 }
 
-std::vector<double> Outlook::within_reach(std::span<const double> rates) const {
-  if (problem_.stepping == Stepping::global) {
-    return {ranks::reduced(largest_rate(rates), ranks::Reduction::max)};
-  }
+Outlook::Rates Outlook::rates_from(std::span<const double> values) const {
+  return {shared(values), engine_.fastest_on_root_grid(values)};
+}
+
+std::vector<double> Outlook::within_reach(std::vector<double> rates) const {
+  if (problem_.stepping == Stepping::global) return rates;
   return rates_within_reach(engine_.fields.mesh(), rates, engine_.solver->rate_order());
 }
 

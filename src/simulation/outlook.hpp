@@ -22,31 +22,36 @@ class Outlook {
   Result ahead(double time, double longest);
 
  private:
-  /// What the rates would be after some time, for each own patch.
+  /// With global steps, one value stands for all patches, so that their size cannot matter.
+  struct Rates {
+    std::vector<double> values;
+    double on_root_grid = 0;  ///< The largest.
+  };
+  /// What the rates would be after some time.
   struct Foreseen {
     std::vector<double> all, without_pulls;
   };
+  struct Pull {
+    Rates rates;
+    std::int64_t version = -1;  ///< Of the fields.
+  };
 
-  Foreseen foresee(double time, double span, Result& result);
+  Foreseen foresee(const std::vector<double>& now, double time, double span, Result& result);
   /// The largest that `launch` writes to each patch's rate, at `times` in turn.
   std::vector<double> sample(std::span<const double> times,
                              const std::function<void(const Job&)>& launch);
   /// The most by which a package would raise each rate. `times` has all at which it may differ.
-  std::vector<double> gains_from(const Package& package, std::span<const double> times,
-                                 double span);
-  const std::vector<double>& pull_of(const Package& package, std::span<const double> times);
+  Rates gains_from(const Package& package, std::span<const double> now,
+                   std::span<const double> times, double span);
+  const Rates& pull_of(const Package& package, std::span<const double> times);
   bool any_package(Foresight kind) const;
-  /// With global steps all patches get the largest value, so that their size cannot matter.
-  std::vector<double> shared(std::vector<double> values) const;
-  std::vector<double> within_reach(std::span<const double> rates) const;
+  /// From one value for each own patch.
+  std::vector<double> shared(std::span<const double> values) const;
+  Rates rates_from(std::span<const double> values) const;
+  std::vector<double> within_reach(std::vector<double> rates) const;
 
   const Problem& problem_;
   Engine& engine_;
-  struct Pull {
-    std::vector<double> values;
-    std::int64_t version = -1;  ///< Of the fields.
-  };
-
   bool inflows_vary_ = false;
   std::map<const Package*, Pull> pulls_;
 };

@@ -40,7 +40,8 @@ Regridder::Regridder(const Problem& problem, Engine& engine, Doubts& doubts)
       adapter_(engine.fields.device()),
       flags_(engine.fields.device()),
       refining_(engine.fields.device()),
-      changing_level_(engine.fields.device()) {}
+      changing_level_(engine.fields.device()),
+      new_patches_(engine.fields.device()) {}
 
 bool Regridder::is_due(const Clock& clock) const {
   const int interval = problem_.stepping == Stepping::local ? 1 : kStepsPerRegrid;
@@ -70,8 +71,8 @@ bool Regridder::adapt() {
     engine_.stepper.share();
   }
   const Mesh& mesh = fields.mesh();
-  const std::shared_ptr<const Tree> earlier = mesh.shared_tree();
   const bool has_packages = !engine_.packages.empty();
+  const std::vector<Origin> origins = origins_of_next(mesh, targets);
   ranks::together([&] {
     engine_.scheduler.gather(changing_level_, has_packages ? mesh.own_count() : 0, [&](int patch) {
       return targets[mesh.leaf(patch)] < mesh.key(patch).level;
@@ -86,22 +87,39 @@ bool Regridder::adapt() {
     });
     if (has_packages) engine_.stages.change_level(engine_.job(changing_level_.whole()), -1);
   });
-  if (has_packages) announce_children(*earlier, targets);
+  complete_new_patches(origins);
   return true;
 }
 
-void Regridder::announce_children(const Tree& earlier, std::span<const std::int8_t> targets) {
-  std::vector<bool> is_new;
-  for (int leaf = 0; leaf < earlier.size(); ++leaf) {
-    is_new.insert(is_new.end(), successors(earlier, leaf, targets[leaf]),
-                  targets[leaf] > earlier.level(leaf));
+std::vector<Regridder::Origin> Regridder::origins_of_next(const Mesh& mesh,
+                                                          std::span<const std::int8_t> targets) {
+  std::vector<Origin> origins;
+  origins.reserve(mesh.own_count());
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    const int leaf = mesh.leaf(patch), change = targets[leaf] - mesh.tree().level(leaf);
+    for (int n = change == 0 ? 1 : successors(mesh.tree(), leaf, targets[leaf]); n > 0; --n) {
+      origins.push_back({patch, change});
+    }
   }
-  const Mesh& mesh = engine_.fields.mesh();
+  return origins;
+}
+
+void Regridder::complete_new_patches(std::span<const Origin> origins) {
+  const int count = static_cast<int>(origins.size());
+  const bool has_packages = !engine_.packages.empty();
   ranks::together([&] {
-    engine_.scheduler.gather(changing_level_, mesh.own_count(),
-                             [&](int patch) -> bool { return is_new[mesh.leaf(patch)]; });
+    engine_.scheduler.gather(changing_level_, has_packages ? count : 0,
+                             [&](int patch) { return origins[patch].change > 0; });
+    engine_.scheduler.gather(new_patches_, count,
+                             [&](int patch) { return origins[patch].change != 0; });
   });
-  engine_.stages.change_level(engine_.job(changing_level_.whole()), 1);
+  if (has_packages) engine_.stages.change_level(engine_.job(changing_level_.whole()), 1);
+  engine_.stages.end_regrid(engine_.job(new_patches_.whole()));
+  std::vector<double> rates = engine_.written_rates();
+  for (int patch = 0; patch < count; ++patch) {
+    if (origins[patch].change == 0) rates[patch] = engine_.rates[origins[patch].patch];
+  }
+  engine_.rates = std::move(rates);
 }
 
 void Regridder::warn_of_flips(const PatchKey& key) {

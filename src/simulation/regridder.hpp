@@ -18,7 +18,8 @@ class Regridder {
   /// Splits the leaves that ask for it, without filling them. False if none does.
   bool deepen_initial_mesh();
 
-  /// Refines and merges patches by one level at most. False if nothing changes.
+  /// Refines and merges patches by one level at most, and keeps the rates up to date. False if
+  /// nothing changes.
   bool adapt();
 
   /// Moves patches between ranks if that would shorten a step with these time bins by enough.
@@ -26,13 +27,21 @@ class Regridder {
   bool rebalance(std::span<const std::int8_t> time_bins);
 
  private:
+  struct Origin {
+    int patch;   ///< In the mesh before.
+    int change;  ///< Of level.
+  };
+
   /// A criterion that is NaN is refused `at_start`, and later draws a warning.
   std::vector<std::int8_t> find_targets(bool at_start);
   std::vector<Flags> flags_from_criteria();
   void check_criteria(std::span<const Flags> flags, bool at_start);
   void warn_of_flips(const PatchKey& key);
-  /// Tells the packages of the fine patches that have just been made.
-  void announce_children(const Tree& earlier, std::span<const std::int8_t> targets);
+  /// For each own patch of the next mesh.
+  static std::vector<Origin> origins_of_next(const Mesh& mesh,
+                                             std::span<const std::int8_t> targets);
+  /// Lets the packages and floors act on those that have just been made, and finds their rates.
+  void complete_new_patches(std::span<const Origin> origins);
   void add_regions(std::span<Flags> flags) const;
 
   const Problem& problem_;
@@ -41,7 +50,7 @@ class Regridder {
   FlipCounter flips_;
   Adapter adapter_;
   Buffer<Flags> flags_;
-  PatchList refining_, changing_level_;
+  PatchList refining_, changing_level_, new_patches_;
 };
 
 }  // namespace dispatch

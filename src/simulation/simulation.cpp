@@ -76,7 +76,8 @@ void Simulation::resume(const SavedState& saved) {
   for (const auto& package : engine_->packages)
     package->upgrade(engine_->job_for_all(), saved.format);
   if (saved.rates_are_stale) {
-    measure_sound_rates();
+    engine_->measure_rates();
+    require_finite_rates();
     clock_.explained_rate = 0;
   }
 }
@@ -167,13 +168,11 @@ void Simulation::regrid_if_due() {
   const bool changed = regridder_->adapt();
   clock_.regrid_step = clock_.step;
   if (!changed) return;
-  engine_->stages.end_regrid(engine_->job_for_all());
   collect_additions();
-  measure_sound_rates();
+  require_finite_rates();
 }
 
-void Simulation::measure_sound_rates() {
-  engine_->measure_rates();
+void Simulation::require_finite_rates() {
   readout_->fit_mesh();
   if (std::isinf(engine_->fastest_rate())) {
     report_failure(problem_, clock_, clock_.time, *engine_, *readout_);

@@ -77,10 +77,11 @@ void Stages::change_level(const Job& job, int direction) const {
   each_package(&Package::on_changed_level, job, direction);
 }
 
-void Stages::end_regrid(const Job& all) const {
-  each_package(&Package::after_regrid, all);
+void Stages::end_regrid(const Job& job) const {
+  each_package(&Package::after_regrid, job);
   // Prolongation can round a pressure below zero.
-  solver_.apply_floors(all, Moment::start, Coverage::whole);
+  solver_.apply_floors(job, Moment::start, Coverage::whole);
+  measure(job, Moment::start);
 }
 
 void Stages::measure(const Job& job, Moment moment) const {

@@ -25,7 +25,8 @@ class Stages {
   void measure(const Job& job, Moment moment) const;
   void refine(const Job& job, std::byte* const* child_slots) const;
   void change_level(const Job& job, int direction) const;
-  void end_regrid(const Job& all) const;
+  /// For the patches that are new. Writes their rates.
+  void end_regrid(const Job& job) const;
 
  private:
   void fill_halos(const Job& job) const;

@@ -17,7 +17,7 @@ physics: {scalars: [a], gravity: [-x/(r^2 + 1)^1.5, 0, 0]}
 mesh: {cells: [16, 16, 16], boundary: {x: [{density: 1 + sin(t), where: x < 1}, outflow]}}
 initial: {density: 1}
 time: {end: 1}
-refinement: {levels: 1, criteria: [{value: a*density, refine_above: 1}]}
+refinement: {levels: 1, criteria: [{value: a*density, refine_above: 1, coarsen_below: 0.5}]}
 output: {history: {sums: {logs: log(density)}}})",
                                         "all.yaml", overrides);
   Device device(DeviceChoice::cpu);
@@ -62,6 +62,11 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
            "physics.scalars=[a, b, c]", "physics.fractions=[a, b]", "initial.b=1",
            "physics.gravity=[sin(x), 0, 0]", "mesh.boundary.x=[{density: 1, b: 1}, reflect]"})),
       5);
+  EXPECT_EQ((compile_all_modules<IsothermalHydro<float>, 2>(
+                {"physics={sound_speed: 1, scalars: [a], driving: {band: [1, 2], "
+                 "correlation_time: 1, power: 1}}",
+                 "mesh={cells: [16, 16]}", "solver.precision=single"})),
+            4);
 }
 
 }  // namespace
