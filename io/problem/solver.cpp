@@ -169,14 +169,14 @@ void read_molecular_weight(const Section& root, const FormulaScope& constants, P
 
 SchedulerSettings read_scheduler(const Section& scheduler, const FormulaScope& constants,
                                  int dimensions) {
-  const auto count = [&](std::string_view key, int most) {
-    return static_cast<int>(read_count(scheduler.get(key), constants, 1, most));
+  const auto count = [&](const Node& node, int most) {
+    return static_cast<int>(read_count(node, constants, 1, most));
   };
   SchedulerSettings settings;
   // Flat patches are so small that a launch takes longer to queue than to run.
-  scheduler.get_derived("bunch", dimensions < 3 ? kLargestBunch : settings.bunch);
-  settings.bunch = count("bunch", kLargestBunch);
-  settings.streams = count("streams", 128);
+  const int usual = dimensions < 3 ? kLargestBunch : settings.bunch;
+  settings.bunch = count(scheduler.get_derived("bunch", usual), kLargestBunch);
+  settings.streams = count(scheduler.get("streams"), 128);
   settings.graphs = read_switch(scheduler.get("graphs"));
   return settings;
 }

@@ -13,10 +13,10 @@ namespace {
 using namespace force_field;
 
 template <class Force>
-void add_kernels(KernelModule& module, bool adiabatic) {
+void add_kernels(KernelModule& kernels, bool adiabatic) {
   const auto add = [&]<bool Adiabatic>() {
-    module.add<MeasureResponse<Force, Adiabatic>>();
-    module.add<Kick<Force, Adiabatic>>();
+    kernels.add<MeasureResponse<Force, Adiabatic>>();
+    kernels.add<Kick<Force, Adiabatic>>();
   };
   adiabatic ? add.template operator()<true>() : add.template operator()<false>();
 }
