@@ -7,6 +7,8 @@
 namespace dispatch {
 namespace {
 
+constexpr std::size_t kRecordsWorthThreads = 8192;
+
 std::array<int, kDirections + 1> slab_starts(const Storage& storage) {
   const Layout& layout = storage.layout;
   std::array<int, kDirections + 1> starts{storage.scratch_values};
@@ -77,7 +79,7 @@ double Storage::bytes_needed(std::int64_t own_patches, std::int64_t ghosts) cons
 
 Fields::Fields(Device& device, const Domain& domain, const Storage& storage)
     : device_(device),
-      stream_(device),
+      stream_(device, Stream::Kind::eager),
       storage_(storage),
       pool_(device, storage.slot_bytes()),
       device_records_(device),
@@ -216,14 +218,16 @@ void Fields::replace_mesh(Mesh next, std::span<const Location> own) {
   mesh_ = std::move(next);
   longest_bin_ = 0;
   table_.own_patches = mesh_->own_count();
-  slots_.clear();
-  for (const Location& location : own) slots_.push_back(location.slot);
+  slots_.resize(own.size());
+  std::ranges::transform(own, slots_.begin(), &Location::slot);
   pool_.keep_only(slots_);
-  records_.clear();
-  for (int patch = 0; patch < mesh_->count(); ++patch) {
-    const Location location = mesh_->is_ghost(patch) ? take_slot() : own[patch];
-    records_.push_back({address(location), mesh_->key(patch), location.state});
-  }
+  records_.resize(mesh_->count());
+  const auto place = [&](int patch, Location location) {
+    records_[patch] = {address(location), mesh_->key(patch), location.state};
+  };
+#pragma omp parallel for if (own.size() > kRecordsWorthThreads)
+  for (int patch = 0; patch < mesh_->own_count(); ++patch) place(patch, own[patch]);
+  for (int patch = mesh_->own_count(); patch < mesh_->count(); ++patch) place(patch, take_slot());
   around_.upload(mesh_->around_own(), stream_);
   publish_records();
 }

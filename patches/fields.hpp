@@ -65,6 +65,8 @@ class Fields {
 
   /// Starts to copy the rates to the host, behind the work queued so far.
   void request_rates() const;
+  /// For a kernel that copies them instead. The stream must be marked after it.
+  double* host_rates() const { return host_rates_.data(); }
   /// For each own patch, its rate if one was written since `set_tick`, or 0.
   std::span<const double> await_rates() const;
   Tally fetch_tally() const;

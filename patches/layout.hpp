@@ -203,9 +203,11 @@ struct Cell {
     return cell;
   }
 
-  HOST_DEVICE static Cell read(const Block<Real>& block, const Int3& at) {
+  /// The block may have fewer `dimensions` than the shape. Both faces along an unused axis then get
+  /// the one value that is stored.
+  HOST_DEVICE static Cell read(const Block<Real>& block, const Int3& at, int dimensions = 3) {
     return from([&](int n, int axis, int side) {
-      return opaque(&block.at(n, at, axis))[side * block.step(axis)];
+      return opaque(&block.at(n, at, axis))[axis < dimensions ? side * block.step(axis) : 0];
     });
   }
 

@@ -35,11 +35,11 @@ int Pool::take() {
 }
 
 void Pool::keep_only(std::span<const int> slots) {
-  std::vector<bool> kept(addresses_.size());
-  for (const int slot : slots) kept[slot] = true;
+  std::vector<std::uint8_t> kept(addresses_.size());
+  for (const int slot : slots) kept[slot] = 1;
   free_.clear();
   for (int slot = static_cast<int>(kept.size()) - 1; slot >= 0; --slot) {
-    if (!kept[slot]) free_.push_back(slot);
+    if (kept[slot] == 0) free_.push_back(slot);
   }
 }
 

@@ -59,7 +59,7 @@ bool migrate(Fields& fields, Exchange& exchange, std::vector<int> owners,
 std::vector<int> owners_for_merging(const Mesh& mesh, std::span<const std::int8_t> target_levels) {
   const Tree& tree = mesh.tree();
   std::vector<int> owners(mesh.owners().begin(), mesh.owners().end());
-  for (int leaf = 0; leaf < tree.size(); ++leaf) {
+  for (int leaf = 0; leaf < tree.size() && ranks::count() > 1; ++leaf) {
     if (successors(tree, leaf, target_levels[leaf]) == 0) owners[leaf] = owners[leaf - 1];
   }
   return owners;
@@ -71,10 +71,11 @@ void Adapter::adapt(Fields& fields, std::span<const std::int8_t> target_levels,
   const Tree& tree = old.tree();
   const std::size_t family = 1U << tree.domain().dimensions;
   std::vector<int> owners;
+  owners.reserve(tree.size());
   int new_slots = 0;
   for (int leaf = 0; leaf < tree.size(); ++leaf) {
     const int count = successors(tree, leaf, target_levels[leaf]);
-    owners.insert(owners.end(), count, old.owners()[leaf]);
+    for (int n = 0; n < count; ++n) owners.push_back(old.owners()[leaf]);
     const bool changes = target_levels[leaf] != tree.level(leaf);
     if (changes && old.owners()[leaf] == ranks::self()) new_slots += count;
   }
@@ -82,6 +83,7 @@ void Adapter::adapt(Fields& fields, std::span<const std::int8_t> target_levels,
   fields.reserve(next, new_slots);
 
   std::vector<Location> locations;
+  locations.reserve(next.own_count());
   std::vector<std::byte*> child_slots(family * old.own_count());
   std::vector<Merger> mergers;
   for (int patch = 0; patch < old.own_count(); ++patch) {

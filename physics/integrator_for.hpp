@@ -29,7 +29,9 @@ class IntegratorFor final : public Integrator {
   void correct_fluxes(const Job& job, int round) const override {
     // Diffusion is first order already.
     if constexpr (Equations::kHyperbolic) {
-      launch<CorrectMarkedFluxes<Scheme>>(job, scheme_, coupled_, round);
+      using Kernel = CorrectMarkedFluxes<Scheme>;
+      launch(job.stream, job.bunch.count * Kernel::kParts,
+             Kernel{job.table, job.bunch, scheme_, coupled_, round});
     }
   }
 

@@ -32,10 +32,10 @@ class SolverFor final : public Solver {
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
 
   void initialise(const Job& job) const override {
-    launch<Initialise<Equations, Dimensions>>(job, equations_, initial_.state());
+    launch<Initialise<Equations>>(job, equations_, initial_.state());
   }
   void fill_halos(const Job& job) const override {
-    launch<FillHalos<Shape, Equations>>(spread(job));
+    launch<FillHalos<Shape, Equations>>(spread_halos(job));
     fill_carried_halos(job);
   }
   void fill_inflows(const Job& job) const override { inflows_.fill(job, equations_); }
@@ -47,15 +47,16 @@ class SolverFor final : public Solver {
     inflows_.measure(job, equations_, moment);
   }
   void mark_failures(const Job& job, int round) const override {
-    if constexpr (kCanFail) launch<MarkFailures<Equations, Dimensions>>(job, equations_, round);
+    if constexpr (kCanFail) launch<MarkFailures<Equations>>(job, equations_, round);
   }
   void apply_floors(const Job& job, Moment moment, Coverage coverage) const override {
     if constexpr (kCanFail) {
-      launch<ApplyFloors<Equations, Dimensions>>(job, equations_, moment, coverage);
+      const int teams = coverage == Coverage::whole ? 1 : 2 * Dimensions;
+      launch<ApplyFloors<Equations>>(spread(job, teams), equations_, moment, coverage);
     }
   }
   void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const override {
-    launch<Integrate<Equations, Shape>>(job, sums, extremes);
+    launch<Integrate<Equations>>(job, sums, extremes);
   }
   void integrate_formulas(const Job& job, ExactSum* sums) const override {
     integrands_.integrate(job, equations_, sums);
@@ -68,11 +69,10 @@ class SolverFor final : public Solver {
     refine_carried(job, child_slots);
   }
   void extract(const Job& job, int variable, std::byte* values) const override {
-    launch<Extract<Equations, Dimensions>>(job, equations_, variable,
-                                           reinterpret_cast<Real*>(values));
+    launch<Extract<Equations>>(job, equations_, variable, reinterpret_cast<Real*>(values));
   }
   void evaluate(const Job& job, const LoadedFormula& formula, double* values) const override {
-    launch<Evaluate<Equations, Dimensions>>(job, equations_, formula, values);
+    launch<Evaluate<Equations>>(job, equations_, formula, values);
   }
 
  private:
@@ -80,8 +80,8 @@ class SolverFor final : public Solver {
   IntegratorFor<MusclHancock<Equations, Dimensions>> integrator_;
   ChosenSweeps<Equations> sweeps_;
   LoadedInitial initial_;
-  InflowKernels<Equations, Dimensions> inflows_;
-  IntegrandKernels<Equations, Dimensions> integrands_;
+  InflowKernels<Equations> inflows_;
+  IntegrandKernels<Equations> integrands_;
   CriterionKernels<Equations, Dimensions> criteria_;
 };
 

@@ -71,9 +71,15 @@ void FofcRounds::correct(int round) {
   scheduler_.gather(failing_, mesh.count(), has_failed);
   kernels_.mark_failures(fields_.stream(), failing_.whole(), round);
 
+  std::vector<std::int8_t> near_failure(mesh.count());
+  for (int patch = 0; patch < mesh.count(); ++patch) {
+    if (!has_failed(patch)) continue;
+    for (const int other : mesh.around(patch)) {
+      if (other >= 0) near_failure[other] = 1;
+    }
+  }
   scheduler_.gather(affected_, mesh.own_count(), [&](int patch) {
-    return fields_.records()[patch].is_due(fields_.tick()) &&
-           std::ranges::any_of(mesh.around(patch), has_failed);
+    return near_failure[patch] != 0 && fields_.records()[patch].is_due(fields_.tick());
   });
   scheduler_.run(affected_, [&](const Stream& stream, const Bunch& bunch) {
     kernels_.fill_halos(stream, bunch);

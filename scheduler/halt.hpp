@@ -1,8 +1,7 @@
 // Lets the host queue the end of a tick before it has seen the tick's rates.
 #pragma once
 
-#include "patches/platform/stream.hpp"
-#include "patches/table.hpp"
+#include "patches/fields.hpp"
 
 namespace dispatch {
 
@@ -11,7 +10,7 @@ HOST_DEVICE bool is_too_fast(double rate, double dt, double limit) {
   return rate * dt > limit || std::isinf(rate);
 }
 
-/// Halts the table's clock if any patch is too fast.
-void halt_if_too_fast(const Stream& stream, const PatchTable& table, double limit);
+/// Does what `Fields::request_rates` does, and halts the table's clock if any patch is too fast.
+void request_rates_and_halt_if_too_fast(const Fields& fields, double limit);
 
 }  // namespace dispatch

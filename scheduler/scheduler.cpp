@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include <cstring>
+
 #include <algorithm>
 
 namespace dispatch {
@@ -10,7 +12,7 @@ namespace {
 /// A task costs microseconds, far more than looking at one patch, so each takes a run of them.
 constexpr int kPatchesPerTask = 512;
 /// Fewer are not worth waking threads for.
-constexpr int kLeastTasks = 16;
+constexpr int kLeastTasks = 64;
 /// On the CPU: enough to even out the threads' loads.
 constexpr int kTasksPerThread = 8;
 
@@ -45,23 +47,18 @@ void Scheduler::reserve(PatchList& list, int patches) {
   list.indices_.reserve(patches, main_);
 }
 
-void Scheduler::gather(PatchList& list, int patches, const std::function<bool(int)>& wanted) {
+void Scheduler::gather_runs(PatchList& list, int patches, const Search& search) {
   const int runs = divide_up(patches, kPatchesPerTask);
   reserve(list, patches);
-  const auto search = [&](int run) {
+  run_as_tasks(runs, runs >= kLeastTasks, [&](int run) {
     const int first = run * kPatchesPerTask;
-    int found = 0;
-    for (int patch = first; patch < std::min(first + kPatchesPerTask, patches); ++patch) {
-      if (wanted(patch)) found_[first + found++] = patch;
-    }
-    found_in_run_[run] = found;
-  };
-  run_as_tasks(runs, runs >= kLeastTasks, search);
-
+    found_in_run_[run] = search(first, std::min(first + kPatchesPerTask, patches), &found_[first]);
+  });
   // Closing the gaps between runs fills every bunch but the last.
   std::size_t size = 0;
   for (int run = 0; run < runs; ++run) {
-    for (int n = 0; n < found_in_run_[run]; ++n) found_[size++] = found_[run * kPatchesPerTask + n];
+    std::memmove(&found_[size], &found_[run * kPatchesPerTask], found_in_run_[run] * sizeof(int));
+    size += found_in_run_[run];
   }
   list.indices_.upload(std::span(found_).first(size), main_);
   list.size_ = static_cast<int>(size);

@@ -43,7 +43,17 @@ class Scheduler {
   /// Gets the memory to gather `list` from this many patches.
   void reserve(PatchList& list, int patches);
   /// Makes `list` those of the first `patches` that are `wanted`, in order.
-  void gather(PatchList& list, int patches, const std::function<bool(int)>& wanted);
+  template <class Wanted>
+  void gather(PatchList& list, int patches, const Wanted& wanted) {
+    gather_runs(list, patches, [&](int first, int end, int* found) {
+      int count = 0;
+      for (int patch = first; patch < end; ++patch) {
+        found[count] = patch;
+        count += wanted(patch) ? 1 : 0;
+      }
+      return count;
+    });
+  }
 
   void run(const PatchList& list, const Launch& launch) const;
   /// The same, for a list that always gets the same launch until it is gathered again. That may be
@@ -51,6 +61,10 @@ class Scheduler {
   void repeat(PatchList& list, const Launch& launch) const;
 
  private:
+  /// Writes the wanted ones of a run of patches, and returns how many they are.
+  using Search = std::function<int(int first, int end, int* found)>;
+
+  void gather_runs(PatchList& list, int patches, const Search& search);
   void launch_bunches(const PatchList& list, const Launch& launch) const;
   void run_tasks(const PatchList& list, const Launch& launch) const;
 

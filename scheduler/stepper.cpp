@@ -81,8 +81,10 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
     // With no other rank to hear from, the device ends the tick while the host reviews the rates.
     const bool runs_ahead = multirate && ranks::count() == 1 && !cuts_short();
     if (runs_ahead) {
-      halt_if_too_fast(fields_.stream(), fields_.table(), limit);
+      request_rates_and_halt_if_too_fast(fields_, limit);
       end_tick(due, next, tick + 1 == outcome.ticks, false);
+    } else {
+      fields_.request_rates();
     }
     int end = review_rates(tick, plan, limit, rates);
     if (runs_ahead && end > plan.ticks()) continue;
@@ -111,7 +113,6 @@ void Stepper::advance(TickPlan& plan) {
   scheduler_.repeat(plan.interior, fill_and_advance_);
   exchange_.finish(plan.start_states);
   scheduler_.repeat(plan.border, fill_and_advance_);
-  fields_.request_rates();
 }
 
 void Stepper::end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short) {
@@ -143,7 +144,12 @@ int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::spa
 }
 
 const PatchList& Stepper::all_patches() {
-  refresh();
+  if (listed_version_ == fields_.version()) return all_;
+  ranks::together([&] {
+    const int count = fields_.mesh().own_count();
+    if (all_.size() != count) scheduler_.gather(all_, count, [](int) { return true; });
+  });
+  listed_version_ = fields_.version();
   return all_;
 }
 
@@ -171,13 +177,12 @@ int Stepper::longest_due_bin(unsigned tick) const {
 
 void Stepper::refresh() {
   if (planned_version_ == fields_.version()) return;
-  const Mesh& mesh = fields_.mesh();
+  all_patches();
   longest_bin_ = fields_.longest_bin();
   least_bin_at_walls_ = least_bin_at_walls(fields_);
   const std::vector<std::int8_t> owner_bins = face_owner_bins(fields_);
   ranks::together([&] {
     fofc_.reserve();
-    scheduler_.gather(all_, mesh.own_count(), [](int) { return true; });
     for (int time_bin = 0; time_bin <= longest_bin_; ++time_bin) plan_tick(time_bin, owner_bins);
   });
   planned_version_ = fields_.version();
@@ -189,7 +194,7 @@ void Stepper::plan_tick(int longest_bin, std::span<const std::int8_t> face_owner
   const auto records = fields_.records();
   TickPlan& plan = plans_[longest_bin];
   const auto due = [&](int patch) { return records[patch].time_bin <= longest_bin; };
-  const auto gather = [&](PatchList& list, bool possible, const std::function<bool(int)>& wanted) {
+  const auto gather = [&](PatchList& list, bool possible, const auto& wanted) {
     scheduler_.gather(list, possible ? mesh.own_count() : 0, wanted);
   };
   gather(plan.interior, true, [&](int patch) { return due(patch) && !mesh.on_border(patch); });

@@ -58,7 +58,7 @@ class Stepper {
   Scheduler& scheduler_;
   Kernels kernels_;
   Scheduler::Launch fill_and_advance_;
-  std::int64_t planned_version_ = -1;
+  std::int64_t planned_version_ = -1, listed_version_ = -1;
   int longest_bin_ = 0, least_bin_at_walls_ = 0;
   FofcRounds fofc_;
   PatchList all_;

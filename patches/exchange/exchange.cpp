@@ -15,7 +15,7 @@ bool is_idle(const Route& route) { return route.sends.values() + route.receives.
 
 Exchange::Exchange(Fields& fields, bool direct)
     : fields_(fields),
-      stream_(fields.device(), true),
+      stream_(fields.device(), Stream::Kind::urgent),
       staged_(fields.device().is_gpu() && !direct),
       outgoing_{Buffer<std::byte>(fields.device()),
                 Buffer<std::byte>(fields.device(), 0, Memory::pinned)},

@@ -19,9 +19,9 @@ std::vector<std::int8_t> wishes(const Mesh& mesh, std::span<const Flags> flags) 
   for (int octant = 0; octant < octant_count(dimensions); ++octant) {
     directions[octant] = direction_of_octant(dimensions, octant);
   }
-  std::vector<std::int8_t> targets;
-  for (const PatchKey& key : tree.leaves()) {
-    targets.push_back(static_cast<std::int8_t>(std::max(key.level - 1, 0)));
+  std::vector<std::int8_t> targets(tree.size());
+  for (int leaf = 0; leaf < tree.size(); ++leaf) {
+    targets[leaf] = static_cast<std::int8_t>(std::max(tree.level(leaf) - 1, 0));
   }
 #pragma omp parallel for schedule(static, 64) if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
@@ -43,12 +43,13 @@ std::vector<std::int8_t> wishes(const Mesh& mesh, std::span<const Flags> flags) 
 void merge_whole_families_only(const Tree& tree, std::vector<std::int8_t>& targets) {
   const int family = 1 << tree.domain().dimensions;
   for (int leaf = 0; leaf < tree.size();) {
-    const PatchKey& key = tree.leaves()[leaf];
-    bool merges = child_number(key) == 0 && leaf + family <= tree.size();
+    const int level = tree.level(leaf);
+    bool merges = targets[leaf] < level && child_number(tree.leaves()[leaf]) == 0 &&
+                  leaf + family <= tree.size();
     for (int n = 0; merges && n < family; ++n) {
-      merges = tree.level(leaf + n) == key.level && targets[leaf + n] < key.level;
+      merges = tree.level(leaf + n) == level && targets[leaf + n] < level;
     }
-    if (!merges) targets[leaf] = std::max(targets[leaf], static_cast<std::int8_t>(key.level));
+    if (!merges) targets[leaf] = std::max(targets[leaf], static_cast<std::int8_t>(level));
     leaf += merges ? family : 1;
   }
 }

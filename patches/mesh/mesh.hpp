@@ -62,11 +62,24 @@ class Mesh {
   bool raise_until_met(std::vector<std::int8_t>& values, const Least& least) const;
 
  private:
+  /// Leaves new entries unset. One thread would take longer to zero them than all take to fill
+  /// them.
+  template <class T>
+  struct Unset : std::allocator<T> {
+    template <class Other>
+    struct rebind {
+      using other = Unset<Other>;
+    };  // NOLINT(readability-identifier-naming)
+    void construct(T* /*place*/) {}
+    void construct(T* place, const T& value) { *place = value; }
+  };
+
   /// Appends to `around_` the leaves around the patches from `first` on.
   void find_leaves_around(int first);
 
   std::shared_ptr<const Tree> tree_;
-  std::vector<int> owners_, patch_of_leaf_, leaves_, around_;
+  std::vector<int> owners_, patch_of_leaf_, leaves_;
+  std::vector<int, Unset<int>> around_;
   std::vector<std::uint64_t> distinct_octants_;
   std::size_t octants_;
   int own_count_ = 0;

@@ -61,6 +61,7 @@ Tree::Tree(const Domain& domain) : Tree(domain, root_keys(domain)) {}
 
 Tree::Tree(const Domain& domain, std::vector<PatchKey> leaves)
     : domain_(domain), leaves_(std::move(leaves)), nodes_(domain.root_patches(), kUnset) {
+  levels_.reserve(leaves_.size());
   for (int leaf = 0; leaf < size(); ++leaf) {
     const PatchKey& key = leaves_[leaf];
     std::size_t node = root_node(key);
@@ -137,7 +138,7 @@ std::vector<Tree::OctantPlace> Tree::place_octants(int dimensions) {
 
 Tree Tree::adapted(std::span<const std::int8_t> target_levels) const {
   std::vector<PatchKey> leaves;
-  leaves.reserve(leaves_.size());
+  leaves.reserve(leaves_.size() + leaves_.size() / 8);
   for (int leaf = 0; leaf < size(); ++leaf) {
     const PatchKey& key = leaves_[leaf];
     if (target_levels[leaf] > key.level) {

@@ -27,15 +27,36 @@ void CudaRelease::operator()(CUgraphExec_st* graph) const noexcept {
   CUDA_RELEASE(cudaGraphExecDestroy(graph));
 }
 
-Stream::Stream(const Device& device, bool urgent) {
+Stream::Stream(const Device& device, Kind kind) : kind_(kind) {
   if (!device.is_gpu()) return;
   CUstream_st* stream = nullptr;
-  CUDA_CALL(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? -1 : 0),
-            "creating a stream");
+  CUDA_CALL(
+      cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, kind == Kind::urgent ? -1 : 0),
+      "creating a stream");
   stream_.reset(stream);
   CUevent_st* event = nullptr;
   CUDA_CALL(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   mark_.reset(event);
+}
+
+void Stream::launch(const void* kernel, int blocks, int threads, int shared_bytes,
+                    const void* const* arguments) const {
+#if DISPATCH_CUDA
+  if (blocks == 0) return;
+  const auto [can_wait, is_new] = can_wait_.try_emplace(kernel);
+  if (is_new && kind_ == Kind::eager && !std::getenv("TUNE")) {
+    cudaFuncAttributes found{};
+    check(cudaFuncGetAttributes(&found, kernel), "loading a kernel");
+    can_wait->second = found.ptxVersion >= 90;
+  }
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t launch{
+      dim3(blocks), dim3(threads), static_cast<std::size_t>(shared_bytes),
+      handle(),     &early,        can_wait->second ? 1U : 0U};
+  check(cudaLaunchKernelExC(&launch, kernel, const_cast<void**>(arguments)), "launching a kernel");
+#endif
 }
 
 void Stream::copy(void* to, const void* from, std::size_t bytes) const {

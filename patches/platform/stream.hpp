@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <unordered_map>
 
 #include "patches/platform/device.hpp"
 
@@ -21,12 +22,22 @@ struct CudaRelease {
 
 class Stream {
  public:
-  /// An urgent stream's kernels start before those that other streams have queued.
-  explicit Stream(const Device& device, bool urgent = false);
+  enum class Kind {
+    ordinary,
+    urgent,  ///< Its kernels start before those that other streams have queued.
+    /// Each kernel's blocks are placed while the one before still runs, which saves microseconds
+    /// but would keep other streams from filling the card.
+    eager,
+  };
+
+  explicit Stream(const Device& device, Kind kind = Kind::ordinary);
 
   bool is_gpu() const { return stream_ != nullptr; }
   CUstream_st* handle() const { return stream_.get(); }
 
+  /// Only on a GPU. The kernel must begin with `await_earlier_kernels`.
+  void launch(const void* kernel, int blocks, int threads, int shared_bytes,
+              const void* const* arguments) const;
   /// Either side may be on the host. Unpinned host memory may be reused as soon as this returns.
   void copy(void* to, const void* from, std::size_t bytes) const;
   void clear(void* data, std::size_t bytes) const;
@@ -44,6 +55,9 @@ class Stream {
  private:
   std::unique_ptr<CUstream_st, CudaRelease> stream_;
   std::unique_ptr<CUevent_st, CudaRelease> mark_;
+  Kind kind_;
+  /// Whether each kernel was compiled for a card on which it can be placed early.
+  mutable std::unordered_map<const void*, bool> can_wait_;
 };
 
 /// A sequence of launches on a GPU, recorded once to be replayed in one call.

@@ -21,9 +21,18 @@ HOST_DEVICE void run_item(const Body& body, int item, const Team& team) {
 }
 
 #ifdef __CUDACC__
+/// On an eager Stream a kernel starts early, and must not touch memory before this returns.
+__device__ __forceinline__ void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 template <class Body>
 __global__ void __launch_bounds__(kTeamsOf<Body>.size, kTeamsOf<Body>.resident)
     team_kernel(const __grid_constant__ Body body) {
+  await_earlier_kernels();
   run_item(body, static_cast<int>(blockIdx.x),
            Team{static_cast<int>(threadIdx.x), kTeamsOf<Body>.size});
 }

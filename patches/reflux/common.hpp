@@ -62,7 +62,7 @@ HOST_DEVICE void for_centred_variables(const Layout& layout, const Read& read, c
 template <template <class> class Kernel>
 void launch_on(const Stream& stream, const PatchTable& table, const Bunch& bunch) {
   with_real(table.layout.precision, [&]<class Real>(Real) {
-    launch(stream, bunch.count, Kernel<Real>{table, bunch});
+    launch(stream, bunch.count * bunch.teams, Kernel<Real>{table, bunch});
   });
 }
 

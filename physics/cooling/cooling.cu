@@ -20,7 +20,7 @@ class Cooling final : public Package {
              settings.floor / (setup.solver.parameters.at("gamma") - 1)},
         tally_(setup.device, 1),
         heats_(settings.heating != Formula{}) {
-    add_in_precision<Cool>(module_, precision_);
+    with_real(precision_, [&]<class Real>(Real) { module_.add<Cool<Real>>(); });
     if (heats_) add_in_precision<ForeseeHeating>(module_, precision_);
     const Stream stream(setup.device);
     table_.upload(cooling_table(settings.losses), stream);
@@ -29,10 +29,14 @@ class Cooling final : public Package {
   }
 
   Effect after_substep(const Job& job, bool ends_step) const override {
-    with_real(precision_, [&]<class Real>(Real) {
-      launch<Cool<Real>>(module_, job, law_, stored_gas::Gas<Real>(law_.gamma), tally_.data(),
-                         ends_step);
-    });
+    if (job.stream.is_gpu()) {
+      with_real(precision_, [&]<class Real>(Real) {
+        launch<Cool<Real>>(module_, job, law_, stored_gas::Gas<Real>(law_.gamma), tally_.data(),
+                           ends_step);
+      });
+    } else {
+      cool_on_cpu(job, law_, tally_.data(), ends_step);
+    }
     return Effect::changed_and_measured;
   }
 

@@ -48,26 +48,72 @@ class CoolingCurve {
       temperature = 1;
     }
     for (int n = interval_of(temperature), direction = 0; n >= 0 && time > 0; n += direction) {
-      const bool last = n == kNodes - 1;
-      const double lower = node(n);
-      const double upper = last ? std::numeric_limits<double>::infinity() : node(n + 1);
-      const double slope =
-          last ? 0 : weight * (losses_[n] - losses_[n + 1]) * reciprocal(upper - lower);
-      const double rate = heating - weight * losses_[n] + slope * (temperature - lower);
+      const Interval<double> around = interval(n);
+      const auto [slope, rate] = around.trend(temperature, heating, weight);
       if (rate == 0 || rate * direction < 0) break;  // An equilibrium on a node.
       direction = rate < 0 ? -1 : 1;
-      const double edge = rate < 0 ? lower : upper;
+      const double room = around.room(temperature, rate);
       const double change = rate * time * expm1_over(slope * time);
-      if (!(std::fabs(change) > std::fabs(edge - temperature))) return temperature + change;
-      const double at_that_rate = (edge - temperature) / rate;
-      time -= slope == 0 ? at_that_rate : std::log1p(slope * at_that_rate) / slope;
+      if (!(std::fabs(change) > std::fabs(room))) return temperature + change;
+      const double at_that_rate = room / rate;
+      time -= at_that_rate * log1p_over(slope * at_that_rate);
       if (heating == 0 && direction < 0) n = cool_through_stretches(n, weight, time);
-      temperature = direction < 0 ? node(n) : upper;
+      temperature = direction < 0 ? node(n) : around.upper;
     }
     return temperature;
   }
 
+  /// The same for a SIMD pack. Only the lanes that leave their interval are taken one by one.
+  template <class D>
+  requires(!Scalar<D>) D
+      evolve(const D& temperature, const D& heating, const D& weight, double time)
+  const {
+    std::array<Interval<double>, kLanesOf<D>> each;
+    for (int lane = 0; lane < kLanesOf<D>; ++lane)
+      each[lane] = interval(interval_of(temperature[lane]));
+    const auto all = [&](auto member) {
+      return from_lanes<D>([&](int lane) { return each[lane].*member; });
+    };
+    using One = Interval<double>;
+    const Interval<D> around{all(&One::lower), all(&One::upper), all(&One::loss), all(&One::fall)};
+    const auto [slope, rate] = around.trend(temperature, heating, weight);
+    const D change = rate * D(time) * series_of_expm1_over(slope * D(time));
+    const MaskOf<D> stays = temperature >= D(1) && abs(slope * D(time)) <= D(kSeriesBelow) &&
+                            abs(change) <= abs(around.room(temperature, rate));
+    if (!any(!stays)) return temperature + change;
+    std::array<double, kLanesOf<D>> reached;
+    store_to(reached.data(), temperature + change);
+    NO_UNROLL
+    for (int lane = 0; lane < kLanesOf<D>; ++lane) {
+      if (!stays[lane])
+        reached[lane] = evolve(temperature[lane], heating[lane], weight[lane], time);
+    }
+    return load_as<D>(reached.data());
+  }
+
  private:
+  /// Between two nodes. D is a double or a SIMD pack of them.
+  template <class D>
+  struct Interval {
+    struct Trend {
+      D slope, rate;  ///< Of dT/dt with T, and dT/dt itself.
+    };
+
+    D lower, upper;
+    D loss, fall;  ///< At the lower node, and per unit temperature from there on.
+
+    HOST_DEVICE Trend trend(const D& temperature, const D& heating, const D& weight) const {
+      const D slope = weight * fall;
+      return {slope, heating - weight * loss + slope * (temperature - lower)};
+    }
+    /// To the node towards which the gas moves.
+    HOST_DEVICE D room(const D& temperature, const D& rate) const {
+      return select(rate < D(0), lower, upper) - temperature;
+    }
+  };
+
+  /// Below this the series are good to rounding.
+  static constexpr double kSeriesBelow = 0.05;
   static constexpr int kDroppedBits = 52 - 6;
   static constexpr std::uint64_t kFirstNode = std::uint64_t{1023} << 6;  ///< The bits left of 1.0.
 
@@ -76,6 +122,12 @@ class CoolingCurve {
     std::memcpy(&bits, &temperature, sizeof bits);
     const std::uint64_t number = (bits >> kDroppedBits) - kFirstNode;
     return number < kNodes ? static_cast<int>(number) : kNodes - 1;
+  }
+
+  HOST_DEVICE Interval<double> interval(int n) const {
+    if (n == kNodes - 1) return {node(n), std::numeric_limits<double>::infinity(), losses_[n], 0};
+    const double lower = node(n), upper = node(n + 1);
+    return {lower, upper, losses_[n], (losses_[n] - losses_[n + 1]) * reciprocal(upper - lower)};
   }
 
   /// From node n, without heating: the lowest node that the gas reaches in `time`, which it
@@ -102,8 +154,19 @@ class CoolingCurve {
 
   /// (e^x - 1) / x. Most cells cool slowly enough for the series.
   HOST_DEVICE static double expm1_over(double x) {
-    if (std::fabs(x) > 1e-3) return std::expm1(x) / x;
-    return 1 + x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24)));
+    return std::fabs(x) > kSeriesBelow ? std::expm1(x) / x : series_of_expm1_over(x);
+  }
+  template <class D>
+  HOST_DEVICE static D series_of_expm1_over(const D& x) {
+    const D tail = D(1.0 / 120) + x * (D(1.0 / 720) + x * (D(1.0 / 5040) + x * D(1.0 / 40320)));
+    return D(1) + x * (D(1.0 / 2) + x * (D(1.0 / 6) + x * (D(1.0 / 24) + x * tail)));
+  }
+
+  /// log(1 + x) / x, from the series of atanh. The rate changes little across most intervals.
+  HOST_DEVICE static double log1p_over(double x) {
+    if (std::fabs(x) > kSeriesBelow) return std::log1p(x) / x;
+    const double inverse = reciprocal(2 + x), z = square(x * inverse);
+    return 2 * inverse * (1 + z * (1.0 / 3 + z * (1.0 / 5 + z * (1.0 / 7 + z * (1.0 / 9)))));
   }
 
   const double* losses_;

@@ -17,60 +17,61 @@ struct CoolingLaw {
   double floor;  ///< As internal energy per unit mass.
 };
 
-/// One cell's gas, and what cooling and heating do to it.
-template <class Real>
+/// One cell's gas, and what cooling and heating do to it. On the CPU, V and D may be SIMD packs of
+/// as many stored values and doubles.
+template <class V, class D = double>
 class Parcel {
-  using Gas = stored_gas::Gas<Real>;
+  using Gas = stored_gas::Gas<V>;
   static constexpr int kDensity = stored_gas::kDensity, kEnergy = stored_gas::kEnergy;
 
  public:
-  stored_gas::Conserved<Real> u;
-  double internal, heating;
+  stored_gas::Conserved<V> u;
+  D internal, heating;
 
   template <class Terms>
-  HOST_DEVICE Parcel(const Layout& layout, const Block<Real>& state, const Int3& at,
+  HOST_DEVICE Parcel(const Layout& layout, const Block<RealOf<V>>& state, const Int3& at,
                      const Terms& terms)
-      : u(stored_gas::conserved<Real>(layout, state, at)),
+      : u(stored_gas::conserved<V>(layout, state, at)),
         heating(terms[CoolingLaw::kHeating]),
         factor_(terms[CoolingLaw::kFactor]),
         kinetic_and_magnetic_(Gas::kinetic_and_magnetic_energy(u)) {
-    Real energy = u[kEnergy] - kinetic_and_magnetic_;
+    V energy = u[kEnergy] - kinetic_and_magnetic_;
     if (layout.internal_energy.exists()) {
       // Where the two differ by no more than rounding, the carried one has kept more digits.
-      const Real carried = state.at(layout.internal_energy.first, at);
-      if (abs(carried - energy) < 2 * Gas::least_internal_energy(kinetic_and_magnetic_))
-        energy = carried;
+      const V carried = load_as<V>(&state.at(layout.internal_energy.first, at));
+      const V rounding = V(2) * Gas::least_internal_energy(kinetic_and_magnetic_);
+      energy = select(abs(carried - energy) < rounding, carried, energy);
     }
-    internal = energy;
+    internal = converted<D>(energy);
   }
 
   /// The change of the internal energy. `time` is in units in which the floor's energy is 1.
-  HOST_DEVICE double change_over(const CoolingLaw& law, double time) const {
-    const double at_floor = u[kDensity] * law.floor;
-    const double temperature = quotient(internal, at_floor);
-    if (!(temperature > 0)) return 0;
-    const double reached = law.curve.evolve(temperature, heating, factor_ * u[kDensity], time);
-    return (reached - temperature) * at_floor;
+  HOST_DEVICE D change_over(const CoolingLaw& law, double time) const {
+    const D density = converted<D>(u[kDensity]), at_floor = density * D(law.floor);
+    const D temperature = quotient(internal, at_floor);
+    const D reached = law.curve.evolve(temperature, heating, factor_ * density, time);
+    return select(temperature > D(0), (reached - temperature) * at_floor, D(0));
   }
 
   /// The total energy after that change, as it can be stored.
-  HOST_DEVICE Real energy_after(double change) const {
-    const auto after = static_cast<Real>(u[kEnergy] + change);
-    const Real least =
+  HOST_DEVICE V energy_after(const D& change) const {
+    const V after = converted<V>(converted<D>(u[kEnergy]) + change);
+    const V least =
         min(u[kEnergy], kinetic_and_magnetic_ + Gas::least_internal_energy(kinetic_and_magnetic_));
-    return after < least ? least : after;
+    return select(after < least, least, after);
   }
 
  private:
-  double factor_;
-  Real kinetic_and_magnetic_;
+  D factor_;
+  V kinetic_and_magnetic_;
 };
 
 /// Calls `body(cell, parcel)` for some cells of a patch. The law's terms are taken at `time`.
-template <class Real, class Body>
+template <class V, class D, class Body>
 HOST_DEVICE void for_each_parcel(const PatchTable& table, const PatchPart& part,
                                  const CoolingLaw& law, double time, const Team& team,
                                  const Body& body) {
+  using Real = RealOf<V>;
   using stored_gas::kEnergy;
   const Layout& layout = table.layout;
   const PatchRecord& record = table.records[part.patch];
@@ -84,9 +85,9 @@ HOST_DEVICE void for_each_parcel(const PatchTable& table, const PatchPart& part,
       seen[n] = layout.at_centre(state, n, at) / (is_field ? 1 : seen[0]);
     }
   };
-  for_each_point(
+  for_each_point<D>(
       part.cells, team, law.terms, PatchPoints(table, record, time), read_state,
-      [&](const Int3& at, const auto& terms) { body(at, Parcel<Real>(layout, state, at, terms)); });
+      [&](const Int3& at, const auto& terms) { body(at, Parcel<V, D>(layout, state, at, terms)); });
 }
 
 /// What the kernel has found in a step.
@@ -97,8 +98,9 @@ struct CoolingTally {
   double fastest_growth = 0;  ///< That heating alone could give to any rate, per unit time.
 };
 
-template <class Real>
+template <class V, class D = double>
 struct Cool {
+  using Real = RealOf<V>;
   static constexpr bool kInParts = true;
 
   PatchTable table;
@@ -109,45 +111,57 @@ struct Cool {
   bool measures;  ///< Whether to raise the table's rates, and the tally's growth.
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
-    using stored_gas::kEnergy;
     const PatchPart part(table, bunch, item);
     const PatchRecord& record = table.records[part.patch];
     const Block<Real> state = table.start<Real>(record);
-    const auto inverse_dx = stored_gas::inverse_dx_of<Real>(table, record);
+    const auto inverse_dx = inverse_dx_of<Real>(table, record);
     const double dt = table.elapsed(record), time = dt / law.floor;
-    double added = 0, lost = 0;
-    Real rate = 0, growth = 0;
-    for_each_parcel<Real>(
-        table, part, law, table.tick->time - dt / 2, team, [&](const Int3& at, Parcel<Real> cell) {
-          if (const double change = cell.change_over(law, time); change != 0) {
-            const Real after = cell.energy_after(change);
-            const double stored = static_cast<double>(after) - cell.u[kEnergy];
-            added += stored;
-            if (stored == 0) lost += abs(change);
-            state.at(kEnergy, at) = cell.u[kEnergy] = after;
-            if (table.layout.internal_energy.exists()) {
-              state.at(table.layout.internal_energy.first, at) =
-                  static_cast<Real>(cell.internal + change);
-            }
+    D added = D(0), lost = D(0);
+    V rate = V(0), growth = V(0);
+    for_each_parcel<V, D>(
+        table, part, law, table.tick->time - dt / 2, team, [&](const Int3& at, Parcel<V, D> cell) {
+          if (const D change = cell.change_over(law, time); any(!(change == D(0)))) {
+            const D stored = store(cell, change, state, at);
+            added = added + stored;
+            lost = lost + select(stored == D(0), abs(change), D(0));
           }
           if (!measures) return;
           auto w = gas.primitive(cell.u);
           rate = max(rate, cfl_rate<3>(gas, w, inverse_dx));
           // The square of the signal speed c grows as gamma (gamma - 1) times the heating.
-          w[1] = 0;
-          growth = max(growth,
-                       static_cast<Real>(cell.heating) * reciprocal(gas.signal_speed(w, Real(0))));
+          w[1] = V(0);
+          growth = max(growth, converted<V>(cell.heating) * reciprocal(gas.signal_speed(w, V(0))));
         });
-    const double volume = table.cell_volume(record);
-    add_over_team<1>(team, {added}, volume, &tally->added);
-    if (team.any(lost != 0)) add_over_team<1>(team, {lost}, volume, &tally->lost_to_rounding);
+    const double volume = table.cell_volume(record), all_lost = sum_of_lanes(lost);
+    add_over_team<1>(team, {sum_of_lanes(added)}, volume, &tally->added);
+    if (team.any(all_lost != 0))
+      add_over_team<1>(team, {all_lost}, volume, &tally->lost_to_rounding);
     if (!measures) return;
-    raise_to(&table.rates[part.patch], rate, team);
-    growth *= Real(0.5) * gas.gamma * gas.gamma_less_one *
-              (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]);
-    raise_to(&tally->fastest_growth, growth > tally->fastest_growth ? growth : 0, team);
+    raise_to(&table.rates[part.patch], largest_lane(rate), team);
+    const Real fastest = largest_lane(growth) * (Real(0.5) * gas.gamma * gas.gamma_less_one *
+                                                 (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]));
+    raise_to(&tally->fastest_growth, fastest > tally->fastest_growth ? fastest : 0, team);
+  }
+
+ private:
+  /// Changes the parcel too. Returns what its total energy has gained.
+  HOST_DEVICE D store(Parcel<V, D>& cell, const D& change, const Block<Real>& state,
+                      const Int3& at) const {
+    using stored_gas::kEnergy;
+    const V before = std::exchange(cell.u[kEnergy], cell.energy_after(change));
+    store_to(&state.at(kEnergy, at), cell.u[kEnergy]);
+    if (table.layout.internal_energy.exists()) {
+      Real* carried = &state.at(table.layout.internal_energy.first, at);
+      const D kept = converted<D>(load_as<V>(carried));
+      store_to(carried, converted<V>(select(change == D(0), kept, cell.internal + change)));
+    }
+    return converted<D>(cell.u[kEnergy]) - converted<D>(before);
   }
 };
+
+struct Job;
+/// Launches Cool with packs.
+void cool_on_cpu(const Job& job, const CoolingLaw& law, CoolingTally* tally, bool measures);
 
 /// Raises the table's rates to the most by which heating would make any cell's grow in `span`.
 template <class Real>
@@ -164,20 +178,20 @@ struct ForeseeHeating {
     const stored_gas::Gas<double> gas(law.gamma);
     const double time = span / law.floor;
     double gain = 0;
-    for_each_parcel<Real>(table, part, law, table.tick->time, team,
-                          [&](const Int3& /*at*/, const Parcel<Real>& cell) {
-                            const double change =
-                                cell.heating > 0 ? cell.change_over(law, time) : 0;
-                            if (!(change > 0)) return;
-                            auto w = in_double(cell.u);
-                            const auto speed = [&](double internal_energy) {
-                              w[1] = 0;
-                              w[stored_gas::kEnergy] = gas.gamma_less_one * internal_energy;
-                              return gas.signal_speed(w, 0.0);
-                            };
-                            gain = max(gain, speed(cell.internal + change) - speed(cell.internal));
-                          });
-    const auto inverse_dx = stored_gas::inverse_dx_of<double>(table, table.records[part.patch]);
+    for_each_parcel<Real, double>(
+        table, part, law, table.tick->time, team,
+        [&](const Int3& /*at*/, const Parcel<Real>& cell) {
+          const double change = cell.heating > 0 ? cell.change_over(law, time) : 0;
+          if (!(change > 0)) return;
+          auto w = in_double(cell.u);
+          const auto speed = [&](double internal_energy) {
+            w[1] = 0;
+            w[stored_gas::kEnergy] = gas.gamma_less_one * internal_energy;
+            return gas.signal_speed(w, 0.0);
+          };
+          gain = max(gain, speed(cell.internal + change) - speed(cell.internal));
+        });
+    const auto inverse_dx = inverse_dx_of<double>(table, table.records[part.patch]);
     raise_to(&table.rates[part.patch], gain * (inverse_dx[0] + inverse_dx[1] + inverse_dx[2]),
              team);
   }

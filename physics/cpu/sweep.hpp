@@ -227,7 +227,7 @@ class Sweep {
       }
       rates = max(rates, scheme.rate(u, spacing));
     });
-    for (int lane = 0; lane < kWidth; ++lane) rate_ = max(rate_, lane_of(rates, lane));
+    rate_ = max(rate_, largest_lane(rates));
   }
 
   const Scheme& scheme_;

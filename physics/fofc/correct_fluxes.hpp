@@ -14,16 +14,23 @@ struct CorrectMarkedFluxes {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
 
+  /// Teams for each patch, since few patches fail at once. Each takes some of the planes.
+  static constexpr int kParts = Shape::kDimensions == 3 ? 4 : 1;
+
   PatchTable table;
   Bunch bunch;
   Scheme scheme;
   CoupledFields coupled;
   int round;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int share, const Team& team) const {
+    const int item = share / kParts, part = share % kParts;
+    Box cells = table.layout.cells();
+    cells.size[2] /= kParts;
+    cells.first[2] = part * cells.size[2];
     const int patch = bunch.patches[item];
     const Marks marks{table, patch, round};
-    const Box box = marks.affected(team);
+    const Box box = marks.affected(cells, team);
     if (box.count() == 0) return;
     TEAM_SHARED Views<Shape> views;
     views.find(table, patch, bunch.first_scratch + item, team);
@@ -60,7 +67,7 @@ struct CorrectMarkedFluxes {
       for_each_cell(box, team, correct);
     }
     if (!coupled.acceleration.exists()) return;
-    record_gravity_error(table, record, Moment::end, gravity_error, team);
+    record_gravity_error(table, record, Moment::end, gravity_error, team, part);
   }
 };
 

@@ -6,9 +6,9 @@
 namespace dispatch {
 
 /// Marks each failed cell with the round in which it first failed. Round 0 clears the marks.
-template <class Equations, int Dimensions>
+template <class Equations>
 struct MarkFailures {
-  using Shape = ShapeOf<Equations, Dimensions>;
+  using Shape = AnyShapeOf<Equations>;
 
   PatchTable table;
   Bunch bunch;
@@ -22,8 +22,9 @@ struct MarkFailures {
       std::uint8_t& mark = table.mark(table.records[patch], at);
       if (round == 0) {
         mark = 0;
-      } else if (mark == 0 && !equations.admissible(
-                                  equations.primitive(Cell<Shape>::read(state, at).centred()))) {
+      } else if (mark == 0 &&
+                 !equations.admissible(equations.primitive(
+                     Cell<Shape>::read(state, at, table.layout.dimensions).centred()))) {
         mark = static_cast<std::uint8_t>(round);
         if (patch < table.own_patches) count_up(&table.tally->fallbacks, 1);
       }
@@ -67,11 +68,10 @@ struct Marks {
     return touch;
   }
 
-  /// A box of the patch's cells that holds all those that touch a newly marked one.
-  HOST_DEVICE Box affected(const Team& team) const {
+  /// A box within `cells` that holds all those that touch a newly marked one.
+  HOST_DEVICE Box affected(const Box& cells, const Team& team) const {
     const int dimensions = table.layout.dimensions;
     const int edge = table.layout.patch;
-    const Box cells = table.layout.cells();
     Int3 least{edge, edge, edge};
     Int3 most{-edge, -edge, -edge};
     for_each_cell(grown(cells, dimensions, 1), team, [&](const Int3& cell) {
@@ -81,13 +81,13 @@ struct Marks {
         most[axis] = std::max(most[axis], cell[axis] + 1);
       }
     });
+    if (!team.any(least[0] < edge)) return {{}, {}};
     Box box;
     for (int axis = 0; axis < 3; ++axis) {
-      box.first[axis] = std::max(0, -static_cast<int>(team.max(-least[axis])));
-      const int last = std::min(cells.size[axis] - 1, static_cast<int>(team.max(most[axis])));
-      box.size[axis] = std::max(0, last + 1 - box.first[axis]);
+      box.first[axis] = -static_cast<int>(team.max(-least[axis]));
+      box.size[axis] = static_cast<int>(team.max(most[axis])) + 1 - box.first[axis];
     }
-    return box;
+    return intersection(box, cells);
   }
 };
 

@@ -21,7 +21,7 @@ class FormulaBatch {
 
   /// For the first `count` points. `plane` gives z, the time, dx and the level.
   void evaluate(const FormulaGraph& graph, const FormulaPoint& plane, int count);
-  double result(int formula, int point) const { return results_[formula][point]; }
+  const double* results(int formula) const { return results_[formula]; }
 
  private:
   std::vector<Column> values_;  ///< Of each step.

@@ -55,13 +55,4 @@ HOST_DEVICE Conserved<V> conserved(const Layout& layout, const Block<Real>& stat
   return with_energy(moving(density_and_momentum<V>(state, at)), layout, state, at);
 }
 
-/// For `cfl_rate` in three dimensions: 0 along an unused axis.
-template <class Real>
-HOST_DEVICE std::array<Real, 3> inverse_dx_of(const PatchTable& table, const PatchRecord& record) {
-  const auto along = [&](int axis) {
-    return static_cast<Real>(axis < table.layout.dimensions ? table.inverse_dx(record, axis) : 0);
-  };
-  return {along(0), along(1), along(2)};
-}
-
 }  // namespace dispatch::stored_gas

@@ -22,6 +22,7 @@ class Column {
   static constexpr int kDimensions = Shape::kDimensions;
   static constexpr int kSides = kSidesOf<Shape>;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
+  static constexpr bool kSparesRegisters = Plan::kSparesRegisters;
   /// Two save moves between registers, but would delay a run that waits for its kernel.
   static constexpr int kUnrolledPlanes = Plan::kExtras + Plan::kCarriedFluxes > 0 ? 1 : 2;
 
@@ -75,12 +76,18 @@ class Column {
 
   /// Shows the cell above, and the rim, as the next plane.
   HOST_DEVICE void publish_plane() const {
+    publish_cell();
+    publish_rim();
+  }
+  HOST_DEVICE void publish_cell() const {
     at_.put(at_.planes.primitives(), above_);
     fused_.publish_plane();
     UNROLL
     for (int axis = 0; axis < (kHasEdges ? Shape::kFaces : 0); ++axis) {
       at_.put(at_.planes.normal_slopes(axis), State<Real, 1>{normal_slopes_above_[axis]});
     }
+  }
+  HOST_DEVICE void publish_rim() const {
     if constexpr (!kRegisterLimited<Shape>) rim_.publish(scheme_.equations);
   }
 
@@ -99,8 +106,6 @@ class Column {
     profile_ = scheme_.predict(here, neighbour, normal_slope, gravity(k), spacing(), [&](bool) {
       if (at_.in_tile() && at_.in_patch(k)) count_up(&at_.table.tally->fallbacks, 1);
     });
-    fused_.predict(k, neighbour, scheme_.steepness);
-    below_ = here;
     if constexpr (Shape::kFaces == 3) {
       normal_slopes_below_ = {normal_slope(0, 0, 0), normal_slope(1, 0, 1), 0};
     }
@@ -113,13 +118,17 @@ class Column {
         lower_states_[axis] = profile_.lower(axis);
       }
     }
+    // Only now, since the face states have left the registers.
+    fused_.predict(k, neighbour, scheme_.steepness);
+    below_ = here;
     if constexpr (kHasEdges) induction_.take_centre(profile_.electric_field);
   }
 
   /// Solves the bottom of plane k, which completes the fluxes of the cell below.
   HOST_DEVICE void solve_bottom(int k) {
     const Values above = profile_.lower(2);
-    const Values below = std::exchange(top_state_, profile_.upper(2));
+    const Values below = kept(kTopState);
+    keep(kTopState, profile_.upper(2));
     Values flux;
     forget(flux);
     forget(updated_);
@@ -127,11 +136,11 @@ class Column {
       keep_face_gas(2, k, below, above);
       flux = scheme_.flux(2, below, above, spacing());
       fused_.solve_face(2, below, above, flux[0]);
-      if (k > 0) update_cell(k - 1, bottom_flux_, flux);
+      if (k > 0) update_cell(k - 1, kept(kBottomFlux), flux);
     } else {
       fused_.forget_bottom();
     }
-    bottom_flux_ = flux;
+    keep(kBottomFlux, flux);
     if constexpr (kHasEdges) {
       induction_.publish_bottom(flux, courant(2, flux, below, above), profile_.electric_field);
     }
@@ -185,14 +194,27 @@ class Column {
   HOST_DEVICE void record(int k) const {
     if (k < 0) return;
     if constexpr ((Plan::kOptions & march::kKeepsMassFluxes) != 0) {
-      if (at_.inputs.fields.mass_flux.exists()) keep_mass_fluxes(at_, k, bottom_flux_[0]);
+      if (at_.inputs.fields.mass_flux.exists()) keep_mass_fluxes(at_, k, kept(kBottomFlux)[0]);
     }
     if (!at_.table.has_registers || at_.header.register_faces == 0) return;
-    keep_surface(at_, k, bottom_flux_);
+    keep_surface(at_, k, kept(kBottomFlux));
     fused_.keep_surface(k);
   }
 
  private:
+  /// What a column keeps of the cell below.
+  enum Kept { kTopState, kBottomFlux };
+  HOST_DEVICE Values kept(Kept which) const {
+    return kSparesRegisters ? at_.planes.kept(which)[at_.entry] : kept_[which];
+  }
+  HOST_DEVICE void keep(Kept which, const Values& values) {
+    if constexpr (kSparesRegisters) {
+      at_.put(at_.planes.kept(which), values);
+    } else {
+      kept_[which] = values;
+    }
+  }
+
   HOST_DEVICE const Spacing<Real>& spacing() const { return at_.header.spacing; }
 
   HOST_DEVICE decltype(auto) gravity([[maybe_unused]] int k) const {
@@ -244,7 +266,7 @@ class Column {
   State<Real, 3> normal_slopes_below_{}, normal_slopes_above_{};
   typename Scheme::template CellProfile<Real> profile_{};
   std::array<Values, kSides> lower_states_{};
-  Values top_state_{}, bottom_flux_{};  ///< Of the cell below.
+  std::array<Values, kKeptStates> kept_{};
   Values old_{}, updated_{};
   Real rate_ = 0;
 };

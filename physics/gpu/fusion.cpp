@@ -24,9 +24,34 @@ unsigned axes_without_gravity(const SolverRequests& requests) {
   return options;
 }
 
-/// Measured on an H100: spilling registers costs more than a second block gains, from here on.
-bool needs_many_registers(const Fused& fused) {
-  return int{fused.gravity} + int{fused.dual_energy} + fused.scalars > 1;
+/// How a fused kernel shares a multiprocessor.
+struct Sizing {
+  TileLimits limits;
+  int entry_bytes;
+  bool spares_registers = false;
+};
+
+/// The figures were tuned on an H100, where spilling registers costs more than a second block
+/// gains.
+Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& plain, int entry_bytes,
+                int room) {
+  constexpr int kLoadInRegisters = 2, kLoadWhenSparing = 4, kEntriesOfWholeTile = 400;
+  const auto entries_in = [](int bytes, int each) {
+    return (bytes - kFusedHeaderBytes) / each / 4 * 4;
+  };
+  const auto& [threads, blocks, most] = plain.limits;
+  const int entries = std::min(most, entries_in(room, entry_bytes));
+  if (layout.dimensions < 3) return {{threads, (blocks + 1) / 2, entries}, entry_bytes};
+
+  const int load = 2 * int{fused.gravity} + int{fused.dual_energy} + fused.scalars;
+  const bool spares = load > kLoadInRegisters;
+  const int bytes =
+      entry_bytes + (spares ? static_cast<int>(layout.bytes(kKeptStates * layout.solved())) : 0);
+  const int each_of_two = std::min(most, entries_in(room / 2, bytes));
+  if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= kEntriesOfWholeTile) {
+    return {{threads, blocks, each_of_two}, bytes, spares};
+  }
+  return {{384, 1, entries}, entry_bytes};
 }
 
 unsigned options_for(const Fused& fused, const Layout& layout, const KernelFacts& plain) {
@@ -49,26 +74,20 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
   if (!fused_.gravity && fused_.scalars == 0 && !fused_.dual_energy) return;
   if (feed == march::kFormulaFeed) inputs_.acceleration = module_.load(setup.requests.acceleration);
 
-  const unsigned options =
+  unsigned options =
       feed | axes_without_gravity(setup.requests) | options_for(fused_, layout, plain);
   const int values = FusedCounts(options, fused_.scalars).in_planes(std::min(layout.dimensions, 2));
-  const int entry_bytes = plain.entry_bytes + static_cast<int>(layout.bytes(values));
-  const int room = static_cast<int>(setup.device.shared_memory()) - kFusedHeaderBytes;
-  TileLimits limits = plain.limits;
-  limits.entries = std::min(limits.entries, room / entry_bytes / 4 * 4);
-  if (layout.dimensions < 3) {
-    limits.blocks = (limits.blocks + 1) / 2;
-  } else if (needs_many_registers(fused_)) {
-    limits = {384, 1, limits.entries};
-  }
-  if (const char* tune = std::getenv("TUNE"))
-    std::sscanf(tune, "%d,%d", &limits.threads, &limits.blocks);
+  const int room = static_cast<int>(setup.device.shared_memory());
+  const Sizing sizing = size_for(fused_, layout, plain,
+                                 plain.entry_bytes + static_cast<int>(layout.bytes(values)), room);
+  const TileLimits& limits = sizing.limits;
+  if (sizing.spares_registers) options |= march::kSparesRegisters;
   const auto resident = [&](int threads) { return limits.threads * limits.blocks / threads; };
   tile_ = choose_tile(layout.dimensions, layout.patch, plain.has_edges, limits, resident);
   if (tile_.per_patch(layout.patch) > layout.most_tiles()) return;
 
   const int entries = (tile_.plane_size() + 3) / 4 * 4;
-  shared_bytes_ = entries * entry_bytes;
+  shared_bytes_ = entries * sizing.entry_bytes;
   const int blocks =
       std::clamp(room / (shared_bytes_ + kFusedHeaderBytes), 1, resident(tile_.threads()));
   module_.define(fmt::format("DISPATCH_KNOWN_TILE {{{}, {}, {}, {}, {}}}", tile_.dimensions,

@@ -32,7 +32,7 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
   for (int k = -1; k <= edge; ++k) {
     threads.each([&](Column& column) {
       column.record(k - 1);
-      column.fetch_rim(k + 1);
+      if constexpr (!Column::kSparesRegisters) column.fetch_rim(k + 1);
       column.fetch_old_cell(k - 1);
       column.take_fetched();
       column.predict(k);
@@ -40,10 +40,13 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
     });
     if (k == edge) break;
     threads.each([&](Column& column) {
-      column.publish_plane();
+      if constexpr (Column::kSparesRegisters) column.fetch_rim(k + 1);
+      column.publish_cell();
+      if constexpr (!Column::kSparesRegisters) column.publish_rim();
       column.fetch_cell(k + 2);
       if (k >= 0) column.solve_side(0, k);
       if (k >= 0) column.solve_side(1, k);
+      if constexpr (Column::kSparesRegisters) column.publish_rim();
     });
   }
   threads.each([&](Column& column) { column.record(edge); });

@@ -2,6 +2,7 @@
 // whose packages can be fused.
 #pragma once
 
+#include "patches/platform/team_kernel.hpp"
 #include "physics/gpu/march.hpp"
 
 namespace dispatch {
@@ -63,6 +64,7 @@ __global__ void __launch_bounds__((Plan::kThreads + kRimThreads<typename Plan::S
   __shared__ BlockHeader<Plan> shared_header;
   BlockHeader<Plan>& header = with_kept_address(shared_header);
 
+  await_earlier_kernels();
   const int edge = table.layout.patch;
   const int tiles = tile.per_patch(edge);
   const int item = blockIdx.x / tiles, number = blockIdx.x - item * tiles;

@@ -34,9 +34,9 @@ class Marcher {
     const MarchLaunch launch = fuses ? fusion_->launch() : launch_;
     std::array<const void*, 5> arguments{&scheme, &job.table, fuses ? &fusion_->inputs() : &inputs_,
                                          &job.bunch, &launch.tile};
-    launch_kernel(launch.kernel, job.stream,
-                  job.bunch.count * launch.tile.per_patch(job.table.layout.patch),
-                  launch.tile.threads() + kRimThreads<Shape>, launch.shared_bytes, arguments);
+    job.stream.launch(
+        launch.kernel, job.bunch.count * launch.tile.per_patch(job.table.layout.patch),
+        launch.tile.threads() + kRimThreads<Shape>, launch.shared_bytes, arguments.data());
   }
 
  private:

@@ -21,6 +21,8 @@ enum Option : unsigned {
   kAnyFeed = kFormulaFeed | kStoredFeed | kPotentialFeed,
   kDualEnergy = 64,
   kNoGravityAlongX = 128,  ///< The next two bits are for y and z.
+  /// For 3D without a field: keeps more in shared memory, and loads the rim late.
+  kSparesRegisters = 1024,
 };
 }  // namespace march
 
@@ -59,6 +61,7 @@ struct MarchPlan {
   static constexpr int kCarriedFluxes = FusedCounts(Options, Scalars).fluxes();
   static constexpr bool kHasGravity = kAccelerations > 0;
   static constexpr bool kHasDualEnergy = (Options & march::kDualEnergy) != 0;
+  static constexpr bool kSparesRegisters = (Options & march::kSparesRegisters) != 0;
   static constexpr bool kUsesAnyScratch = (Options & march::kUsesAnyScratch) != 0;
 
   HOST_DEVICE static constexpr bool pulls_along(int axis) {

@@ -70,6 +70,9 @@ constexpr bool kParksStates = kRegisterLimited<Shape> ||
 template <class Shape>
 constexpr int kStatePlanes = kParksStates<Shape> ? 7 : 1 + 2 * kSidesOf<Shape>;
 
+/// What a column keeps from plane to plane, here if its plan `kSparesRegisters`.
+constexpr int kKeptStates = 2;
+
 /// The bytes that the solver's own planes take for each entry.
 template <class Shape>
 HOST_DEVICE constexpr int entry_bytes() {
@@ -126,6 +129,11 @@ class Planes {
   HOST_DEVICE auto carried_fluxes(int axis) const {
     constexpr int kFirst = kForSolver + Plan::kExtras + kSides * Plan::kLines;
     return at<Plan::kCarriedFluxes>(kFirst + axis * Plan::kCarriedFluxes);
+  }
+  HOST_DEVICE auto kept(int state) const {
+    constexpr int kFirst =
+        kForSolver + FusedCounts(Plan::kOptions, Plan::kScalars).in_planes(kSides);
+    return at<kVariables>(kFirst + state * kVariables);
   }
 };
 

@@ -11,9 +11,11 @@ namespace dispatch {
 
 /// Ends the life of values that only some threads will set anew. The compiler would otherwise hold
 /// the old ones in registers through the whole march, for the threads that never look at them.
+/// Leaving them unset is free, but in a fused kernel ptxas then still keeps the old ones, and
+/// spills.
 template <class T>
 HOST_DEVICE void forget(T& values) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && !defined(__CUDACC_RTC__)
 #pragma nv_diag_suppress used_before_set
   T unset;
   values = unset;

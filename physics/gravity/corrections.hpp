@@ -1,8 +1,7 @@
 // Gravity's share in what changes a patch outside its own substeps.
 #pragma once
 
-#include <utility>
-
+#include "patches/surface.hpp"
 #include "physics/gravity/kick.hpp"
 #include "physics/kernels/formula_points.hpp"
 
@@ -25,42 +24,50 @@ struct KickRefluxedMass {
   bool adiabatic;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
-    const PatchRecord& record = table.records[bunch.patches[item]];
-    const GravityStep<Real> step(table, record, table.elapsed(record), adiabatic);
-    double error = 0;
-    for (int face = 0; face < 2 * table.layout.dimensions; ++face) {
-      if ((record.register_faces >> face & 1) == 0) continue;
-      for_each_cell(table.layout.register_box(face), team,
-                    [&](const Int3& at) { error += kick_through(record, step, face, at); });
-      team.synchronise();  // Faces meet in the cells along the patch's edges.
+    const SurfaceShare share(table, bunch, item);
+    const PatchRecord& record = share.record;
+    for (unsigned rest = share.faces; rest != 0; rest &= rest - 1) {
+      const GravityStep<Real> step(table, record, table.elapsed(record), adiabatic);
+      double error = 0;
+      for_layer_cells(table.layout.cells(), record.register_faces, lowest_bit(rest), team,
+                      [&](const Int3& cell, int face, const Int3& at) {
+                        error += kick_through(record, step, cell, face, at);
+                      });
+      record_gravity_error(table, record, Moment::start, error, team);
     }
-    record_gravity_error(table, record, Moment::start, error, team);
   }
 
  private:
-  HOST_DEVICE Real kick_through(const PatchRecord& record, const GravityStep<Real>& step, int face,
-                                const Int3& at) const {
+  HOST_DEVICE Real kick_through(const PatchRecord& record, const GravityStep<Real>& step,
+                                const Int3& cell, int face, const Int3& at) const {
     const int axis = face / 2;
     const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     const Real inward = Real(1 - 2 * (face % 2)) / step.dx(axis);
     const State<Real, 4> change = inward * stored_gas::density_and_momentum<Real>(mismatches, at);
+    const auto moment = [&](int along) -> Real* {
+      const bool exists =
+          table.layout.tracks_crossings && along != axis && along < table.layout.dimensions;
+      return exists ? &mismatches.at(table.layout.moment_variable(axis, along), at) : nullptr;
+    };
     // From where it crossed the face, the mass goes on to the cell's centre.
     const auto path = State<Real, 3>::from([&](int along) {
       if (along == axis) return Real(0.5) * mismatches.at(0, at);
-      if (!table.layout.tracks_crossings || along >= table.layout.dimensions) return Real(0);
-      Real& moment = mismatches.at(table.layout.moment_variable(axis, along), at);
-      return -inward * std::exchange(moment, Real(0)) * Real(0.25) * step.dx(along);
+      return moment(along) ? -inward * *moment(along) * Real(0.25) * step.dx(along) : Real(0);
     });
     const auto is_zero = [](const auto& state) { return state.values == decltype(state.values){}; };
     if (is_zero(change) && is_zero(path)) return 0;
 
-    const Int3 cell = moved(at, axis, -(face % 2));
     const auto g = acceleration_at<Real>(gravity, table, record, centre_of(cell),
                                          table.tick->time - 0.5 * table.elapsed(record));
     const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
     // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
     const GravityKick<Real> kick = step.kick(g, table.layout, table.end<Real>(record), cell);
-    return step.add(kick.gain({}, change, work), table.start<Real>(record), cell);
+    const Real error = step.add(kick.gain({}, change, work), table.start<Real>(record), cell);
+    UNROLL
+    for (int along = 0; along < 3; ++along) {
+      if (moment(along)) *moment(along) = 0;
+    }
+    return error;
   }
 };
 

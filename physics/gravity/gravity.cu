@@ -57,7 +57,8 @@ class Gravity final : public Package {
     if (adiabatic_) launch_in_precision<OffsetBlendHeating>(module_, job, formulas_);
   }
   void before_reflux(const Job& job) const override {
-    launch_in_precision<KickRefluxedMass>(module_, job, formulas_, adiabatic_);
+    launch_in_precision<KickRefluxedMass>(module_, spread(job, 2 * job.table.layout.dimensions),
+                                          formulas_, adiabatic_);
   }
   void on_changed_level(const Job& job, int direction) const override {
     if (adiabatic_) launch_in_precision<WorkWithinParents>(module_, job, formulas_, direction);

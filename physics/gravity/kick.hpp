@@ -88,13 +88,16 @@ class GravityStep {
   template <class Gain>
   HOST_DEVICE auto add(const Gain& gain, const Block<Real>& state, const Int3& at) const {
     using V = decltype(gain.error);
-    const auto add_to = [&](int variable, const V& amount) {
-      store_to(&state.at(variable, at), load_as<V>(&state.at(variable, at)) + amount);
-    };
+    // All are read before any is written, so that a GPU waits for them together.
+    const auto before = State<V, 4>::from([&](int n) {
+      return n < 3 || adiabatic_ ? load_as<V>(&state.at(stored_gas::kMomentum + n, at)) : V(0);
+    });
     UNROLL
-    for (int axis = 0; axis < 3; ++axis) add_to(stored_gas::kMomentum + axis, gain.momentum[axis]);
+    for (int axis = 0; axis < 3; ++axis) {
+      store_to(&state.at(stored_gas::kMomentum + axis, at), before[axis] + gain.momentum[axis]);
+    }
     if (!adiabatic_) return V(0);
-    add_to(stored_gas::kEnergy, gain.energy);
+    store_to(&state.at(stored_gas::kEnergy, at), before[3] + gain.energy);
     return gain.error;
   }
 
@@ -120,10 +123,10 @@ HOST_DEVICE State<Real, 3> acceleration_of(const Values& values) {
 
 /// Tallies the sum of the `error`s that a team has found in a patch's cells. All threads call it.
 HOST_DEVICE void record_gravity_error(const PatchTable& table, const PatchRecord& record,
-                                      Moment moment, double error, const Team& team) {
+                                      Moment moment, double error, const Team& team, int tile = 0) {
   if (!team.any(error != 0)) return;
   const double energy = team.sum(error) * table.cell_volume(record);
-  if (team.lane == 0) table.record_addition(record, moment, {.gravity_energy_error = energy});
+  if (team.lane == 0) table.record_addition(record, moment, {.gravity_energy_error = energy}, tile);
 }
 
 }  // namespace dispatch

@@ -120,16 +120,4 @@ void KernelModule::Unload::operator()(CUlib_st* /*library*/) const noexcept {}
 
 #endif
 
-void launch_kernel([[maybe_unused]] const void* kernel, [[maybe_unused]] const Stream& stream,
-                   [[maybe_unused]] int blocks, [[maybe_unused]] int threads,
-                   [[maybe_unused]] int shared_bytes,
-                   [[maybe_unused]] std::span<const void*> arguments) {
-#if DISPATCH_CUDA
-  if (blocks == 0) return;
-  check(cudaLaunchKernel(kernel, blocks, threads, const_cast<void**>(arguments.data()),
-                         shared_bytes, stream.handle()),
-        "launching a kernel");
-#endif
-}
-
 }  // namespace dispatch

@@ -66,8 +66,4 @@ class KernelModule {
   std::unordered_map<std::type_index, const void*> kernels_;
 };
 
-/// Starts `blocks` of a kernel that `find` has given, or of one in the program.
-void launch_kernel(const void* kernel, const Stream& stream, int blocks, int threads,
-                   int shared_bytes, std::span<const void*> arguments);
-
 }  // namespace dispatch

@@ -27,7 +27,7 @@ void launch_for_each_variable(const Job& job, const Arguments&... arguments) {
 
 }  // namespace
 
-void fill_carried_halos(const Job& job) { launch_for_each_variable<FillHalos>(spread(job)); }
+void fill_carried_halos(const Job& job) { launch_for_each_variable<FillHalos>(spread_halos(job)); }
 
 void refine_carried(const Job& job, std::byte* const* child_slots) {
   launch_for_each_variable<RefinePatches>(job, child_slots);

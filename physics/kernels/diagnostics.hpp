@@ -8,8 +8,9 @@
 
 namespace dispatch {
 
-template <class Equations, class Shape>
+template <class Equations>
 struct Integrate {
+  using Shape = AnyShapeOf<Equations>;
   using Real = typename Shape::Real;
 
   PatchTable table;
@@ -23,7 +24,7 @@ struct Integrate {
     const Block<Real> state = table.start<Real>(record);
     const double volume = table.cell_volume(record);
     double finest = 0;
-    for (int axis = 0; axis < Shape::kDimensions; ++axis) {
+    for (int axis = 0; axis < table.layout.dimensions; ++axis) {
       finest = max(finest, table.root_inverse_dx[axis]);
     }
 
@@ -31,7 +32,7 @@ struct Integrate {
     double divergence = 0;
     double magnetic_energy = 0;
     const auto add = [&](const Int3& at, Integrands& sum) {
-      const Cell<Shape> cell = Cell<Shape>::read(state, at);
+      const Cell<Shape> cell = Cell<Shape>::read(state, at, table.layout.dimensions);
       const Integrands densities = Equations::integrands(in_double(cell.centred()));
       sum = sum + densities;
       if constexpr (Shape::kFaces > 0) {
@@ -64,9 +65,9 @@ struct Integrate {
 };
 
 /// Adds the integral of each formula to a sum.
-template <class Equations, int Dimensions>
+template <class Equations>
 struct IntegrateFormulas {
-  using Shape = ShapeOf<Equations, Dimensions>;
+  using Shape = AnyShapeOf<Equations>;
   static constexpr int kMostFormulas = 16;  ///< Their sums stay in registers.
 
   PatchTable table;
@@ -100,9 +101,9 @@ struct IntegrateFormulas {
   }
 };
 
-template <class Equations, int Dimensions>
+template <class Equations>
 struct Extract {
-  using Shape = ShapeOf<Equations, Dimensions>;
+  using Shape = AnyShapeOf<Equations>;
   using Real = typename Shape::Real;
 
   PatchTable table;
@@ -117,12 +118,12 @@ struct Extract {
     const Block<Real> out =
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
-      out.at(0, at) = primitive_variable<Shape>(equations, state, at, variable);
+      out.at(0, at) = primitive_variable<Shape>(equations, table.layout, state, at, variable);
     });
   }
 };
 
-template <class Equations, int Dimensions>
+template <class Equations>
 struct Evaluate {
   PatchTable table;
   Bunch bunch;
@@ -139,8 +140,7 @@ struct Evaluate {
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
       FormulaPoint point = points.point_at(centre_of(at));
-      read_formula_state<ShapeOf<Equations, Dimensions>>(equations, table.layout, state, at,
-                                                         point.state);
+      read_formula_state<AnyShapeOf<Equations>>(equations, table.layout, state, at, point.state);
       out.at(0, at) = formula(point);
     });
   }

@@ -89,7 +89,8 @@ struct FlagPatches {
     };
     if (criterion.variable >= 0) {
       return for_each_cell(values.box, team, [&](const Int3& at) {
-        values[at] = primitive_variable<Shape>(equations, state(at), at, criterion.variable);
+        values[at] =
+            primitive_variable<Shape>(equations, table.layout, state(at), at, criterion.variable);
       });
     }
     for_each_point(

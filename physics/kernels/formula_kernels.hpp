@@ -3,6 +3,7 @@
 #pragma once
 
 #include "physics/jit/runtime_compiler.hpp"
+#include "physics/kernels/criteria.hpp"
 #include "physics/kernels/diagnostics.hpp"
 #include "physics/kernels/flag_patches.hpp"
 #include "physics/kernels/inflow.hpp"
@@ -28,10 +29,10 @@ KernelModule& module_of(const SolverSetup& setup, const std::string& header, boo
   return setup.compiler.module({});
 }
 
-template <class Equations, int Dimensions>
+template <class Equations>
 class InflowKernels {
-  using Fill = FillInflows<Equations, Dimensions>;
-  using Measure = MeasureInflows<Equations, Dimensions>;
+  using Fill = FillInflows<Equations>;
+  using Measure = MeasureInflows<Equations>;
 
  public:
   explicit InflowKernels(const SolverSetup& setup)
@@ -47,7 +48,7 @@ class InflowKernels {
   }
 
   void fill(const Job& job, const Equations& equations) const {
-    if (any_ && job.bunch.at_walls) launch<Fill>(module_, spread(job), equations, inflows_);
+    if (any_ && job.bunch.at_walls) launch<Fill>(module_, spread_halos(job), equations, inflows_);
   }
   void measure(const Job& job, const Equations& equations, Moment moment) const {
     if (any_ && job.bunch.at_walls) launch<Measure>(module_, job, equations, inflows_, moment);
@@ -59,9 +60,9 @@ class InflowKernels {
   LoadedInflows inflows_{};
 };
 
-template <class Equations, int Dimensions>
+template <class Equations>
 class IntegrandKernels {
-  using Kernel = IntegrateFormulas<Equations, Dimensions>;
+  using Kernel = IntegrateFormulas<Equations>;
 
  public:
   explicit IntegrandKernels(const SolverSetup& setup)
@@ -90,20 +91,9 @@ class CriterionKernels {
 
  public:
   explicit CriterionKernels(const SolverSetup& setup)
-      : module_(module_of<Equations, Kernel>(
-            setup, "physics/kernels/flag_patches.hpp",
-            std::ranges::any_of(setup.criteria,
-                                [](const Criterion& one) { return variable_of(one.value) < 0; }))),
-        criteria_(setup.device) {
-    std::vector<LoadedCriterion> criteria;
-    for (const Criterion& one : setup.criteria) {
-      criteria.push_back({module_.load({&one.value, 1}), variable_of(one.value), one.jump,
-                          one.scale, one.refine_above, one.coarsen_below, one.max_level});
-    }
-    const Stream stream(setup.device);
-    criteria_.upload(criteria, stream);
-    stream.synchronise();
-  }
+      : module_(module_of<Equations, Kernel>(setup, "physics/kernels/flag_patches.hpp",
+                                             has_formulas(setup.criteria))),
+        criteria_(load_criteria(setup.criteria, module_, setup.device)) {}
 
   void flag(const Job& job, const Equations& equations, double horizon, Flags* flags) const {
     launch<Kernel>(module_, job, equations, criteria_.data(), static_cast<int>(criteria_.size()),
@@ -111,12 +101,6 @@ class CriterionKernels {
   }
 
  private:
-  /// -1 if the formula is more than a variable's name.
-  static int variable_of(const Formula& formula) {
-    const bool plain = formula.code.size() == 1 && formula.uses(Operation::state);
-    return plain ? static_cast<int>(formula.code[0].value) : -1;
-  }
-
   KernelModule& module_;
   Buffer<LoadedCriterion> criteria_;
 };

@@ -85,13 +85,13 @@ struct WithoutState {
 };
 
 #ifndef __CUDACC_RTC__
-template <class Points, class ReadState, class Body>
+template <class D, class Points, class ReadState, class Body>
 void for_each_point_in_batches(const Box& box, const FormulaGraph& graph, const Points& points,
                                const ReadState& read_state, const Body& body) {
   struct Values {
     const FormulaBatch& batch;
     int point;
-    double operator[](int n) const { return batch.result(n, point); }
+    D operator[](int n) const { return load_as<D>(batch.results(n) + point); }
   };
   std::array<int, kMaxStateVariables> used{};
   int used_count = 0;
@@ -122,15 +122,19 @@ void for_each_point_in_batches(const Box& box, const FormulaGraph& graph, const 
       batch.evaluate(graph, points.point({0, 0, points.coordinate(2, part.first[2])}),
                      part.count());
       point = 0;
-      for_each_cell(part, Team{}, [&](const Int3& at) { body(at, Values{batch, point++}); });
+      for_each_pack<D>(part, Team{}, [&](const Int3& at) {
+        body(at, Values{batch, point});
+        point += kLanesOf<D>;
+      });
     }
   }
 }
 #endif
 
 /// Calls `body(cell, values)`, in no particular order, where `values[n]` is that of formula n.
-/// `read_state(cell, state)` gives the formulas the state that they may use.
-template <class Points, class ReadState, class Body>
+/// `read_state(cell, state)` gives the formulas the state that they may use. On the CPU the values
+/// may be packs of doubles, D, for the cells from `cell` on.
+template <class D = double, class Points, class ReadState, class Body>
 HOST_DEVICE void for_each_point(const Box& box, [[maybe_unused]] const Team& team,
                                 const LoadedFormulas& formulas, const Points& points,
                                 const ReadState& read_state, const Body& body) {
@@ -145,7 +149,7 @@ HOST_DEVICE void for_each_point(const Box& box, [[maybe_unused]] const Team& tea
     body(at, formulas(point));
   });
 #else
-  for_each_point_in_batches(box, *formulas.graph, points, read_state, body);
+  for_each_point_in_batches<D>(box, *formulas.graph, points, read_state, body);
 #endif
 }
 

@@ -17,6 +17,7 @@ struct InflowCell {
 
   const LoadedFormulas& formulas;
   const ImagePoints& points;
+  int dimensions;
   int normal;  ///< The axis.
   Int3 at;
   BoundaryImage<Shape, Equations> image;
@@ -30,7 +31,8 @@ struct InflowCell {
   template <class Values>
   HOST_DEVICE Cell<Shape> given(const Values& values) const {
     return image.of(Cell<Shape>::from([&](int n, int axis, int side) {
-      if (axis == kCellCentred) return static_cast<Real>(values[kFirstInflowVariable + n]);
+      if (axis == kCellCentred || axis >= dimensions)
+        return static_cast<Real>(values[kFirstInflowVariable + n]);
       return axis == normal ? 0 : field_on(formulas, points, at, axis, side);
     }));
   }
@@ -80,30 +82,27 @@ HOST_DEVICE void for_inflow_cells(const PatchTable& table, const PatchRecord& re
   });
   for (; directions != 0; directions &= directions - 1) {
     const int direction = lowest_bit(directions);
-    if (std::abs(direction - kSelf) > direction_reach(Shape::kDimensions)) continue;
+    if (std::abs(direction - kSelf) > direction_reach(table.layout.dimensions)) continue;
     const int side = inflow_side(table, record.key, inflows, direction);
-    const Box box = slab(Shape::kDimensions, table.layout.patch, direction, thickness);
+    const Box box = slab(table.layout.dimensions, table.layout.patch, direction, thickness);
     const ImagePoints points(table, record, time, side / 2);
-    for_each_point(box, team, inflows[side], points, WithoutState{},
-                   [&](const Int3& at, const auto& values) {
-                     // A condition that is NaN counts as true, so that the rates show it.
-                     if (values[kWhere] == 0) return;
-                     const InflowCell<Shape, Equations> cell{
-                         inflows[side],
-                         points,
-                         side / 2,
-                         at,
-                         {table.domain, record.key, at, table.layout.patch, side / 2}};
-                     body(cell, values, direction);
-                   });
+    for_each_point(
+        box, team, inflows[side], points, WithoutState{}, [&](const Int3& at, const auto& values) {
+          // A condition that is NaN counts as true, so that the rates show it.
+          if (values[kWhere] == 0) return;
+          const InflowCell<Shape, Equations> cell{
+              inflows[side], points, table.layout.dimensions,
+              side / 2,      at,     {table.domain, record.key, at, table.layout.patch, side / 2}};
+          body(cell, values, direction);
+        });
     team = team.after(box.count());
   }
 }
 
 /// Overwrites the halo slabs that the ordinary boundaries have filled.
-template <class Equations, int Dimensions>
+template <class Equations>
 struct FillInflows {
-  using Shape = ShapeOf<Equations, Dimensions>;
+  using Shape = AnyShapeOf<Equations>;
   using Real = typename Shape::Real;
 
   PatchTable table;
@@ -120,7 +119,7 @@ struct FillInflows {
         team.among(bunch.teams, share - item * bunch.teams),
         [&](const auto& cell, const auto& values, int direction) {
           write(cell, values, table.halo_slab<Real>(bunch.first_scratch + item, direction),
-                slab(Dimensions, table.layout.patch, direction, kHalo));
+                slab(table.layout.dimensions, table.layout.patch, direction, kHalo));
         });
   }
 
@@ -136,6 +135,7 @@ struct FillInflows {
     UNROLL
     for (int face = 0; face < 2 * Shape::kFaces; ++face) {
       const int axis = face / 2, side = face % 2;
+      if (axis >= place.dimensions) continue;
       Real& stored = block.at(Shape::face_variable(axis), moved(at, axis, side), axis);
       if (axis == place.normal || !place.holds_beyond(axis, side)) {
         gas.face(axis, side) = stored;
@@ -146,7 +146,8 @@ struct FillInflows {
     const auto u = equations.conserved(gas.centred());
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
-      if (Shape::face_axis(n) == kCellCentred) block.at(n, at) = u[n];
+      if (Shape::face_axis(n) == kCellCentred || Shape::face_axis(n) >= place.dimensions)
+        block.at(n, at) = u[n];
     }
     for (int n = Shape::kVariables; n < table.layout.scalars.end(); ++n) {
       block.at(n, at) = u[0] * static_cast<Real>(values[kFirstInflowVariable + n]);
@@ -159,9 +160,9 @@ struct FillInflows {
 };
 
 /// Raises the rates of the patches next to an inflow to those of the gas that is about to enter.
-template <class Equations, int Dimensions>
+template <class Equations>
 struct MeasureInflows {
-  using Shape = ShapeOf<Equations, Dimensions>;
+  using Shape = AnyShapeOf<Equations>;
   using Real = typename Shape::Real;
 
   PatchTable table;
@@ -175,14 +176,14 @@ struct MeasureInflows {
     const PatchRecord& record = table.records[patch];
     if (!table.touches_wall(record)) return;
     const double time = table.tick->time + (moment == Moment::end ? table.dt(record) : 0);
-    const auto spacing = Spacing<Real>::of(table, record);
+    const auto inverse_dx = inverse_dx_of<Real>(table, record);
     const Block<Real> state = table.state_at<Real>(record, moment);
     Real rate = 0;
     for_inflow_cells<Shape, Equations>(
         table, record, inflows, time, 1, team,
         [&](const auto& cell, const auto& values, int /*direction*/) {
           const auto w = equations.primitive(entering(cell, values, state));
-          rate = max(rate, cfl_rate<Dimensions>(equations, w, spacing.inverse_dx));
+          rate = max(rate, cfl_rate<3>(equations, w, inverse_dx));
         });
     raise_to(&table.rates[patch], rate, team);
   }

@@ -93,9 +93,9 @@ class InitialField {
   LoadedInitialState initial_;
 };
 
-template <class Equations, int Dimensions>
+template <class Equations>
 struct Initialise {
-  using Shape = ShapeOf<Equations, Dimensions>;
+  using Shape = AnyShapeOf<Equations>;
   using Real = typename Shape::Real;
 
   PatchTable table;
@@ -111,7 +111,7 @@ struct Initialise {
 
     for (int n = kSampled; n < Shape::kVariables; ++n) {
       const InitialField field(table, patch, initial);
-      const int axis = Shape::face_axis(n);
+      const int axis = table.layout.face_axis(n);
       for_each_cell(table.layout.cells().faces(axis), team, [&](const Int3& at) {
         const double given = field.normal(n - kSampled, at);
         Real& face = state.at(n, at, axis);
@@ -126,7 +126,7 @@ struct Initialise {
            initial.preloaded && n < std::max(+Shape::kVariables, table.layout.scalars.end()); ++n) {
         point.state[n] = state.at(n, at);
       }
-      const auto stored = Cell<Shape>::read(state, at).centred();
+      const auto stored = Cell<Shape>::read(state, at, table.layout.dimensions).centred();
       const auto w = Shape::Values::from([&](int n) {
         return n < kSampled ? static_cast<Real>(initial.variables[n](point)) : stored[n];
       });

@@ -3,6 +3,7 @@
 
 #include "patches/patch_part.hpp"
 #include "patches/platform/launch.hpp"
+#include "patches/spread.hpp"
 #include "physics/jit/kernel_module.hpp"
 #include "physics/job.hpp"
 
@@ -17,13 +18,12 @@ int items_of(const Job& job) {
   return job.bunch.count * job.bunch.teams;
 }
 
-/// For a kernel that lets teams share a patch. Where few are due, one each leaves the card idle.
-inline Job spread(Job job) {
-  constexpr int kFewPatches = 400;
-  if (job.stream.is_gpu() && job.table.layout.dimensions == 3 && job.bunch.count < kFewPatches) {
-    job.bunch.teams = 3;
-  }
-  return job;
+inline Job spread(const Job& job, int teams) {
+  return {job.stream, job.table, spread(job.bunch, job.stream, teams)};
+}
+/// For the kernels that fill halos.
+inline Job spread_halos(const Job& job) {
+  return spread(job, job.table.layout.dimensions == 3 ? 3 : 1);
 }
 
 /// Gives the patches of a job to teams of `Kernel{table, bunch, arguments...}`.
@@ -47,8 +47,8 @@ void launch(const KernelModule& module, const Job& job, const Arguments&... argu
   const void* compiled = module.find(typeid(Kernel));
   if (compiled == nullptr) return launch<Kernel>(job, arguments...);
   const Kernel body{job.table, job.bunch, arguments...};
-  std::array<const void*, 1> address{&body};
-  launch_kernel(compiled, job.stream, items_of<Kernel>(job), kTeamsOf<Kernel>.size, 0, address);
+  const void* argument = &body;
+  job.stream.launch(compiled, items_of<Kernel>(job), kTeamsOf<Kernel>.size, 0, &argument);
 }
 
 /// Calls `function` with the Shape of one variable at cell centres, for its precision and axes.

@@ -26,9 +26,7 @@ struct MeasureRates {
       rates =
           max(rates, cfl_rate<Dimensions>(equations, equations.primitive(u), spacing.inverse_dx));
     });
-    Real rate = 0;
-    for (int lane = 0; lane < kLanesOf<V>; ++lane) rate = max(rate, lane_of(rates, lane));
-    const double largest = team.max(rate);
+    const double largest = team.max(largest_lane(rates));
     if (team.lane == 0) table.rates[patch] = largest;
   }
 };

@@ -13,6 +13,10 @@ template <class Equations, int Dimensions>
 using ShapeOf =
     Shape<typename Equations::Real, Equations::kVariables, Dimensions, Equations::kMagnetic>;
 
+/// For kernels that learn the dimensions from the layout, so that one copy of them serves all.
+template <class Equations>
+using AnyShapeOf = ShapeOf<Equations, 3>;
+
 /// A state of a gas begins with its density and velocity. Only a gas feels gravity or carries
 /// scalars.
 template <class Equations>
@@ -72,6 +76,15 @@ HOST_DEVICE V cfl_rate(const Equations& equations, const State<V, Size>& w,
     sum = multiply_add(signal_speed(equations, w, axis, along), along, sum);
   }
   return select(equations.admissible(w) && sum < infinity, sum, infinity);
+}
+
+/// For `cfl_rate` in three dimensions: 0 along an unused axis.
+template <class Real>
+HOST_DEVICE std::array<Real, 3> inverse_dx_of(const PatchTable& table, const PatchRecord& record) {
+  const auto along = [&](int axis) {
+    return static_cast<Real>(axis < table.layout.dimensions ? table.inverse_dx(record, axis) : 0);
+  };
+  return {along(0), along(1), along(2)};
 }
 
 }  // namespace dispatch

@@ -63,6 +63,10 @@ class Pack {
   HOST_DEVICE static Pack load(const Real* from) {
     return of(*reinterpret_cast<const Vector*>(from));
   }
+  template <class Other>
+  HOST_DEVICE static Pack converted_from(Pack<Other, Width> pack) {
+    return of(__builtin_convertvector(pack.lanes_, Vector));
+  }
   HOST_DEVICE void store(Real* to) const { *reinterpret_cast<Vector*>(to) = lanes_; }
   HOST_DEVICE Real operator[](int lane) const { return lanes_[lane]; }
 
@@ -137,6 +141,9 @@ class Pack {
   }
 
  private:
+  template <class, int>
+  friend class Pack;
+
   /// Of the lanes. Without a mask, GCC 12 warns of an unset variable in its own header.
   static constexpr unsigned kAll = (1U << Width) - 1;
   template <class OtherReal, int OtherWidth>

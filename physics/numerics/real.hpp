@@ -195,11 +195,28 @@ HOST_DEVICE V from_lanes(const Value& value) {
   return load_as<V>(lanes.data());
 }
 
+/// Changes the precision of a number, or of each lane of a pack.
+template <class To, class From>
+HOST_DEVICE To converted(const From& value) {
+  if constexpr (Scalar<To>) {
+    return static_cast<To>(value);
+  } else {
+    return To::converted_from(value);
+  }
+}
+
 template <class V>
 HOST_DEVICE double sum_of_lanes(const V& value) {
   double sum = 0;
   for (int lane = 0; lane < kLanesOf<V>; ++lane) sum += lane_of(value, lane);
   return sum;
+}
+
+template <class V>
+HOST_DEVICE RealOf<V> largest_lane(const V& value) {
+  RealOf<V> largest = lane_of(value, 0);
+  for (int lane = 1; lane < kLanesOf<V>; ++lane) largest = max(largest, lane_of(value, lane));
+  return largest;
 }
 
 /// Like `for_each_cell`, with the first cell of each V. They must fill the rows of the box.

@@ -17,9 +17,9 @@ class FlipCounter {
     std::map<std::pair<int, Long3>, int> flips;
     std::optional<PatchKey> worst;
     for (int leaf = 0; leaf < tree.size(); ++leaf) {
+      if (targets[leaf] == tree.level(leaf)) continue;
       PatchKey key = tree.leaves()[leaf];
-      if (targets[leaf] == key.level || (targets[leaf] < key.level && child_number(key) != 0))
-        continue;
+      if (targets[leaf] < key.level && child_number(key) != 0) continue;
       if (targets[leaf] < key.level) key = parent_of(key);
       const auto before = flips_.find({key.level, key.index});
       const int count = before == flips_.end() ? 1 : before->second + 1;

@@ -78,7 +78,7 @@ bool Regridder::adapt() {
       return targets[mesh.leaf(patch)] < mesh.key(patch).level;
     });
     engine_.scheduler.gather(refining_, mesh.own_count(), [&](int patch) {
-      return targets[mesh.leaf(patch)] > mesh.key(patch).level;
+      return targets[mesh.leaf(patch)] > mesh.tree().level(mesh.leaf(patch));
     });
   });
   adapter_.adapt(fields, targets, [&](std::byte* const* child_slots) {

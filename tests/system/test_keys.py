@@ -31,12 +31,12 @@ def test_what_differs_between_equations_is_given_for_each(run):
 
 def test_a_run_records_the_defaults_that_are_printed(run):
     initial = {"density": 1, "pressure": 1}
-    outputs = run({"mesh": {"cells": [16]}, "initial": initial, "time": {"end": 0}})
+    outputs = run({"mesh": {"cells": [16, 16, 16]}, "initial": initial, "time": {"end": 0}})
     resolved = yaml.load((outputs.directory / "problem.yaml").read_text(), yaml.BaseLoader)
     printed = entries(run)
     assert len(resolved["scheduler"]) == 3
     for key, value in resolved["scheduler"].items():
-        assert f"default: {value}" in printed[f"scheduler.{key}"]
+        assert ["default:", value] in (line.split()[:2] for line in printed[f"scheduler.{key}"])
 
 
 def test_a_prefix_that_no_key_has_is_refused_with_the_nearest(run):

@@ -34,7 +34,7 @@ void expect_the_interpreters_values(const std::vector<std::string>& texts, doubl
       at.position = {batch.x[n], batch.y[n], at.position[2]};
       at.state[0] = batch.state[0][n];
       for (int f = 0; f < std::ssize(formulas); ++f) {
-        const double expected = formulas[f](at), found = batch.result(f, n);
+        const double expected = formulas[f](at), found = batch.results(f)[n];
         ASSERT_TRUE(found == expected || (std::isnan(found) && std::isnan(expected)) ||
                     std::abs(found / expected - 1) < tolerance)
             << texts[f] << " gives " << found << " for " << expected;

@@ -53,7 +53,8 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchI
   // Opposite orders of threads would disagree if a barrier were missing.
   const bool backwards = compact;
   const int values = entry_bytes<Shape>() / sizeof(Real) +
-                     FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>);
+                     FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>) +
+                     kKeptStates * Shape::kVariables;
   BlockHeader<Plan> header{};
   header.fill(table, inputs, patch, 0, Team{});
   double rate = 0;
@@ -180,7 +181,7 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
 }
 
 /// Gravity, three scalars of which two sum to 1, and dual energy, in gas that is cold in places.
-template <class Equations, int Dimensions, unsigned Feed>
+template <class Equations, int Dimensions, unsigned Options>
 void expect_what_the_packages_give_apart(const std::string& equations, int edge) {
   using Real = typename Equations::Real;
   RoughPatch rough(rough_problem(
@@ -207,7 +208,7 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
   KernelModule module(rough.device, {});
   const MarchInputs inputs{engine.requests.fields, module.load(engine.requests.acceleration)};
   Unconserved<double> added;
-  const double rate = march_on_host<Feed | march::kDualEnergy, 3>(
+  const double rate = march_on_host<Options | march::kDualEnergy, 3>(
       MusclHancock<Equations, Dimensions>{Equations(rough.problem.solver)}, table, inputs,
       rough.patch, edge > 16, added);
 
@@ -229,7 +230,8 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
 
 TEST(March, FusedPackagesGiveWhatTheyGiveApart) {
   expect_what_the_packages_give_apart<Hydro<double>, 1, march::kFormulaFeed>("hydro", 40);
-  expect_what_the_packages_give_apart<Hydro<double>, 3, march::kFormulaFeed>("hydro", 24);
+  expect_what_the_packages_give_apart<Hydro<double>, 3,
+                                      march::kFormulaFeed | march::kSparesRegisters>("hydro", 24);
   expect_what_the_packages_give_apart<Mhd<double>, 2, march::kStoredFeed>("mhd", 32);
   expect_what_the_packages_give_apart<Mhd<float>, 3, march::kFormulaFeed>("mhd", 16);
 }

@@ -8,6 +8,7 @@
 #include "physics/cooling/cooling_curve.hpp"
 #include "physics/cooling/curve_table.hpp"
 #include "physics/driving/random_force.hpp"
+#include "physics/numerics/pack.hpp"
 
 namespace dispatch {
 namespace {
@@ -64,6 +65,24 @@ TEST(CoolingCurve, PassingWholeStretchesChangesNothing) {
     const double time = start * std::pow(10, 3 * uniform(random) - 2);
     ASSERT_NEAR(curve.evolve(start, 0, 0.7, time), curve.evolve(start, 1e-300, 0.7, time),
                 1e-11 * start);
+  }
+}
+
+TEST(CoolingCurve, EachLaneOfAPackGetsTheBitsOfOneNumber) {
+  using D = Pack<double, 2>;
+  const std::vector<double> losses =
+      losses_of([](double t) { return 2 + std::sin(3 * std::log(t)); });
+  const CoolingCurve curve(losses.data());
+  std::mt19937 random(7);
+  std::uniform_real_distribution<double> uniform;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const D start = from_lanes<D>([&](int) { return std::pow(10, 3 * uniform(random) - 0.5); });
+    const D heating = from_lanes<D>([&](int) { return 4 * uniform(random); });
+    const double time = std::pow(10, 4 * uniform(random) - 3);
+    const D end = curve.evolve(start, heating, D(0.7), time);
+    for (int lane = 0; lane < kLanesOf<D>; ++lane) {
+      ASSERT_EQ(end[lane], curve.evolve(start[lane], heating[lane], 0.7, time));
+    }
   }
 }
 
