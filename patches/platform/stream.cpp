@@ -44,7 +44,7 @@ void Stream::launch(const void* kernel, int blocks, int threads, int shared_byte
 #if DISPATCH_CUDA
   if (blocks == 0) return;
   const auto [can_wait, is_new] = can_wait_.try_emplace(kernel);
-  if (is_new && kind_ == Kind::eager && !std::getenv("TUNE")) {
+  if (is_new && kind_ == Kind::eager) {
     cudaFuncAttributes found{};
     check(cudaFuncGetAttributes(&found, kernel), "loading a kernel");
     can_wait->second = found.ptxVersion >= 90;

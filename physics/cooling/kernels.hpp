@@ -102,6 +102,7 @@ template <class V, class D = double>
 struct Cool {
   using Real = RealOf<V>;
   static constexpr bool kInParts = true;
+  static constexpr TeamPolicy kTeams{.resident = 4};
 
   PatchTable table;
   Bunch bunch;
