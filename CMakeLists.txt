@@ -22,7 +22,7 @@ include(cmake/compilers.cmake)
 dispatch_library(patches OpenMP::OpenMP_CXX MPI::MPI_CXX fmt::fmt)
 dispatch_library(physics dispatch_patches Threads::Threads)
 dispatch_library(scheduler dispatch_patches)
-dispatch_library(io dispatch_physics dispatch_scheduler HDF5::HDF5 yaml-cpp
+dispatch_library(io dispatch_physics dispatch_scheduler HDF5::HDF5 yaml-cpp::yaml-cpp
                  nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB Threads::Threads)
 dispatch_library(src dispatch_io CLI11::CLI11 dispatch::fftw)
 include(cmake/sweeps.cmake)

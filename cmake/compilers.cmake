@@ -46,7 +46,7 @@ endif()
 if(NOT DISPATCH_VECTORISE)
   list(APPEND host_flags -fno-tree-vectorize)
 endif()
-string(REPLACE ";" "," nvcc_host_flags "${host_flags};${OpenMP_CXX_FLAGS};-Wno-unknown-pragmas")
+string(REPLACE ";" "," nvcc_host_flags "${host_flags};-Wno-unknown-pragmas")
 string(REPLACE ",-march=native" "" nvcc_host_flags "${nvcc_host_flags}")
 
 add_library(dispatch_options INTERFACE)

@@ -6,23 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "patches/domain.hpp"
+#include "patches/mesh/catalogue.hpp"
 #include "scheduler/clock.hpp"
 
 namespace dispatch {
 
-/// None of these functions communicates. `first` and `count` select entries of `own_leaves()`.
+/// `first` and `count` select among this rank's own leaves.
 class FieldSource {
  public:
   virtual ~FieldSource() = default;
 
   virtual const Clock& clock() const = 0;
-  /// The leaves of all ranks and levels, in an order that does not depend on the ranks.
-  virtual std::span<const PatchKey> leaves() const = 0;
-  /// The rank of each leaf.
-  virtual std::span<const int> owners() const = 0;
-  /// This rank's indices into `leaves()`: ascending, in long runs, perhaps none.
-  virtual std::span<const int> own_leaves() const = 0;
+  /// Collective, unlike all the rest.
+  virtual Catalogue catalogue() const = 0;
+  virtual int own_count() const = 0;
 
   /// One of the model's variables at cell centres, as (count, nz, ny, nx) in the run's precision.
   virtual void read_variable(int variable, int first, int count, std::span<std::byte> out) = 0;
@@ -31,7 +28,7 @@ class FieldSource {
   virtual std::size_t state_bytes() const = 0;
   /// `state_bytes()` for each patch, a whole number of values in the run's precision.
   virtual void read_state(int first, int count, std::span<std::byte> out) = 0;
-  /// The signal rate that sets the next step, for each of `own_leaves()`.
+  /// The signal rate that sets the next step, for each own leaf.
   virtual std::span<const double> rates() const = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "io/image_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -50,6 +50,7 @@ std::string summary_json(const Summary& summary) {
     json["output_costs"][kind] = {
         {"count", cost.count}, {"seconds", cost.seconds}, {"longest_seconds", cost.longest}};
   }
+  json["slowest_checkpoint_seconds"] = summary.seconds.slowest_checkpoint;
   json["peak_memory_bytes"] = summary.peak_memory_bytes;
   json["device"] = summary.on_gpu ? "gpu" : "cpu";
   json["device_name"] = summary.device_name;
@@ -67,6 +68,14 @@ std::optional<Clock> finishing_clock(const std::string& json) {
     return Clock{.time = summary.at("time"), .step = summary.at("steps")};
   } catch (const Json::exception&) {
     return {};
+  }
+}
+
+double slowest_checkpoint_in(const std::string& json) {
+  try {
+    return Json::parse(json).at("slowest_checkpoint_seconds");
+  } catch (const Json::exception&) {
+    return 0;
   }
 }
 

@@ -18,6 +18,7 @@ struct RunSeconds {
   double stepping = 0;  ///< All but set-up and writing.
   double writing = 0;   ///< For which files held up the steps.
   std::map<std::string, double> by_phase;
+  double slowest_checkpoint = 0;
 };
 
 /// For how long one kind of output has held up the steps.
@@ -51,6 +52,8 @@ struct Summary {
 std::string summary_json(const Summary& summary);
 /// The time and step at which a run finished. Nothing if `json` is no summary of a finished run.
 std::optional<Clock> finishing_clock(const std::string& json);
+/// In seconds, over all jobs of a run. 0 if `json` does not say.
+double slowest_checkpoint_in(const std::string& json);
 
 struct SeriesEntry {
   std::string file;

@@ -1,6 +1,6 @@
 #include "io/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dispatch {
 

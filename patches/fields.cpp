@@ -1,7 +1,9 @@
 #include "patches/fields.hpp"
 
+#include <numeric>
 #include <utility>
 
+#include "patches/platform/poll.hpp"
 #include "patches/transfers.hpp"
 
 namespace dispatch {
@@ -26,8 +28,7 @@ std::array<int, kDirections + 1> slab_starts(const Storage& storage) {
 std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> records, int patch,
                             std::span<const int> around) {
   const auto differs = [&](int other) {
-    return other >= 0 &&
-           (records[other].outranks(records[patch]) || records[patch].outranks(records[other]));
+    return other >= 0 && are_unequal(records[patch], records[other]);
   };
   const int faces = 2 * layout.dimensions;
   // Edges are shared by several faces, and with patches that share no face.
@@ -41,6 +42,16 @@ std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> r
 }
 
 }  // namespace
+
+std::int64_t Census::patches() const {
+  return std::reduce(patches_per_level.begin(), patches_per_level.end());
+}
+
+int Census::finest_level() const {
+  int level = kMaxLevels;
+  while (level > 0 && patches_per_level[level] == 0) --level;
+  return level;
+}
 
 StoragePlan Storage::plan(const Domain& domain) const {
   const auto additions = static_cast<int>(
@@ -122,20 +133,14 @@ void Fields::resume_halted_tick() {
   stream_.clear(&device_tick_.data()->halted, sizeof tick_.halted);
 }
 
-void Fields::set_time_bins(std::span<const std::int8_t> bins_by_leaf) {
-  int changed = 0;
-  for (int patch = 0; patch < mesh_->count(); ++patch) {
-    const PatchRecord& record = records_[patch];
-    if (record.time_bin != static_cast<std::uint8_t>(bins_by_leaf[mesh_->leaf(patch)])) changed = 1;
-  }
+void Fields::set_time_bins(std::span<const std::int8_t> bins, int longest, bool changed) {
   // Ticks run on from step to step for as long as the substeps stay aligned with them.
-  longest_bin_ = static_cast<std::uint8_t>(std::ranges::max(bins_by_leaf));
-  const bool aligned = tick() % (1U << longest_bin_) == 0;
-  if (ranks::reduced(changed, ranks::Reduction::max) == 0 && aligned) return;
+  longest_bin_ = longest;
+  if (!changed && tick() % (1U << longest) == 0) return;
   for (int patch = 0; patch < mesh_->count(); ++patch) {
     PatchRecord& record = records_[patch];
     record.parity = record.start_state(tick());
-    record.time_bin = bins_by_leaf[mesh_->leaf(patch)];
+    record.time_bin = bins[patch];
   }
   publish_records();
 }
@@ -192,14 +197,18 @@ void Fields::free_all_slots() {
   mesh_.reset();
 }
 
-void Fields::reserve(const Mesh& next, int new_slots) {
+void Fields::reserve(const Mesh& next, int new_slots, const std::function<void()>& more) {
   const int old_ghosts = mesh_ ? mesh_->count() - mesh_->own_count() : 0;
   const int more_ghosts = std::max(0, next.count() - next.own_count() - old_ghosts);
   const auto grow = [&](auto& buffer, std::size_t size) {
     buffer.reserve(size, stream_);
     point_table();  // At once, in case the next one fails.
   };
-  ranks::together([&] {
+  next_census_ = {.most_patches = static_cast<double>(next.own_count())};
+  for (int patch = 0; patch < next.own_count(); ++patch) {
+    ++next_census_.patches_per_level[next.level(patch)];
+  }
+  Poll().sums(next_census_.patches_per_level).largest(next_census_.most_patches).take_after([&] {
     pool_.reserve(new_slots + more_ghosts, stream_);
     grow(device_records_, next.count());
     grow(around_, next.around_own().size());
@@ -208,14 +217,18 @@ void Fields::reserve(const Mesh& next, int new_slots) {
     if (storage_.scratch_bytes(next.own_count()) > scratch_.size()) {
       // Twice the need, up to its bound, so that it is seldom replaced.
       const std::int64_t patches = std::int64_t{mesh_ ? 2 : 1} * next.own_count();
+      if (!mesh_) scratch_ = Buffer<std::byte>(device_);
       scratch_ = Buffer<std::byte>(device_, storage_.scratch_bytes(patches));
       point_table();
     }
+    for (const auto& allocate : allocators_) allocate(next);
+    more();
   });
 }
 
 void Fields::replace_mesh(Mesh next, std::span<const Location> own) {
   mesh_ = std::move(next);
+  census_ = next_census_;
   longest_bin_ = 0;
   table_.own_patches = mesh_->own_count();
   slots_.resize(own.size());

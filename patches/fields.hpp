@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "patches/field_list.hpp"
@@ -25,10 +26,24 @@ struct Storage {
   double bytes_needed(std::int64_t own_patches, std::int64_t ghosts) const;
 };
 
+/// Whether two patches differ in level or substep.
+inline bool are_unequal(const PatchRecord& one, const PatchRecord& other) {
+  return one.outranks(other) || other.outranks(one);
+}
+
 /// Where a patch's current state is.
 struct Location {
   int slot = 0;
   std::uint8_t state = 0;
+};
+
+/// What every rank knows of the whole mesh.
+struct Census {
+  std::array<std::int64_t, kMaxLevels + 1> patches_per_level{};
+  double most_patches = 0;  ///< On one rank.
+
+  std::int64_t patches() const;
+  int finest_level() const;
 };
 
 /// This rank's patches on the device, from set-up to the end, and the table that kernels use.
@@ -41,6 +56,7 @@ class Fields {
   const Stream& stream() const { return stream_; }
   const Storage& storage() const { return storage_; }
   const Mesh& mesh() const { return *mesh_; }
+  const Census& census() const { return census_; }
   const PatchTable& table() const { return table_; }
   std::span<const PatchRecord> records() const { return records_; }
   /// Changes, on all ranks at once, whenever the table does, which outdates all plans made from
@@ -54,11 +70,12 @@ class Fields {
   void set_tick(Tick tick);
   /// After `set_tick` has found the clock halted: lets it run again, from where it was.
   void resume_halted_tick();
-  /// Collective. Gives each leaf its substep. All patches must be at one time.
-  void set_time_bins(std::span<const std::int8_t> bins_by_leaf);
+  /// On all ranks at once, with all patches at one time. Gives each patch, ghosts included, its
+  /// substep. `longest` is of all ranks, and so is whether any has `changed`.
+  void set_time_bins(std::span<const std::int8_t> bins, int longest, bool changed);
 
-  /// Collective. The same for time bins of 0, after substeps were cut short.
-  void restart_ticks() { set_time_bins(std::vector<std::int8_t>(mesh_->tree().size())); }
+  /// The same for time bins of 0, after substeps were cut short.
+  void restart_ticks() { set_time_bins(std::vector<std::int8_t>(mesh_->count()), 0, true); }
   /// Makes the end of each patch's substep its current state, to look at a failure.
   void show_end_states();
   int longest_bin() const { return longest_bin_; }
@@ -77,9 +94,15 @@ class Fields {
 
   // To change the mesh: reserve, take slots and fill their state 0, then replace the mesh.
 
-  /// Collective. Gets all the memory for `next`, which needs `new_slots` besides its ghost patches,
-  /// or throws out_of_memory with the fields unchanged.
-  void reserve(const Mesh& next, int new_slots);
+  /// Collective. Gets all the memory for `next`, which needs `new_slots` besides its ghost patches
+  /// and whatever `more` allocates, or throws out_of_memory with the fields unchanged.
+  void reserve(
+      const Mesh& next, int new_slots, const std::function<void()>& more = [] {});
+  /// Has that call `allocate` too. All that steps on a mesh need is taken there, so that the ranks
+  /// agree only once on whether they have it.
+  void on_reserve(std::function<void(const Mesh& next)> allocate) {
+    allocators_.push_back(std::move(allocate));
+  }
   /// Gives up the state, so that a mesh built from nothing can reuse its memory.
   void free_all_slots();
   Location take_slot() { return {pool_.take(), 0}; }
@@ -96,6 +119,8 @@ class Fields {
   Storage storage_;
   Pool pool_;
   std::optional<Mesh> mesh_;
+  Census census_, next_census_;
+  std::vector<std::function<void(const Mesh&)>> allocators_;
   std::vector<int> slots_;
   std::vector<PatchRecord> records_;
   std::int64_t version_ = 0;

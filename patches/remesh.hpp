@@ -2,40 +2,38 @@
 // and leaves the state whole if it runs out of memory.
 #pragma once
 
-#include <functional>
-
 #include "patches/exchange/exchange.hpp"
+#include "patches/mesh/next_mesh.hpp"
 
 namespace dispatch {
 
-/// How many leaves take the place of one: its children, itself, or for a first child its parent.
-int successors(const Tree& tree, int leaf, int target_level);
-
 /// Gives the fields a new mesh whose state is still to be written.
-void lay_out(Fields& fields, std::shared_ptr<const Tree> tree);
+void lay_out(Fields& fields, Mesh mesh);
 
-/// Moves the patches whose owner changes, and only those, each with its entry in `rates`.
-/// False if there is none.
-bool migrate(Fields& fields, Exchange& exchange, std::vector<int> owners,
-             std::vector<double>& rates);
-
-/// The owners with every family that is to merge on the rank of its first child.
-std::vector<int> owners_for_merging(const Mesh& mesh, std::span<const std::int8_t> target_levels);
-
-/// Refines and merges patches in place.
-class Adapter {
+class Remesher {
  public:
   /// Fills state 0 of the slots that a table on the device lists: 2^dimensions for each patch.
   using Refine = std::function<void(std::byte* const* child_slots)>;
 
-  explicit Adapter(Device& device) : child_slots_(device), mergers_(device) {}
+  Remesher(Fields& fields, Exchange& exchange);
 
-  /// Moves each leaf to its target level. Families that merge must be on one rank.
-  void adapt(Fields& fields, std::span<const std::int8_t> target_levels, const Refine& refine);
+  /// Moves each leaf to its target level, in place. Ghost patches have targets too.
+  void adapt(std::span<const std::int8_t> target_levels, const Refine& refine);
+  /// Moves the patches whose owner changes, and only those.
+  Move migrate(const Partition& partition);
 
  private:
+  /// Takes each child that merges to the ghost patch for it on the rank of the first.
+  Route route_to_first_children(std::span<const int> next_owners) const;
+  void add_whole_patch(Manifest& manifest, int rank, int patch) const;
+  void reserve(const Route& route);
+
+  Fields& fields_;
+  Channel& channel_;
+  LoadedRoute route_;
   Buffer<std::byte*> child_slots_;
   Buffer<Merger> mergers_;
+  Buffer<PatchRecord> arriving_;
 };
 
 }  // namespace dispatch

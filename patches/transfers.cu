@@ -36,18 +36,17 @@ struct CopySegments {
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const Segment& segment = list.segments[item];
+    const PatchRecord& record = list.records[segment.patch];
     const Layout& layout = table.layout;
     if (segment.part >= Segment::kFirstRegister) {
-      Real* fluxes =
-          table.fluxes<Real>(segment.record.slot, segment.part - Segment::kFirstRegister).data;
+      Real* fluxes = table.fluxes<Real>(record.slot, segment.part - Segment::kFirstRegister).data;
       for (int n = team.lane; n < layout.variables * table.register_stride; n += team.size) {
         copy(fluxes[n], message[segment.offset + n]);
       }
       return;
     }
     const Box box = border(layout.dimensions, layout.patch, segment.part, list.thickness);
-    const Block<Real> state =
-        list.end_state ? table.end<Real>(segment.record) : table.start<Real>(segment.record);
+    const Block<Real> state = list.end_state ? table.end<Real>(record) : table.start<Real>(record);
     const Block<Real> packed = layout.block(message + segment.offset, box,
                                             thickness_of(layout, segment.part, list.thickness));
     for (int n = 0; n < layout.variables; ++n) {

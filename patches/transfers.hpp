@@ -15,7 +15,7 @@ void begin_tick(const Stream& stream, Tick tick, Tick* on_device, std::span<doub
 struct Segment {
   static constexpr int kFirstRegister = kDirections;
 
-  PatchRecord record;
+  int patch = 0;
   /// A direction, for the border of the state there (kSelf: all of it), or kFirstRegister + a face.
   int part = 0;
   std::size_t offset = 0;  ///< In values.
@@ -25,7 +25,8 @@ struct Segment {
 struct SegmentList {
   const Segment* segments = nullptr;  ///< On the device.
   int count = 0;
-  int thickness = kHalo;  ///< Of the borders.
+  const PatchRecord* records = nullptr;  ///< Of their patches.
+  int thickness = kHalo;                 ///< Of the borders.
   bool end_state = false;
 };
 

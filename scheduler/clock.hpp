@@ -4,6 +4,11 @@
 
 namespace dispatch {
 
+/// The largest rate of any rank's patches, and what that would be without refinement.
+struct Fastest {
+  double rate = 0, on_root_grid = 0;
+};
+
 /// How far a run has come. A checkpoint holds all of it.
 struct Clock {
   double time = 0;

@@ -9,23 +9,24 @@ namespace dispatch {
 /// among the patches that were due, then floors.
 class FofcRounds {
  public:
-  FofcRounds(Fields& fields, Exchange& exchange, Scheduler& scheduler, const Kernels& kernels);
+  FofcRounds(Fields& fields, Channel& channel, Scheduler& scheduler, const Kernels& kernels);
 
-  /// Gets the memory for its lists, so that a step on one rank need not. Does not communicate.
-  void reserve();
-  /// Collective. Leaves the rates of the changed patches on their way to the host.
-  void run(int longest_due_bin);
+  /// Gets the memory for a mesh, on which the channel can carry the `largest` route.
+  void reserve(const Mesh& next, const Route& largest);
+  /// On all ranks at once, with messages only between neighbours. Leaves the rates of the changed
+  /// patches on their way to the host.
+  void run();
 
  private:
-  /// Whether any patch of any rank has failed. Fills `failed_`.
-  bool find_failures();
+  /// Fills `failed_` for the own patches.
+  void find_failures();
   void correct(int round);
 
   Fields& fields_;
-  Exchange& exchange_;
+  Channel& channel_;
   Scheduler& scheduler_;
   const Kernels& kernels_;
-  std::vector<std::int8_t> failed_, ever_failed_;  ///< By leaf.
+  std::vector<std::int8_t> failed_, ever_failed_;  ///< By patch.
   PatchList failing_, affected_;
   LoadedRoute end_states_;
 };

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "patches/mesh/settle.hpp"
+#include "patches/platform/ranks.hpp"
+
 namespace dispatch {
 namespace {
 
@@ -76,26 +79,26 @@ void advance_clock(Clock& clock, double length, double until) {
 std::vector<double> rates_within_reach(const Mesh& mesh, std::span<const double> rates,
                                        int rate_order) {
   // Rates as they would be on the root grid can be compared across levels.
-  const auto factor = [&](int leaf) {
-    return static_cast<double>(std::int64_t{1} << rate_order * mesh.tree().level(leaf));
+  const auto factor = [&](int patch) {
+    return static_cast<double>(std::int64_t{1} << rate_order * mesh.level(patch));
   };
-  std::vector<double> root_rates = mesh.for_all_leaves(rates);
-  for (int leaf = 0; leaf < mesh.tree().size(); ++leaf) root_rates[leaf] /= factor(leaf);
+  std::vector<double> root_rates(mesh.own_count());
+  for (int patch = 0; patch < mesh.own_count(); ++patch)
+    root_rates[patch] = rates[patch] / factor(patch);
+  mesh.share(root_rates);
 
   std::vector<double> reachable(mesh.own_count());
 #pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
-    double fastest = root_rates[mesh.leaf(patch)];
-    mesh.for_neighbours(
-        patch, [&](int other) { fastest = std::max(fastest, root_rates[mesh.leaf(other)]); });
-    reachable[patch] = fastest * factor(mesh.leaf(patch));
+    double fastest = root_rates[patch];
+    mesh.for_neighbours(patch, [&](int other) { fastest = std::max(fastest, root_rates[other]); });
+    reachable[patch] = fastest * factor(patch);
   }
   return reachable;
 }
 
-double cheapest_tick(std::span<const double> rates, double cfl, int depth) {
+double cheapest_tick(std::span<const double> rates, double fastest, double cfl, int depth) {
   constexpr int kCandidates = 8;
-  const double fastest = ranks::reduced(largest_rate(rates), ranks::Reduction::max);
   std::array<double, kCandidates> ticks{};
   std::array<std::int64_t, kCandidates> updates{};
 #pragma omp parallel for if (rates.size() > kPatchesWorthThreads)
@@ -115,20 +118,26 @@ double cheapest_tick(std::span<const double> rates, double cfl, int depth) {
   return ticks[best];
 }
 
-std::vector<std::int8_t> choose_time_bins(const Mesh& mesh, std::span<const double> rates,
-                                          double cfl, const StepPlan& plan) {
-  const Tree& tree = mesh.tree();
-  std::vector<std::int8_t> halvings(tree.size());  // Of the whole step.
+TimeBins choose_time_bins(const Mesh& mesh, std::span<const PatchRecord> records,
+                          std::span<const double> rates, double cfl, const StepPlan& plan) {
+  std::vector<std::int8_t> halvings(mesh.own_count());  // Of the whole step.
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
-    halvings[mesh.leaf(patch)] = static_cast<std::int8_t>(
+    halvings[patch] = static_cast<std::int8_t>(
         plan.depth - doublings(rates[patch], cfl, plan.tick_dt, plan.depth));
   }
-  ranks::reduce<std::int8_t>(halvings, ranks::Reduction::max);
-  mesh.raise_until_met(halvings, [&](int leaf, int other) {
-    return halvings[other] - (tree.level(other) < tree.level(leaf) ? 0 : 1);
+  const auto least = [&](int patch, int other) {
+    return halvings[other] - (mesh.level(other) < mesh.level(patch) ? 0 : 1);
+  };
+  TimeBins bins;
+  raise_until_met(mesh, halvings, least, [&](Poll poll) {
+    bins.of_patch = halvings;
+    for (std::int8_t& entry : bins.of_patch) entry = static_cast<std::int8_t>(plan.depth - entry);
+    std::int64_t changes = !std::ranges::equal(records, bins.of_patch, {}, &PatchRecord::time_bin);
+    bins.loads.count(std::span(bins.of_patch).first(mesh.own_count()), plan.depth + 1, poll);
+    poll.sum(changes).take();
+    bins.changed = changes > 0;
   });
-  for (std::int8_t& entry : halvings) entry = static_cast<std::int8_t>(plan.depth - entry);
-  return halvings;
+  return bins;
 }
 
 }  // namespace dispatch

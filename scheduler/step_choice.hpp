@@ -1,7 +1,7 @@
 // How long the next step is, and into how many substeps each patch divides it.
 #pragma once
 
-#include "patches/mesh/mesh.hpp"
+#include "patches/mesh/partition.hpp"
 #include "scheduler/clock.hpp"
 
 namespace dispatch {
@@ -47,18 +47,25 @@ double allow_for_growth(double present, double foreseen, double lagging, double 
 void advance_clock(Clock& clock, double length, double until);
 
 /// The rate that each own patch must allow for: its own, or that of a neighbour's gas on its grid.
-/// Collective. `rates` has one entry for each own patch.
+/// With the neighbouring ranks. `rates` has one entry for each own patch.
 std::vector<double> rates_within_reach(const Mesh& mesh, std::span<const double> rates,
                                        int rate_order);
 
 /// Collective. The tick, between half the shortest stable step and all of it, that takes the fewest
 /// updates per unit time: a power-of-two ladder that starts at the very fastest patch may round
-/// most others down by nearly half.
-double cheapest_tick(std::span<const double> rates, double cfl, int depth);
+/// most others down by nearly half. `fastest` is the largest of all ranks' rates.
+double cheapest_tick(std::span<const double> rates, double fastest, double cfl, int depth);
 
-/// Collective. Each leaf's substep, as a power of two of the tick. Neighbours differ by one at
-/// most, and no patch steps longer than a coarser neighbour.
-std::vector<std::int8_t> choose_time_bins(const Mesh& mesh, std::span<const double> rates,
-                                          double cfl, const StepPlan& plan);
+/// Each patch's substep, as a power of two of the tick.
+struct TimeBins {
+  std::vector<std::int8_t> of_patch;  ///< Ghost patches included.
+  Loads loads;
+  bool changed = false;  ///< On any rank, from those in the records.
+};
+
+/// Collective. Neighbours differ by one at most, and no patch steps longer than a coarser
+/// neighbour.
+TimeBins choose_time_bins(const Mesh& mesh, std::span<const PatchRecord> records,
+                          std::span<const double> rates, double cfl, const StepPlan& plan);
 
 }  // namespace dispatch

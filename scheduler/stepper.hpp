@@ -3,6 +3,7 @@
 
 #include "scheduler/fofc_rounds.hpp"
 #include "scheduler/step_choice.hpp"
+#include "scheduler/tick_plans.hpp"
 
 namespace dispatch {
 
@@ -15,17 +16,18 @@ class Stepper {
     bool cut_short = false;  ///< Whether any substep was.
   };
 
-  Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels);
+  /// For steps of up to 2^depth ticks.
+  Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kernels kernels, int depth);
 
   /// Takes a step with the fields' time bins, and keeps `rates` up to date for each own patch. It
   /// ends early, with all patches at one time, before any would exceed the Courant number `limit`.
   /// If a rate stays infinite it stops at once, and leaves each patch at the end of its substep.
   Outcome step(const StepPlan& plan, double limit, std::span<double> rates);
 
-  // With all patches at one time, and collective:
+  // With all patches at one time, and on all ranks at once:
 
   /// Remakes the plans if the mesh or the time bins have changed. The others call it as needed.
-  void refresh();
+  void refresh() { plans_.refresh(); }
   const PatchList& all_patches();
   /// Brings the ghost patches up to date.
   void share();
@@ -34,23 +36,13 @@ class Stepper {
   void unify_shared_faces();
 
  private:
-  /// What happens at a tick that is a multiple of 2^n, and of no higher power of two.
-  struct TickPlan {
-    explicit TickPlan(Device& device);
-    PatchList interior, border;  ///< Due, without and with neighbours on other ranks.
-    PatchList collecting;        ///< Patches with a face whose owner is due.
-    PatchList refluxing;         ///< Patches to reflux at this tick.
-    LoadedRoute start_states, outcomes;
-  };
-
-  void plan_tick(int longest_bin, std::span<const std::int8_t> face_owner_bins);
-  int longest_due_bin(unsigned tick) const;
-  TickPlan& plan_for(unsigned tick) { return plans_[longest_due_bin(tick)]; }
+  void reserve(const Mesh& next);
+  /// Leaves the outcomes of the border patches on their way.
   void advance(TickPlan& plan);
   /// Moves the clock on to `next`. `cut_short` ends the substeps that are in progress.
   void end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short);
   /// The tick at which the step must end, at the latest: beyond the plan's if no patch is too fast,
-  /// and -1 after a failure.
+  /// and -1 after a failure. All ranks find the same, while any outcomes arrive.
   int review_rates(int tick, const StepPlan& plan, double limit, std::span<double> rates);
 
   Fields& fields_;
@@ -58,11 +50,10 @@ class Stepper {
   Scheduler& scheduler_;
   Kernels kernels_;
   Scheduler::Launch fill_and_advance_;
-  std::int64_t planned_version_ = -1, listed_version_ = -1;
-  int longest_bin_ = 0, least_bin_at_walls_ = 0;
+  Channel &first_wave_, &second_wave_, &outcomes_;
   FofcRounds fofc_;
+  TickPlans plans_;
   PatchList all_;
-  std::vector<TickPlan> plans_;
 };
 
 }  // namespace dispatch

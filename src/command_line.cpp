@@ -121,6 +121,16 @@ CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
              "What to solve; by default hydro, and for speed and physics both");
   add_choice(bench, "--precision", choices.precision, {{"single", "single"}, {"double", "double"}},
              "By default single, and for speed both");
+  bench
+      .add_option("--bandwidth", choices.gigabytes_per_second,
+                  "For halo: of the imitated network, in GB/s")
+      ->check(CLI::Range(1e-3, 1e6))
+      ->capture_default_str();
+  bench
+      .add_option("--delay", choices.delay_microseconds,
+                  "For halo: of the imitated network, in microseconds")
+      ->check(CLI::Range(0.0, 1e5))
+      ->capture_default_str();
   add_device(bench, options.device, "Where to compute; auto takes a GPU if there is one");
   add_gpu_aware_mpi(bench, options.gpu_aware_mpi);
   add_parsed(bench, "--output", choices.directory, parse_path, "a directory",
@@ -131,7 +141,8 @@ CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
 
 }  // namespace
 
-Status execute_command_line(int count, const char* const* arguments) {
+Status execute_command_line(int count, const char* const* arguments,
+                            const std::function<void(const RankNeeds&)>& start) {
   CLI::App program("Hydrodynamics and MHD on adaptive meshes, on CPUs and GPUs.", "dispatch");
   program.set_version_flag("--version", version_text());
   program.require_subcommand(0, 1);
@@ -146,15 +157,18 @@ Status execute_command_line(int count, const char* const* arguments) {
   const CLI::App* bench = add_bench(program, bench_options);
   try {
     program.parse(count, arguments);
-  } catch (const CLI::CallForVersion& version) {
-    log::line(version.what());
-    return Status::finished;
-  } catch (const CLI::Success&) {
-    log::line(program.help());
+  } catch (const CLI::Success& request) {
+    start({});
+    log::line(dynamic_cast<const CLI::CallForVersion*>(&request) != nullptr ? request.what()
+                                                                            : program.help());
     return Status::finished;
   } catch (const CLI::ParseError& error) {
+    start({});
     throw SharedError(Status::bad_input, std::string(error.what()) + ". See dispatch --help.");
   }
+  start(run->parsed()     ? RankNeeds{true, false, run_options.device}
+        : bench->parsed() ? RankNeeds{true, bench_options.study == "halo", bench_options.device}
+                          : RankNeeds{});
   if (run->parsed()) return run_command(run_options);
   if (check->parsed()) return check_command(check_options);
   if (keys->parsed()) return keys_command(key_prefix);

@@ -31,8 +31,10 @@ void keep_freed_memory() {
 
 Status execute_and_report(int count, const char* const* arguments, void (*add_models)()) {
   try {
-    ranks::together(add_models);
-    return execute_command_line(count, arguments);
+    return execute_command_line(count, arguments, [&](const RankNeeds& needs) {
+      start_ranks(needs);
+      ranks::together(add_models);
+    });
   } catch (const SharedError& error) {
     if (ranks::self() == 0) log::error(error.what());
     return error.status();
@@ -51,10 +53,10 @@ Status execute_and_report(int count, const char* const* arguments, void (*add_mo
 
 int run_program(int count, char** arguments, void (*add_models)()) {
   keep_freed_memory();
-  const MpiSession mpi;
   const Status status = execute_and_report(count, arguments, add_models);
   // A launcher kills all ranks once one has left with a status other than 0.
   ranks::barrier();
+  ranks::finish();
   return static_cast<int>(status);
 }
 

@@ -9,8 +9,10 @@
 
 #include "io/field_source.hpp"
 #include "io/problem.hpp"
+#include "patches/exchange/transport.hpp"
 #include "patches/platform/device.hpp"
 #include "patches/platform/phase_timer.hpp"
+#include "patches/platform/poll.hpp"
 #include "patches/tally.hpp"
 #include "src/simulation/doubts.hpp"
 #include "src/simulation/formula_steps.hpp"
@@ -61,8 +63,8 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu);
 /// collective, and throw SharedError.
 class Simulation final : public FieldSource {
  public:
-  /// `direct_mpi` hands GPU pointers to MPI. `problem` and `device` must outlive the simulation.
-  Simulation(const Problem& problem, Device& device, bool direct_mpi = false);
+  /// `problem` and `device` must outlive the simulation.
+  Simulation(const Problem& problem, Device& device, const Transport& transport = {});
   ~Simulation() override;
 
   /// Builds the initial mesh and state. Throws bad_input or out_of_memory.
@@ -90,6 +92,7 @@ class Simulation final : public FieldSource {
   Totals totals();
   /// The centre of the patch that sets the next dt.
   Double3 limiting_place();
+  std::int64_t patch_count() const;
   std::vector<std::int64_t> patches_per_level() const;
   /// Entry n counts the patches that took 2^n substeps in the last step.
   std::vector<std::int64_t> patches_per_step_class() const;
@@ -97,9 +100,8 @@ class Simulation final : public FieldSource {
   std::map<std::string, double> seconds_by_phase() const;
 
   const Clock& clock() const override;
-  std::span<const PatchKey> leaves() const override;
-  std::span<const int> owners() const override;
-  std::span<const int> own_leaves() const override;
+  Catalogue catalogue() const override;
+  int own_count() const override;
   void read_variable(int variable, int first, int count, std::span<std::byte> out) override;
   std::size_t state_bytes() const override;
   void read_state(int first, int count, std::span<std::byte> out) override;
@@ -108,23 +110,29 @@ class Simulation final : public FieldSource {
  private:
   void resume_packages(const SavedState& saved);
   void read_fields(const SavedState& saved);
-  void regrid_if_due();
-  /// Lets the packages act, and brings the rates up to date. False if one is infinite.
+  /// Whether the mesh has changed.
+  bool regrid_if_due();
+  /// Lets the packages act, and brings the rates up to date. False if it changes nothing.
   bool end_step(bool cut_short);
   /// Also gives each patch its substep, and each rank its share of them.
-  StepPlan plan_step(double until);
+  StepPlan plan_step(double until, bool mesh_is_new);
+  void assign_substeps(std::span<const double> rates, const StepPlan& plan);
   /// Whatever the rates allow.
   double longest_step();
   /// That of the clock, after a step in which sources raise the rates by `gain`.
   double explained_rate(double gain, double inflow_rate) const;
-  /// Throws if one is infinite.
+  /// Finds `fastest_`, and empties the device's tally if floors `may_have_added` at `time`, in the
+  /// poll that `take` is given. That is done within each step, so that the sums do not depend on
+  /// where a run is restarted.
+  void survey(bool may_have_added, double time,
+              const std::function<void(Poll)>& take = &Poll::take);
+  /// Throws if the survey has found one infinite.
   void require_finite_rates();
-  /// Done at the end of a step, so that the sums do not depend on where a run is restarted.
-  void collect_additions();
   void count_updates(const StepPlan& plan, int ticks);
 
   const Problem& problem_;
   Clock clock_;
+  Fastest fastest_;
   /// What has been taken off the device's tally, or came from a checkpoint.
   std::int64_t earlier_fallbacks_ = 0;
   Unconserved<double> added_;

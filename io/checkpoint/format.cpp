@@ -50,6 +50,7 @@ void for_each_entry(Record& record, Visit visit) {
   visit("step_seconds", record.seconds.stepping);
   visit("output_seconds", record.seconds.writing);
   visit("seconds_by_phase", record.seconds.by_phase);
+  visit("slowest_checkpoint_seconds", record.seconds.slowest_checkpoint);
 }
 
 /// Formats 1 and 2 have one list: the energies of cooling and of driving, then the driving force.

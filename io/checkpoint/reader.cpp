@@ -1,6 +1,6 @@
 #include "io/checkpoint/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -22,6 +22,15 @@ Container Checkpoint::read(Extent extent) const {
 }
 
 Checkpoint::Checkpoint(std::filesystem::path path) : path_(std::move(path)) {
+  try {
+    verify();
+  } catch (const SharedError& error) {
+    if (ranks::reduced(int{rejected_}, ranks::Reduction::max) == 0) throw;
+    throw DamagedCheckpoint(error.what());
+  }
+}
+
+void Checkpoint::verify() {
   std::int64_t checksum = 0;
   ranks::together([&] {
     file_.emplace(path_, File::Mode::read);
@@ -140,6 +149,7 @@ std::int64_t Checkpoint::checksum_of_own_share() const {
 }
 
 void Checkpoint::reject(std::string_view cause) const {
+  rejected_ = true;
   throw Error(Status::io_failure,
               fmt::format("{} is not a whole checkpoint: {}", path_.string(), cause));
 }

@@ -8,13 +8,22 @@
 
 #include "io/checkpoint/format.hpp"
 #include "io/problem.hpp"
+#include "patches/platform/error.hpp"
 
 namespace dispatch {
 
+/// Its content is wrong, so that no later try could read it.
+class DamagedCheckpoint : public SharedError {
+ public:
+  explicit DamagedCheckpoint(const std::string& message)
+      : SharedError(Status::io_failure, message) {}
+};
+
 class Checkpoint {
  public:
-  /// Verifies every byte, each rank a share. Collective. Throws a SharedError: io_failure if the
-  /// file is damaged or unreadable, bad_input if a later version of the program wrote it.
+  /// Verifies every byte, each rank a share. Collective. Throws DamagedCheckpoint, or another
+  /// SharedError: io_failure if the file cannot be read, bad_input if a later version of the
+  /// program wrote it.
   explicit Checkpoint(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
@@ -34,6 +43,7 @@ class Checkpoint {
   std::size_t leaf_count() const { return header_.leaves.bytes / sizeof(LeafRow); }
   template <class Container>
   Container read(Extent extent) const;
+  void verify();
   void read_header();
   void check_extents() const;
   void check_rates() const;
@@ -44,6 +54,7 @@ class Checkpoint {
   std::optional<File> file_;
   CheckpointHeader header_;
   RunRecord record_;
+  mutable bool rejected_ = false;
 };
 
 }  // namespace dispatch

@@ -11,10 +11,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<double> rates_of_all_leaves(const FieldSource& source) {
-  std::vector<double> rates(source.leaves().size());
-  const std::span<const int> own = source.own_leaves();
-  for (std::size_t n = 0; n < own.size(); ++n) rates[own[n]] = source.rates()[n];
+std::vector<double> rates_of_all_leaves(const FieldSource& source, const Catalogue& leaves) {
+  std::vector<double> rates(leaves.keys.size());
+  for (std::size_t n = 0; n < leaves.own.size(); ++n) rates[leaves.own[n]] = source.rates()[n];
   ranks::reduce(std::span(rates), ranks::Reduction::sum);
   return rates;
 }
@@ -34,9 +33,10 @@ Extent reserve(hid_t file, const std::string& name, hid_t type, const hdf5::Shap
 
 /// Writes all but the states and the header, and returns a header that lacks only its checksums.
 CheckpointHeader lay_out(const fs::path& path, const Problem& problem, const RunRecord& record,
-                         const FieldSource& source, std::span<const double> rates) {
+                         const FieldSource& source, std::span<const PatchKey> keys,
+                         std::span<const double> rates) {
   const std::string text = record_text(record);
-  const hsize_t leaves = source.leaves().size();
+  const hsize_t leaves = keys.size();
   const Precision precision = problem.solver.precision;
   CheckpointHeader header;
   hdf5::write_file(path, sizeof(CheckpointHeader), [&](hid_t file) {
@@ -50,7 +50,7 @@ CheckpointHeader lay_out(const fs::path& path, const Problem& problem, const Run
     header.state = reserve(file, "state", hdf5::real_type(precision),
                            {leaves, source.state_bytes() / bytes_per_value(precision)});
   });
-  const std::vector<LeafRow> rows = leaf_rows(source.leaves());
+  const std::vector<LeafRow> rows = leaf_rows(keys);
   const File file(path, File::Mode::write);
   file.write(header.record.offset, std::as_bytes(std::span(text)));
   file.write(header.problem.offset, std::as_bytes(std::span(problem.resolved_yaml)));
@@ -62,9 +62,8 @@ CheckpointHeader lay_out(const fs::path& path, const Problem& problem, const Run
 
 /// Returns this rank's share of the checksum.
 std::int64_t write_own_states(const fs::path& path, const CheckpointHeader& header,
-                              FieldSource& source) {
+                              FieldSource& source, std::span<const int> own) {
   const RowDataset dataset{header.state.offset, source.state_bytes()};
-  const std::span<const int> own = source.own_leaves();
   const std::size_t piece = kCheckpointPieceBytes / dataset.row_bytes + 1;
   const File file(path, File::Mode::write);
   std::vector<std::byte> states;
@@ -93,13 +92,14 @@ void write_header(const fs::path& path, CheckpointHeader header) {
 void write_checkpoint(const fs::path& path, const Problem& problem, const RunRecord& record,
                       FieldSource& source) {
   const fs::path partial = partial_path(path);
-  const std::vector<double> rates = rates_of_all_leaves(source);
+  const Catalogue leaves = source.catalogue();
+  const std::vector<double> rates = rates_of_all_leaves(source, leaves);
   try {
     CheckpointHeader header;
-    on_first_rank([&] { header = lay_out(partial, problem, record, source, rates); });
+    on_first_rank([&] { header = lay_out(partial, problem, record, source, leaves.keys, rates); });
     ranks::broadcast(std::as_writable_bytes(std::span(&header, 1)));
     std::int64_t checksum = 0;
-    ranks::together([&] { checksum = write_own_states(partial, header, source); });
+    ranks::together([&] { checksum = write_own_states(partial, header, source, leaves.own); });
     header.state_checksum = ranks::reduced(checksum, ranks::Reduction::sum);
     on_first_rank([&] {
       write_header(partial, header);

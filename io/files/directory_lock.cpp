@@ -1,8 +1,7 @@
 #include "io/files/directory_lock.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
-#include <sys/file.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,8 +30,11 @@ DirectoryLock::DirectoryLock(const std::filesystem::path& directory)
     throw Error(Status::io_failure,
                 fmt::format("cannot write in {}: {}", directory.string(), cause()));
   }
-  const bool locked = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
-  if (!locked && errno != EWOULDBLOCK) {
+  // GPFS and Lustre may keep a `flock` to one node.
+  struct flock whole {};
+  whole.l_type = F_WRLCK;
+  const bool locked = fcntl(descriptor_, F_OFD_SETLK, &whole) == 0;
+  if (!locked && errno != EAGAIN && errno != EACCES) {
     log::warning(fmt::format("cannot lock {} ({}), so nothing keeps a second run out of it",
                              directory.string(), cause()));
   } else if (!locked || !still_has_name(descriptor_)) {

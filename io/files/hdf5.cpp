@@ -1,6 +1,6 @@
 #include "io/files/hdf5.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <system_error>
@@ -52,6 +52,7 @@ void write_file(const std::filesystem::path& path, hsize_t user_block,
   try {
     const Handle creation(H5Pcreate(H5P_FILE_CREATE));
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    check(H5Pset_obj_track_times(creation, false));
     check(H5Pset_userblock(creation, user_block));
     check(H5Pset_file_locking(access, false, true));  // The run's directory is locked instead.
     Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access));
@@ -64,7 +65,9 @@ void write_file(const std::filesystem::path& path, hsize_t user_block,
 }
 
 Handle create_group(hid_t parent, const std::string& name) {
-  return Handle(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  const Handle properties(H5Pcreate(H5P_GROUP_CREATE));
+  check(H5Pset_obj_track_times(properties, false));
+  return Handle(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, properties, H5P_DEFAULT));
 }
 
 void write_dataset(hid_t parent, const std::string& name, hid_t type, const Shape& shape,

@@ -1,5 +1,6 @@
 // A user's arrays in an HDF5 file.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

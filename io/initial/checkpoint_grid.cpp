@@ -1,5 +1,6 @@
 // The state of another run, from its checkpoint.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,5 +1,6 @@
 // `output.history`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

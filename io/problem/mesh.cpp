@@ -1,5 +1,6 @@
 // `mesh`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

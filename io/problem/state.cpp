@@ -1,6 +1,7 @@
 #include "io/problem/state.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

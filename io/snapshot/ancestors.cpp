@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "patches/platform/messages.hpp"
 #include "patches/platform/ranks.hpp"
 
 namespace dispatch {
@@ -114,7 +115,7 @@ void AncestorMeans::complete() {
 }
 
 void AncestorMeans::exchange(int level) {
-  Messages messages;
+  Messages messages(Tag::snapshot);
   for (auto& [rank, parcel] : incoming_[level]) messages.receive(rank, parcel.values);
   for (const auto& [rank, parcel] : outgoing_[level]) messages.send(rank, parcel.values);
   messages.wait();

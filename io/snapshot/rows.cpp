@@ -7,7 +7,7 @@
 namespace dispatch {
 namespace {
 
-bool precedes(const PatchKey& a, const PatchKey& b) {
+bool is_in_earlier_row(const PatchKey& a, const PatchKey& b) {
   return std::tie(a.level, a.index[2], a.index[1], a.index[0]) <
          std::tie(b.level, b.index[2], b.index[1], b.index[0]);
 }
@@ -27,7 +27,7 @@ std::vector<OwnedKey> sorted_ancestors(std::span<const PatchKey> leaves,
       ancestors.push_back({key, owners[leaf]});
     }
   }
-  std::ranges::sort(ancestors, precedes, &OwnedKey::key);
+  std::ranges::sort(ancestors, is_in_earlier_row, &OwnedKey::key);
   return ancestors;
 }
 
@@ -57,7 +57,8 @@ SnapshotRows::SnapshotRows(std::span<const PatchKey> leaves, std::span<const int
   const auto ancestors = keys.begin() + std::ssize(leaves);
   for (int row = 0; row < size(); ++row) {
     if (keys[row].level == 0) continue;
-    const auto parent = std::lower_bound(ancestors, keys.end(), parent_of(keys[row]), precedes);
+    const auto parent =
+        std::lower_bound(ancestors, keys.end(), parent_of(keys[row]), is_in_earlier_row);
     parents[row] = static_cast<int>(parent - keys.begin());
   }
 }

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "patches/mesh/tree.hpp"
+#include "patches/mesh/curve.hpp"
 
 namespace dispatch {
 

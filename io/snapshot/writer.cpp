@@ -1,13 +1,12 @@
 #include "io/snapshot/writer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "io/snapshot/ancestors.hpp"
 #include "io/snapshot/flash_layout.hpp"
 #include "io/snapshot/vtk_view.hpp"
+#include "patches/platform/host_memory.hpp"
 #include "patches/platform/ranks.hpp"
 
 namespace dispatch {
@@ -15,8 +14,7 @@ namespace dispatch {
 std::size_t snapshot_staging_limit(const Device& device) {
   // On the CPU the buffer competes with the fields, and a step is slow beside a write anyway.
   constexpr std::size_t kOnCpu = std::size_t{256} << 20, kOnGpu = std::size_t{8} << 30;
-  const std::size_t node_memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return std::min(device.is_gpu() ? kOnGpu : kOnCpu, node_memory / 8 / ranks::count_on_node());
+  return std::min(device.is_gpu() ? kOnGpu : kOnCpu, host_memory() / 8 / ranks::count_on_node());
 }
 
 std::uint64_t snapshot_bytes(const Problem& problem,
@@ -44,19 +42,20 @@ SnapshotWriter::~SnapshotWriter() {
 
 void SnapshotWriter::reserve() {
   const std::size_t variables = contents_.variables.size();
-  ranks::together(
-      [&] { background_.reserve(variables * source_.own_leaves().size() * patch_bytes()); });
+  ranks::together([&] { background_.reserve(variables * source_.own_count() * patch_bytes()); });
 }
 
 void SnapshotWriter::begin(const std::filesystem::path& path) {
   reserve();
   path_ = path;
-  const SnapshotRows rows(source_.leaves(), source_.owners());
+  const Catalogue leaves = source_.catalogue();
+  const SnapshotRows rows(leaves.keys, leaves.owners);
   const std::vector<std::uint64_t> offsets = lay_out(rows);
   std::shared_ptr<const File> file;
   ranks::together([&] { file = std::make_shared<File>(partial_path(path), File::Mode::write); });
   for (std::size_t n = 0; n < offsets.size(); ++n) {
-    queue_variable(file, rows, contents_.variables[n], {offsets[n], contents_.patch_bytes()});
+    queue_variable(file, rows, leaves.own, contents_.variables[n],
+                   {offsets[n], contents_.patch_bytes()});
   }
   background_.submit([file] { file->sync(); });
 }
@@ -89,14 +88,13 @@ std::vector<std::uint64_t> SnapshotWriter::lay_out(const SnapshotRows& rows) con
 }
 
 void SnapshotWriter::queue_variable(const std::shared_ptr<const File>& file,
-                                    const SnapshotRows& rows, const StoredVariable& variable,
-                                    RowDataset dataset) {
+                                    const SnapshotRows& rows, std::span<const int> own,
+                                    const StoredVariable& variable, RowDataset dataset) {
   const auto means =
       std::make_shared<AncestorMeans>(rows, contents_.domain, contents_.run_precision);
   const auto store = [=, this](std::span<const int> places, std::span<std::byte> values) {
     dataset.write(*file, places, contents_.convert(variable, values));
   };
-  const std::span<const int> own = source_.own_leaves();
   const std::size_t piece = background_.most_bytes() / patch_bytes();
   for (std::size_t first = 0; first < own.size(); first += piece) {
     std::vector<int> places(std::min(piece, own.size() - first));

@@ -46,7 +46,7 @@ class SnapshotWriter {
   std::size_t patch_bytes() const;
   std::vector<std::uint64_t> lay_out(const SnapshotRows& rows) const;
   void queue_variable(const std::shared_ptr<const File>& file, const SnapshotRows& rows,
-                      const StoredVariable& variable, RowDataset dataset);
+                      std::span<const int> own, const StoredVariable& variable, RowDataset dataset);
 
   const SnapshotContents contents_;
   FieldSource& source_;

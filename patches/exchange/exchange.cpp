@@ -1,80 +1,133 @@
 #include "patches/exchange/exchange.hpp"
 
+#include "patches/platform/ranks.hpp"
+
 namespace dispatch {
-namespace {
 
-SegmentList segment_list(const Route& route, const Manifest& manifest,
-                         const Buffer<Segment>& on_device) {
-  return {on_device.data(), static_cast<int>(manifest.segments().size()), route.thickness,
-          route.end_state};
+void LoadedRoute::reserve(const Route& route) {
+  sends_.reserve(route.sends.segments().size(), fields_->stream());
+  receives_.reserve(route.receives.segments().size(), fields_->stream());
 }
 
-bool is_idle(const Route& route) { return route.sends.values() + route.receives.values() == 0; }
+void LoadedRoute::load(Route route, const PatchRecord* arriving) {
+  sends_.upload(route.sends.segments(), fields_->stream());
+  receives_.upload(route.receives.segments(), fields_->stream());
+  route_ = std::move(route);
+  arriving_ = arriving;
+}
 
-}  // namespace
+SegmentList LoadedRoute::list(const Manifest& manifest, const Buffer<Segment>& segments,
+                              const PatchRecord* records) const {
+  return {segments.data(), static_cast<int>(manifest.segments().size()),
+          records != nullptr ? records : fields_->table().records, route_.thickness,
+          route_.end_state};
+}
 
-Exchange::Exchange(Fields& fields, bool direct)
-    : fields_(fields),
-      stream_(fields.device(), Stream::Kind::urgent),
-      staged_(fields.device().is_gpu() && !direct),
-      outgoing_{Buffer<std::byte>(fields.device()),
-                Buffer<std::byte>(fields.device(), 0, Memory::pinned)},
-      incoming_{Buffer<std::byte>(fields.device()),
-                Buffer<std::byte>(fields.device(), 0, Memory::pinned)} {}
+Channel::Channel(Exchange& exchange, Tag tag)
+    : exchange_(exchange),
+      fields_(exchange.fields_),
+      stream_(fields_.device(), Stream::Kind::urgent),
+      outgoing_{Buffer<std::byte>(fields_.device()),
+                Buffer<std::byte>(fields_.device(), 0, Memory::pinned)},
+      incoming_{Buffer<std::byte>(fields_.device()),
+                Buffer<std::byte>(fields_.device(), 0, Memory::pinned)},
+      messages_(tag) {}
 
-void Exchange::load(Route route, LoadedRoute& loaded) {
-  const Stream& stream = fields_.stream();
-  const auto prepare = [&](const Manifest& manifest, Buffer<Segment>& segments, Mailbox& mailbox) {
+void Channel::reserve(const Route& route) {
+  const auto prepare = [&](const Manifest& manifest, Mailbox& mailbox) {
     const std::size_t bytes = fields_.storage().layout.bytes(manifest.values());
-    segments.upload(manifest.segments(), stream);
-    mailbox.packed.reserve(bytes, stream);
-    if (staged_) mailbox.staged.reserve(bytes, stream);
+    mailbox.packed.reserve(bytes, stream_);
+    if (exchange_.is_staged()) mailbox.staged.reserve(bytes, stream_);
   };
-  prepare(route.sends, loaded.sends, outgoing_);
-  prepare(route.receives, loaded.receives, incoming_);
-  loaded.route = std::move(route);
+  prepare(route.sends, outgoing_);
+  prepare(route.receives, incoming_);
 }
 
-void Exchange::begin(const LoadedRoute& loaded) {
-  const Route& route = loaded.route;
-  if (is_idle(route)) return;
-  const PhaseTimer timer(seconds_, "pack");
-  const Layout& layout = fields_.storage().layout;
+void Channel::begin(const LoadedRoute& loaded) {
+  if (loaded.route().is_idle()) return;
+  const PhaseTimer timer(exchange_.seconds_, "pack");
+  reserve(loaded.route());
   stream_.wait_for(fields_.stream());
-  pack(stream_, fields_.table(), segment_list(route, route.sends, loaded.sends),
-       outgoing_.packed.data());
-  if (staged_) {
+  pack(stream_, fields_.table(), loaded.sends(), outgoing_.packed.data());
+  if (exchange_.is_staged()) {
     stream_.copy(outgoing_.staged.data(), outgoing_.packed.data(),
-                 layout.bytes(route.sends.values()));
+                 fields_.storage().layout.bytes(loaded.route().sends.values()));
   }
-  stream_.synchronise();  // Also ends the last unpacking, which frees the incoming mailbox.
+  stream_.mark();  // That also lies behind the last unpacking, which frees the incoming mailbox.
+  loaded_ = &loaded;
+  stage_ = Stage::packing;
+  progress();
+}
+
+void Channel::progress() {
+  if (stage_ == Stage::packing && stream_.has_reached_mark()) {
+    post_messages();
+    stage_ = Stage::travelling;
+  }
+  if (stage_ == Stage::travelling && messages_.have_arrived() &&
+      Clock::now() >= earliest_arrival_) {
+    stage_ = Stage::arrived;
+  }
+}
+
+void Channel::post_messages() {
+  const Layout& layout = fields_.storage().layout;
   const auto bytes_of = [&](const Mailbox& mailbox, const Manifest::Message& message) {
     return std::span(mailbox.for_mpi() + layout.bytes(message.offset),
                      layout.bytes(message.values));
   };
-  for (const auto& message : route.receives.messages()) {
+  earliest_arrival_ = exchange_.depart(layout.bytes(loaded_->route().sends.values()));
+  for (const auto& message : loaded_->route().receives.messages()) {
     messages_.receive(message.rank, bytes_of(incoming_, message));
   }
-  for (const auto& message : route.sends.messages()) {
+  for (const auto& message : loaded_->route().sends.messages()) {
     messages_.send(message.rank, bytes_of(outgoing_, message));
   }
 }
 
-void Exchange::finish(const LoadedRoute& loaded) {
-  const Route& route = loaded.route;
-  if (is_idle(route)) return;
+void Channel::finish() {
+  if (stage_ == Stage::idle) return;
   {
-    const PhaseTimer timer(seconds_, "wait");
-    messages_.wait();
+    const PhaseTimer timer(exchange_.seconds_, "wait");
+    while (stage_ != Stage::arrived) exchange_.progress();
   }
-  const PhaseTimer timer(seconds_, "unpack");
-  if (staged_) {
+  const PhaseTimer timer(exchange_.seconds_, "unpack");
+  if (exchange_.is_staged()) {
     stream_.copy(incoming_.packed.data(), incoming_.staged.data(),
-                 fields_.storage().layout.bytes(route.receives.values()));
+                 fields_.storage().layout.bytes(loaded_->route().receives.values()));
   }
-  unpack(stream_, fields_.table(), segment_list(route, route.receives, loaded.receives),
-         incoming_.packed.data());
+  unpack(stream_, fields_.table(), loaded_->receives(), incoming_.packed.data());
   fields_.stream().wait_for(stream_);
+  stage_ = Stage::idle;
+}
+
+bool Exchange::is_alone() const { return ranks::count() == 1 && !transport_.loopback; }
+
+Channel& Exchange::open_channel() {
+  const auto tag = static_cast<Tag>(static_cast<int>(Tag::first_channel) + channels_.size());
+  return channels_.emplace_back(*this, tag);
+}
+
+bool Exchange::progress() {
+  bool under_way = false;
+  for (Channel& channel : channels_) {
+    channel.progress();
+    under_way = under_way || channel.stage_ == Channel::Stage::packing ||
+                channel.stage_ == Channel::Stage::travelling;
+  }
+  return under_way;
+}
+
+Channel::Clock::time_point Exchange::depart(std::size_t bytes) {
+  bytes_sent_ += static_cast<std::int64_t>(bytes);
+  if (!transport_.loopback) return {};
+  const auto span_of = [](double seconds) {
+    return std::chrono::duration_cast<Channel::Clock::duration>(
+        std::chrono::duration<double>(seconds));
+  };
+  link_is_free_ = std::max(link_is_free_, Channel::Clock::now()) +
+                  span_of(static_cast<double>(bytes) / transport_.loopback->bytes_per_second);
+  return link_is_free_ + span_of(transport_.loopback->delay);
 }
 
 }  // namespace dispatch

@@ -1,9 +1,7 @@
-// Who sends what to whom. Both sides work it out from the tree, so nothing is negotiated.
+// Who sends what to whom. Both sides work it out from their meshes, so nothing is negotiated.
 #pragma once
 
-#include <functional>
-
-#include "patches/mesh/mesh.hpp"
+#include "patches/fields.hpp"
 #include "patches/transfers.hpp"
 
 namespace dispatch {
@@ -15,15 +13,9 @@ class Manifest {
     int rank = 0;
     std::size_t offset = 0, values = 0;
   };
-  struct Entry {
-    int rank = 0;
-    PatchRecord record;
-    int part = 0;
-  };
 
-  Manifest() = default;
-  /// Keeps the order of each rank's entries.
-  Manifest(std::vector<Entry> entries, const Layout& layout, int thickness);
+  /// All for one rank must be added in a row.
+  void add(int rank, int patch, int part, int values);
 
   std::span<const Segment> segments() const { return segments_; }
   std::span<const Message> messages() const { return messages_; }
@@ -39,18 +31,29 @@ struct Route {
   Manifest sends, receives;
   int thickness = kHalo;
   bool end_state = false;
+
+  bool is_idle() const { return sends.values() + receives.values() == 0; }
 };
 
 /// What patches that begin a substep send to their neighbours on other ranks.
 enum class Payload {
-  start_state,  ///< Before the advance, to all of them.
-  end_state,    ///< For FOFC, to all of them.
-  outcome,      ///< After both, the end state and fluxes, to those of another level or substep.
+  /// Before the advance. The faces across the last axis go in a second wave, so that the patches
+  /// which need only the first can advance while it travels.
+  first_wave,
+  second_wave,
+  end_state,  ///< For FOFC.
+  outcome,    ///< The end state and fluxes, for neighbours of another level or substep.
 };
 
-/// The route for the patches with a time bin of `longest_bin` or less. `records` has one for each
-/// patch of the mesh. With `multirate`, borders are thick enough to be restricted.
-Route halo_route(const Mesh& mesh, std::span<const PatchRecord> records, const Layout& layout,
-                 bool multirate, Payload payload, int longest_bin);
+/// A bit for each border that is in the second wave.
+unsigned second_wave_borders(int dimensions);
+
+/// Whether a contact takes part. Its two ranks must find the same.
+using ContactFilter = std::function<bool(const Contact&)>;
+
+/// In multirate storage, borders are thick enough to be restricted.
+Route halo_route(
+    const Mesh& mesh, const Storage& storage, Payload payload,
+    const ContactFilter& takes_part = [](const Contact&) { return true; });
 
 }  // namespace dispatch

@@ -3,14 +3,18 @@
 
 #include "patches/mesh/flags.hpp"
 #include "patches/mesh/mesh.hpp"
+#include "patches/platform/poll.hpp"
 
 namespace dispatch {
 
-/// Collective. The level that each leaf should move to, given the flags of this rank's own
-/// patches. A leaf that nothing holds is merged with its siblings.
-std::vector<std::int8_t> target_levels(const Mesh& mesh, std::span<const Flags> flags);
+/// With the neighbouring ranks. The level that each own patch should move to, given their flags, to
+/// which it adds the ghosts'. One that nothing holds asks to be merged.
+std::vector<std::int8_t> wanted_levels(const Mesh& mesh, std::vector<Flags>& flags);
 
-/// Collective. Raises targets until they describe a balanced tree.
-void balance(const Mesh& mesh, std::vector<std::int8_t>& targets);
+/// Collective. Raises the own patches' targets until they describe a balanced tree in which
+/// siblings merge together or not at all, and adds those of the ghost patches. `take` is that of
+/// `raise_until_met`.
+void balance(const Mesh& mesh, std::vector<std::int8_t>& targets,
+             const std::function<void(Poll)>& take = &Poll::take);
 
 }  // namespace dispatch

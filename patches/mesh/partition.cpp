@@ -1,35 +1,111 @@
 #include "patches/mesh/partition.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "patches/platform/ranks.hpp"
 
 namespace dispatch {
+namespace {
 
-std::vector<int> partition(int leaves, int ranks) {
-  return partition(std::vector<std::int8_t>(leaves), ranks);
-}
+/// A leaf on its way to be counted, and back.
+struct Ticket {
+  Leaf leaf;
+  int time_bin = 0;
+  int patch = 0;  ///< At its present owner.
+};
+using TicketsByRank = std::map<int, std::vector<Ticket>>;
 
-std::vector<int> partition(std::span<const std::int8_t> time_bins, int ranks) {
-  std::vector<std::int64_t> members(std::ranges::max(time_bins) + 1);
-  for (const std::int8_t time_bin : time_bins) ++members[time_bin];
-  std::vector<std::int64_t> placed(members.size());
-  std::vector<int> owners;
-  owners.reserve(time_bins.size());
-  for (const std::int8_t time_bin : time_bins) {
-    owners.push_back(static_cast<int>(placed[time_bin]++ * ranks / members[time_bin]));
+TicketsByRank gather_section(const TicketsByRank& sent) {
+  std::vector<int> receivers;
+  for (const auto& [rank, tickets] : sent) receivers.push_back(rank);
+  const int senders = ranks::count_senders(receivers);
+  Messages messages(Tag::sections);
+  for (const auto& [rank, tickets] : sent) messages.send(rank, tickets);
+  TicketsByRank received;
+  for (int n = 0; n < senders; ++n) {
+    std::vector<Ticket> tickets;
+    const int rank = messages.receive_from_any(tickets);
+    received[rank] = std::move(tickets);
   }
-  return owners;
+  messages.wait();
+  return received;
 }
 
-double critical_load(std::span<const int> owners, std::span<const std::int8_t> time_bins,
-                     int ranks) {
-  std::vector<std::vector<int>> patches(std::ranges::max(time_bins) + 1, std::vector<int>(ranks));
-  for (std::size_t leaf = 0; leaf < owners.size(); ++leaf) ++patches[time_bins[leaf]][owners[leaf]];
+void assign_ranks(TicketsByRank& section, std::span<const std::int64_t> totals) {
+  std::vector<Ticket*> in_order;
+  std::vector<std::int64_t> before(totals.size());
+  for (auto& [rank, tickets] : section) {
+    const auto first = std::ssize(in_order);
+    for (Ticket& ticket : tickets) {
+      in_order.push_back(&ticket);
+      ++before[ticket.time_bin];
+    }
+    std::ranges::inplace_merge(in_order, in_order.begin() + first, precedes,
+                               [](const Ticket* ticket) { return ticket->leaf.key; });
+  }
+  ranks::sum_over_lower_ranks(before);
+  const std::int64_t total = std::reduce(totals.begin(), totals.end());
+  std::int64_t number = std::reduce(before.begin(), before.end());
+  for (Ticket* ticket : in_order) {
+    const int bin = ticket->time_bin;
+    ticket->leaf.owner = rank_of(before[bin]++, totals[bin], ranks::count());
+    ticket->leaf.section = rank_of(number++, total, ranks::count());
+  }
+}
+
+}  // namespace
+
+void Loads::count(std::span<const std::int8_t> own_bins, int bins, Poll& poll) {
+  patches.assign(bins, 0);
+  for (const std::int8_t bin : own_bins) ++patches[bin];
+  most.assign(patches.begin(), patches.end());
+  poll.sums(patches);
+  for (double& count : most) poll.largest(count);
+}
+
+int Loads::longest_bin() const {
+  int bin = static_cast<int>(patches.size()) - 1;
+  while (bin > 0 && patches[bin] == 0) --bin;
+  return bin;
+}
+
+double Loads::critical() const {
   double load = 0;
-  for (std::size_t time_bin = 0; time_bin < patches.size(); ++time_bin) {
-    load += std::ldexp(std::ranges::max(patches[time_bin]), -static_cast<int>(time_bin));
-  }
+  for (int bin = 0; bin < std::ssize(most); ++bin) load += std::ldexp(most[bin], -bin);
   return load;
+}
+
+double Loads::least_critical() const {
+  Loads even = *this;
+  std::ranges::transform(patches, even.most.begin(), [](std::int64_t count) {
+    return static_cast<double>(first_of_rank(1, count, ranks::count()));
+  });
+  return even.critical();
+}
+
+Partition partition(const Mesh& mesh, std::span<const std::int8_t> own_bins,
+                    std::span<const std::int64_t> totals) {
+  TicketsByRank own;
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    own[mesh.leaf(patch).section].push_back({mesh.leaf(patch), own_bins[patch], patch});
+  }
+  TicketsByRank section = gather_section(own);
+  assign_ranks(section, totals);
+  Messages replies(Tag::new_holders);
+  for (auto& [rank, tickets] : own) replies.receive(rank, tickets);
+  for (const auto& [rank, tickets] : section) replies.send(rank, tickets);
+  replies.wait();
+
+  Partition result{std::vector<Leaf>(mesh.own_count())};
+  for (const auto& [rank, tickets] : own) {
+    for (const Ticket& ticket : tickets) result.leaves[ticket.patch] = ticket.leaf;
+  }
+  for (const std::int64_t total : totals) {
+    const auto first = [&](int rank) { return first_of_rank(rank, total, ranks::count()); };
+    result.own_count += static_cast<int>(first(ranks::self() + 1) - first(ranks::self()));
+  }
+  return result;
 }
 
 }  // namespace dispatch

@@ -1,6 +1,7 @@
 #include "patches/mesh/tree_check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "patches/mesh/tree.hpp"
 #include "patches/table.hpp"
@@ -16,8 +17,8 @@ std::string place_of(const PatchKey& key) {
 
 /// Walks down from each root, as deep as the next leaf says, and must arrive at that leaf.
 Fault cover_fault(const Domain& domain, int levels, std::span<const PatchKey> leaves) {
-  const Tree roots(domain);
-  std::vector<PatchKey> uncovered(roots.leaves().rbegin(), roots.leaves().rend());
+  std::vector<PatchKey> uncovered = root_keys(domain, 0, domain.root_patches());
+  std::ranges::reverse(uncovered);
   for (std::size_t leaf = 0; leaf < leaves.size(); ++leaf) {
     const PatchKey& key = leaves[leaf];
     if (uncovered.empty()) return fmt::format("leaf {} comes after the box is covered", leaf);
@@ -38,10 +39,13 @@ Fault cover_fault(const Domain& domain, int levels, std::span<const PatchKey> le
   return {};
 }
 
-Fault balance_fault(const Tree& tree) {
-  std::vector<int> around(octant_count(tree.domain().dimensions));
-  for (int leaf = 0; leaf < tree.size(); ++leaf) {
-    tree.find_around(leaf, around);
+Fault balance_fault(const Domain& domain, std::span<const PatchKey> keys) {
+  std::vector<Leaf> leaves(keys.size());
+  std::ranges::transform(keys, leaves.begin(), [](const PatchKey& key) { return Leaf{key}; });
+  const Tree tree(domain, leaves);
+  std::vector<int> around(octant_count(domain.dimensions));
+  for (std::size_t leaf = 0; leaf < keys.size(); ++leaf) {
+    tree.find_around(keys[leaf], around);
     if (std::ranges::min(around) < kOutside) {
       return fmt::format("leaf {} touches one that is two or more levels finer", leaf);
     }
@@ -58,7 +62,7 @@ Fault tree_fault(const Domain& domain, int levels, std::span<const PatchKey> lea
                        domain.root_patches());
   }
   if (Fault fault = cover_fault(domain, levels, leaves)) return fault;
-  return balance_fault(Tree(domain, {leaves.begin(), leaves.end()}));
+  return balance_fault(domain, leaves);
 }
 
 }  // namespace dispatch

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
 #include "patches/platform/cuda.hpp"
+#include "patches/platform/host_memory.hpp"
 #include "patches/platform/ranks.hpp"
 
 namespace dispatch {
@@ -24,15 +24,6 @@ std::string system_fact(const char* file, const std::string& label) {
     if (line.starts_with(label)) return line.substr(std::min(line.find(':') + 2, line.size()));
   }
   return "";
-}
-
-std::size_t host_memory() {
-  std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  std::size_t container_limit = 0;
-  if (std::ifstream("/sys/fs/cgroup/memory.max") >> container_limit) {
-    bytes = std::min(bytes, container_limit);
-  }
-  return bytes;
 }
 
 void* allocate_on_host(std::size_t bytes) {
@@ -52,13 +43,22 @@ struct Card {
 };
 
 #if DISPATCH_CUDA
+std::string describe_failure(cudaError_t result) {
+  if (result != cudaErrorInsufficientDriver) return cudaGetErrorString(result);
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "there is no NVIDIA driver";
+  return fmt::format("the driver is for CUDA {}.{}, too old for this build with CUDA {}",
+                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+}
+
 Card open_card(int rank_on_node) {
   Card card;
   int count = 0;
   cudaError_t result = cudaGetDeviceCount(&count);
   if (result == cudaSuccess) result = cudaSetDevice(rank_on_node % count);
   if (result != cudaSuccess) {
-    card.why_unusable = cudaGetErrorString(result);
+    card.why_unusable = describe_failure(result);
     return card;
   }
   cudaDeviceProp found{};
@@ -114,6 +114,7 @@ Device::Device(DeviceChoice choice, int rank_on_node) {
       shared_memory_ = card.shared_memory;
       return;
     }
+    why_no_gpu_ = card.why_unusable;
     if (choice == DeviceChoice::gpu) {
       throw Error(Status::bad_input,
                   fmt::format("--device gpu, but no GPU can be used: {}. Use --device cpu or auto.",

@@ -22,6 +22,8 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   bool is_gpu() const { return is_gpu_; }
+  /// Empty unless one was looked for in vain.
+  const std::string& why_no_gpu() const { return why_no_gpu_; }
   /// The product name of the card or processor.
   const std::string& name() const { return name_; }
   /// A card's PCI address, which tells whether two ranks of a node share it. Empty on the CPU.
@@ -50,7 +52,7 @@ class Device {
 
  private:
   bool is_gpu_ = false;
-  std::string name_, address_;
+  std::string name_, address_, why_no_gpu_;
   int architecture_ = 0;
   std::size_t shared_memory_ = 0;
   std::size_t limit_ = ~std::size_t{0}, used_ = 0, peak_ = 0;

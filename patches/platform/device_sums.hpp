@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "patches/platform/buffer.hpp"
-#include "patches/platform/exact_sum.hpp"
+#include "patches/platform/poll.hpp"
 
 namespace dispatch {
 
@@ -19,16 +19,15 @@ class DeviceSums {
   ExactSum* data() const { return sums_.data(); }
 
   /// Collective. What all ranks have added since the last call, to at most the first `count`.
-  /// The kernels must have been queued on `stream`.
-  std::vector<double> collect(const Stream& stream, std::size_t count = SIZE_MAX) {
+  /// The kernels must have been queued on `stream`. `poll` is taken in the same round.
+  std::vector<double> collect(const Stream& stream, std::size_t count = SIZE_MAX, Poll poll = {}) {
     std::vector<ExactSum> sums(std::min(count, sums_.size()));
     sums_.download(sums, stream);
     clear(stream);
-    std::vector<double> values;
-    for (ExactSum& sum : sums) {
-      sum.combine_ranks();
-      values.push_back(sum.value());
-    }
+    for (ExactSum& sum : sums) poll.sum(sum);
+    poll.take();
+    std::vector<double> values(sums.size());
+    std::ranges::transform(sums, values.begin(), &ExactSum::value);
     return values;
   }
 

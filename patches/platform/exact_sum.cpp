@@ -2,8 +2,7 @@
 
 #include <cmath>
 #include <limits>
-
-#include "patches/platform/ranks.hpp"
+#include <span>
 
 namespace dispatch {
 namespace {
@@ -20,8 +19,6 @@ void carry(std::span<std::int64_t> digits) {
 }
 
 }  // namespace
-
-void ExactSum::combine_ranks() { ranks::reduce<std::int64_t>(digits_, ranks::Reduction::sum); }
 
 double ExactSum::value() const {
   if (digits_.back() > 0) return std::numeric_limits<double>::quiet_NaN();

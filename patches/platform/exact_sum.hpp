@@ -16,12 +16,12 @@ class ExactSum {
     split(value, [&](int place, std::int64_t digit) { count_up(&digits_[place], digit); });
   }
   bool operator==(const ExactSum&) const = default;
-  /// Collective: replaces each rank's sum by that of all ranks.
-  void combine_ranks();
   /// NaN if a term was not finite.
   double value() const;
 
  private:
+  friend class Poll;
+
   template <class Add>
   HOST_DEVICE static void split(double value, const Add& add_digit) {
     std::uint64_t bits = 0;

@@ -1,12 +1,13 @@
 #include "patches/platform/ranks.hpp"
 
-#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <new>
-#include <optional>
+
+#include "patches/platform/pieces.hpp"
+#include "patches/platform/poll.hpp"
 
 namespace dispatch {
 namespace {
@@ -17,30 +18,16 @@ struct World {
 };
 World world;
 
-// MPI counts are 32-bit, so longer messages go in pieces.
-constexpr std::size_t kLongestMessage = std::size_t{1} << 30;
-
-template <class Byte, class Function>
-void in_pieces(std::span<Byte> bytes, Function&& function) {
-  for (std::size_t at = 0; at < bytes.size(); at += kLongestMessage) {
-    function(bytes.data() + at, static_cast<int>(std::min(kLongestMessage, bytes.size() - at)));
-  }
-}
-
-bool under_launcher() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"},
-                             [](const char* name) { return std::getenv(name) != nullptr; });
-}
-
-MPI_Datatype mpi_type(std::int8_t /*sample*/) { return MPI_INT8_T; }
 MPI_Datatype mpi_type(int /*sample*/) { return MPI_INT; }
 MPI_Datatype mpi_type(std::int64_t /*sample*/) { return MPI_INT64_T; }
 MPI_Datatype mpi_type(double /*sample*/) { return MPI_DOUBLE; }
 
 }  // namespace
 
-MpiSession::MpiSession() {
-  if (!under_launcher()) return;
+namespace ranks {
+
+void start() {
+  if (world.started) return;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   world.started = true;
@@ -53,23 +40,17 @@ MpiSession::MpiSession() {
   MPI_Comm_free(&node);
 }
 
-MpiSession::~MpiSession() {
+bool have_started() { return world.started; }
+
+void finish() {
   if (world.started) MPI_Finalize();
   world = {};
 }
-
-namespace ranks {
 
 int count() { return world.count; }
 int self() { return world.self; }
 int count_on_node() { return world.count_on_node; }
 int self_on_node() { return world.self_on_node; }
-
-bool mpi_is_cuda_aware() {
-  // Looked up by name: the library at run time may not be the one that we were built against.
-  auto* query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
-  return world.started && query != nullptr && query() == 1;
-}
 
 template <class T>
 void reduce(std::span<T> values, Reduction reduction) {
@@ -78,10 +59,26 @@ void reduce(std::span<T> values, Reduction reduction) {
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), mpi_type(T{}),
                 operations[static_cast<int>(reduction)], MPI_COMM_WORLD);
 }
-template void reduce(std::span<std::int8_t>, Reduction);
 template void reduce(std::span<int>, Reduction);
 template void reduce(std::span<std::int64_t>, Reduction);
 template void reduce(std::span<double>, Reduction);
+
+void sum_over_lower_ranks(std::span<std::int64_t> values) {
+  if (count() > 1) {
+    MPI_Exscan(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
+               MPI_COMM_WORLD);
+  }
+  if (self() == 0) std::ranges::fill(values, 0);
+}
+
+int count_senders(std::span<const int> receivers) {
+  std::vector<int> sent(count());
+  for (const int rank : receivers) sent[rank] = 1;
+  int senders = sent[0];
+  if (count() > 1)
+    MPI_Reduce_scatter_block(sent.data(), &senders, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  return senders;
+}
 
 void barrier() {
   if (count() > 1) MPI_Barrier(MPI_COMM_WORLD);
@@ -102,34 +99,38 @@ std::string broadcast(std::string text, int root) {
   return text;
 }
 
+std::vector<int> gather(int own) {
+  std::vector<int> all(count(), own);
+  if (count() > 1) MPI_Allgather(&own, 1, MPI_INT, all.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  return all;
+}
+
+void gather(std::span<const std::byte> own, std::span<const int> counts, int element_bytes,
+            void* all) {
+  if (count() == 1) {
+    std::ranges::copy(own, static_cast<std::byte*>(all));
+    return;
+  }
+  std::vector<int> firsts(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), firsts.begin(), 0);
+  MPI_Datatype element{};
+  MPI_Type_contiguous(element_bytes, MPI_BYTE, &element);
+  MPI_Type_commit(&element);
+  MPI_Allgatherv(own.data(), counts[self()], element, all, counts.data(), firsts.data(), element,
+                 MPI_COMM_WORLD);
+  MPI_Type_free(&element);
+}
+
 std::vector<std::string> gather(const std::string& text) {
-  if (count() == 1) return {text};
-  const int size = static_cast<int>(text.size());
-  const int width = reduced(size, Reduction::max) + 1;
-  std::string all(static_cast<std::size_t>(width) * count(), '\0');
-  std::string padded = text;
-  padded.resize(width);
-  MPI_Allgather(padded.data(), width, MPI_CHAR, all.data(), width, MPI_CHAR, MPI_COMM_WORLD);
+  const std::vector<char> all = concatenate(std::span(text.c_str(), text.size() + 1));
   std::vector<std::string> texts;
-  for (std::size_t at = 0; at < all.size(); at += width) texts.emplace_back(&all[at]);
+  for (std::size_t at = 0; at < all.size(); at += texts.back().size() + 1) {
+    texts.emplace_back(&all[at]);
+  }
   return texts;
 }
 
-void together(const std::function<void()>& work) {
-  std::optional<Error> failure;
-  try {
-    work();
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::bad_alloc&) {
-    failure = Error(Status::out_of_memory, "the host ran out of memory");
-  }
-  const int first = reduced(failure ? self() : count(), Reduction::min);
-  if (first == count()) return;
-  const int status =
-      reduced(first == self() ? static_cast<int>(failure->status()) : 0, Reduction::max);
-  throw SharedError(static_cast<Status>(status), broadcast(failure ? failure->what() : "", first));
-}
+void together(const std::function<void()>& work) { Poll().take_after(work); }
 
 void abort(Status status) {
   if (count() > 1) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status));
@@ -137,29 +138,5 @@ void abort(Status status) {
 }
 
 }  // namespace ranks
-
-struct Messages::Request {
-  MPI_Request handle;
-};
-
-Messages::Messages() = default;
-Messages::~Messages() = default;
-
-void Messages::send(int rank, std::span<const std::byte> bytes) {
-  in_pieces(bytes, [&](const std::byte* data, int size) {
-    MPI_Isend(data, size, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &requests_.emplace_back().handle);
-  });
-}
-
-void Messages::receive(int rank, std::span<std::byte> bytes) {
-  in_pieces(bytes, [&](std::byte* data, int size) {
-    MPI_Irecv(data, size, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &requests_.emplace_back().handle);
-  });
-}
-
-void Messages::wait() {
-  for (Request& request : requests_) MPI_Wait(&request.handle, MPI_STATUS_IGNORE);
-  requests_.clear();
-}
 
 }  // namespace dispatch

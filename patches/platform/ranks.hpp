@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,15 +12,6 @@
 #include "patches/platform/error.hpp"
 
 namespace dispatch {
-
-/// Starts MPI if a launcher started this process, and ends it. Only the main thread may call MPI.
-class MpiSession {
- public:
-  MpiSession();
-  ~MpiSession();
-  MpiSession(const MpiSession&) = delete;
-  MpiSession& operator=(const MpiSession&) = delete;
-};
 
 /// Every function but the accessors is collective: all ranks call it, in the same order.
 namespace ranks {
@@ -29,12 +21,14 @@ int self();
 int count_on_node();
 int self_on_node();
 
-/// Whether the MPI library says, at run time, that it takes GPU pointers.
-bool mpi_is_cuda_aware();
+/// Starts MPI, unless it is running. Only the thread that calls this may call MPI.
+void start();
+bool have_started();
+void finish();
 
 enum class Reduction { sum, min, max };
 
-/// Combines `values` element by element, in place. T is int8_t, int, int64_t or double.
+/// Combines `values` element by element, in place. T is int, int64_t or double.
 template <class T>
 void reduce(std::span<T> values, Reduction reduction);
 
@@ -44,11 +38,30 @@ T reduced(T value, Reduction reduction) {
   return value;
 }
 
+/// Replaces `values` by their sums over the ranks before this one.
+void sum_over_lower_ranks(std::span<std::int64_t> values);
+/// How many ranks have this one among their `receivers`.
+int count_senders(std::span<const int> receivers);
+
 void barrier();
 void broadcast(std::span<std::byte> bytes, int root = 0);
 std::string broadcast(std::string text, int root = 0);
 /// Every rank's text, on every rank.
 std::vector<std::string> gather(const std::string& text);
+/// Fills `all` with each rank's `own` in turn. `counts` has their numbers of elements.
+void gather(std::span<const std::byte> own, std::span<const int> counts, int element_bytes,
+            void* all);
+/// The `own` value of each rank.
+std::vector<int> gather(int own);
+
+/// Every rank's values, one rank after another.
+template <class T>
+std::vector<T> concatenate(std::span<const T> own) {
+  const std::vector<int> counts = gather(static_cast<int>(own.size()));
+  std::vector<T> all(std::reduce(counts.begin(), counts.end(), std::size_t{0}));
+  gather(std::as_bytes(own), counts, sizeof(T), all.data());
+  return all;
+}
 
 /// Runs `work`, which must not communicate. If it throws on any rank, all throw a SharedError
 /// with the message of the lowest such rank.
@@ -58,22 +71,5 @@ void together(const std::function<void()>& work);
 [[noreturn]] void abort(Status status);
 
 }  // namespace ranks
-
-/// Point-to-point messages in flight. The buffers must outlive `wait`.
-class Messages {
- public:
-  Messages();
-  ~Messages();
-  Messages(const Messages&) = delete;
-  Messages& operator=(const Messages&) = delete;
-
-  void send(int rank, std::span<const std::byte> bytes);
-  void receive(int rank, std::span<std::byte> bytes);
-  void wait();
-
- private:
-  struct Request;
-  std::vector<Request> requests_;
-};
 
 }  // namespace dispatch

@@ -89,6 +89,14 @@ void Stream::await_mark() const {
   if (is_gpu()) CUDA_CALL(cudaEventSynchronize(mark_.get()), "running a kernel");
 }
 
+bool Stream::has_reached_mark() const {
+#if DISPATCH_CUDA
+  if (is_gpu() && cudaEventQuery(mark_.get()) == cudaErrorNotReady) return false;
+#endif
+  await_mark();  // Reports a failure.
+  return true;
+}
+
 void Stream::wait_for_mark(const Stream& other) const {
   if (is_gpu()) CUDA_CALL(cudaStreamWaitEvent(handle(), other.mark_.get()), "joining streams");
 }

@@ -46,6 +46,7 @@ class Stream {
   /// Remembers all that is queued so far, for other streams to wait for.
   void mark() const;
   void await_mark() const;  ///< Blocks the host.
+  bool has_reached_mark() const;
   void wait_for_mark(const Stream& other) const;
   void wait_for(const Stream& other) const {
     other.mark();

@@ -1,3 +1,4 @@
+#include "patches/platform/poll.hpp"
 #include "physics/cooling/curve_table.hpp"
 #include "physics/cooling/kernels.hpp"
 #include "physics/cooling/lost_cooling.hpp"
@@ -45,13 +46,10 @@ class Cooling final : public Package {
     CoolingTally tally;
     tally_.download({&tally, 1}, mesh.job.stream);
     mesh.job.stream.clear(tally_.data(), sizeof tally);
-    tally.added.combine_ranks();
-    tally.lost_to_rounding.combine_ranks();
+    Poll().sum(tally.added).sum(tally.lost_to_rounding).largest(tally.fastest_growth).take();
     energy_ += tally.added.value();
     lost_ += tally.lost_to_rounding.value();
-    if (heats_ && !varies_in_time()) {
-      growth_ = ranks::reduced(tally.fastest_growth, ranks::Reduction::max);
-    }
+    if (heats_ && !varies_in_time()) growth_ = tally.fastest_growth;
     return Effect::none;
   }
 

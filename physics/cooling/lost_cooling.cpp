@@ -1,6 +1,6 @@
 #include "physics/cooling/lost_cooling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dispatch {
 

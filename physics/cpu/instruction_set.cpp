@@ -1,6 +1,7 @@
 #include "physics/cpu/instruction_set.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <vector>

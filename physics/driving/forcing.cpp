@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "patches/platform/device_sums.hpp"
+#include "patches/platform/ranks.hpp"
 #include "physics/driving/stirrer.hpp"
 #include "physics/package.hpp"
 

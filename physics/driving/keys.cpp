@@ -1,5 +1,6 @@
 // `physics.driving`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "physics/driving/random_force.hpp"
 #include "physics/driving/settings.hpp"

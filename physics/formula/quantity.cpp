@@ -1,6 +1,6 @@
 #include "physics/formula/quantity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -29,7 +29,7 @@ KernelFacts kernel_facts(const Scheme& scheme) {
   using Shape = typename Scheme::Shape;
   return {name_of(typeid(Scheme)),      decltype(Scheme::equations)::kHeader,
           scheme.has_default_choices(), Shape::kFaces > 1,
-          entry_bytes<Shape>(),         tile_limits<Shape, false>()};
+          entry_bytes<Shape>(),         tile_limits<Shape>()};
 }
 
 class Fusion {

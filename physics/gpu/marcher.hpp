@@ -43,26 +43,27 @@ class Marcher {
   static constexpr unsigned kGeneral = march::kKeepsMassFluxes | march::kUsesAnyScratch;
 
   void choose_own_copy(const Scheme& scheme, const SolverSetup& setup) {
-    constexpr int kRoomyBytes = tile_limits<Shape, false>().entries * entry_bytes<Shape>();
-    if constexpr (kRoomyBytes > kLeastSharedMemory) {
-      if (kRoomyBytes + kHeaderBytes > setup.device.shared_memory()) {
-        return use<kGeneral, true>(setup.domain.patch);
+    constexpr int kRoomyBytes = tile_limits<Shape>().entries * entry_bytes<Shape>() + kHeaderBytes;
+    if (const std::size_t room = setup.device.shared_memory(); room < kRoomyBytes) {
+      if constexpr (kRoomyBytes > kMiddleSharedMemory) {
+        if (room >= kMiddleSharedMemory)
+          return use<kGeneral, kMiddleSharedMemory>(setup.domain.patch);
       }
+      return use<kGeneral, kLeastSharedMemory>(setup.domain.patch);
     }
     if constexpr (Shape::kDimensions == 3) {
       const CoupledFields& fields = inputs_.fields;
       if (scheme.has_default_choices() && !fields.acceleration.exists() &&
           !fields.face_velocity.exists()) {
-        return use<march::kDefaultChoices | march::kKeepsMassFluxes, false>(setup.domain.patch);
+        return use<march::kDefaultChoices | march::kKeepsMassFluxes>(setup.domain.patch);
       }
     }
-    use<kGeneral, false>(setup.domain.patch);
+    use<kGeneral>(setup.domain.patch);
   }
 
-  /// `Compact` is for a card with little shared memory.
-  template <unsigned Options, bool Compact>
+  template <unsigned Options, int Room = kMostSharedMemory>
   void use(int patch) {
-    constexpr TileLimits kLimits = tile_limits<Shape, Compact>();
+    constexpr TileLimits kLimits = tile_limits<Shape, Room>();
     const auto kernel = advance_patches<
         MarchPlan<Scheme, kLimits.threads, kLimits.blocks, kLimits.entries, Options>>;
     const int bytes = kLimits.entries * entry_bytes<Shape>();

@@ -8,20 +8,21 @@
 
 namespace dispatch {
 
-/// Every card from sm_75 on has this much shared memory for a block.
-constexpr int kLeastSharedMemory = 64 * 1024;
+/// The shared memory for a block: on every card from sm_75 on, on an A100, and on an H100.
+constexpr int kLeastSharedMemory = 64 * 1024, kMiddleSharedMemory = 163 * 1024,
+              kMostSharedMemory = 227 * 1024;
 
 /// Besides the planes: in the program's own copies, and in one that is fused.
 constexpr int kHeaderBytes = 1280, kFusedHeaderBytes = 4608;
 
-/// `Compact` limits fit any card. The others need all the shared memory that their planes take.
-template <class Shape, bool Compact>
+/// For a card with `Room` bytes of shared memory.
+template <class Shape, int Room = kMostSharedMemory>
 constexpr TileLimits tile_limits() {
   if (Shape::kDimensions == 1) return {64, 8, 44};
   constexpr bool kLarge = kParksStates<Shape> && sizeof(typename Shape::Real) == 8;
   constexpr int kRoomy = kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
-  constexpr int kFitting = (kLeastSharedMemory - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
-  const int entries = Compact ? std::min(kRoomy, kFitting) : kRoomy;
+  constexpr int kFitting = (Room - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
+  const int entries = std::min(kRoomy, kFitting);
   if (kRegisterLimited<Shape>)
     return {224, 1, entries};  // With the rim's warp, 255 registers each.
 

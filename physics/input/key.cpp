@@ -1,6 +1,6 @@
 #include "physics/input/key.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "physics/input/samples.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "physics/jit/formula_source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

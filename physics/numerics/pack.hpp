@@ -168,6 +168,22 @@ class FlushSubnormals {
 
  private:
   unsigned before_ = _mm_getcsr();
+#elif defined(__aarch64__)
+ public:
+  FlushSubnormals() { set_fpcr(before_ | kFlushToZero); }
+  ~FlushSubnormals() { set_fpcr(before_); }
+
+ private:
+  static constexpr std::uint64_t kFlushToZero = 1U << 24;
+
+  static std::uint64_t fpcr() {
+    std::uint64_t bits = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static void set_fpcr(std::uint64_t bits) { asm volatile("msr fpcr, %0" ::"r"(bits) : "memory"); }
+
+  std::uint64_t before_ = fpcr();
 #endif
 };
 

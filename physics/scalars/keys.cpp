@@ -1,5 +1,6 @@
 // `physics.scalars` and `physics.fractions`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

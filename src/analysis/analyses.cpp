@@ -1,6 +1,7 @@
 #include "src/analysis/analyses.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +10,7 @@
 #include "io/files/file.hpp"
 #include "io/files/names.hpp"
 #include "io/image_files.hpp"
+#include "patches/platform/ranks.hpp"
 #include "src/analysis/reducer.hpp"
 #include "src/analysis/spectrum.hpp"
 
@@ -126,15 +128,14 @@ void Analyses::write(const Image& image, const std::string& stem) {
     const std::span<const double> weights = reducer_->means(*image.weight, image.grid);
     for (std::size_t n = 0; n < pixels.size(); ++n) pixels[n] /= weights[n];
   }
+  const Catalogue outlined = image.outlines ? simulation_.catalogue() : Catalogue{};
   on_first_rank([&] {
     Frame frame{image, problem_.domain, simulation_.clock(), std::move(pixels),
                 problem_.units.value_or(Units{}).names};
-    if (image.outlines) {
-      std::ranges::copy_if(simulation_.leaves(), std::back_inserter(frame.outlined),
-                           [&](const PatchKey& key) {
-                             return footprint_in(image.grid, problem_.domain, key).has_value();
-                           });
-    }
+    std::ranges::copy_if(outlined.keys, std::back_inserter(frame.outlined),
+                         [&](const PatchKey& key) {
+                           return footprint_in(image.grid, problem_.domain, key).has_value();
+                         });
     background_.submit(begin_image_files(std::move(frame), stem));
   });
 }

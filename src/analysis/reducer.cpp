@@ -1,4 +1,5 @@
 #include "src/analysis/reducer.hpp"
+#include "patches/platform/ranks.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // One core, all cores and the GPU against the size of the problem.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include "io/log.hpp"
@@ -28,13 +28,14 @@ Timing time_with_copies(Workload& work) {
   Device& device = engine.fields.device();
   const Stream& stream = work.stream();
   const PatchTable& table = engine.fields.table();
-  std::vector<Manifest::Entry> entries;
-  for (const PatchRecord& record : engine.fields.records()) entries.push_back({0, record, kSelf});
-  const Manifest manifest(std::move(entries), table.layout, table.layout.patch);
+  Manifest manifest;
+  for (int patch = 0; patch < work.patches(); ++patch) {
+    manifest.add(0, patch, kSelf, segment_values(table.layout, kSelf, kHalo));
+  }
   Buffer<Segment> segments(device);
   segments.upload(manifest.segments(), stream);
-  const SegmentList starts{segments.data(), work.patches(), table.layout.patch, false};
-  const SegmentList ends{segments.data(), work.patches(), table.layout.patch, true};
+  const SegmentList starts{segments.data(), work.patches(), table.records, kHalo, false};
+  const SegmentList ends{segments.data(), work.patches(), table.records, kHalo, true};
 
   const std::size_t bytes = table.layout.bytes(manifest.values());
   const Buffer<std::byte> packed(device, bytes);

@@ -1,22 +1,18 @@
 // What messages between ranks add to a step, and what it takes to plan them for a very large run.
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <omp.h>
 #include <sys/resource.h>
 
 #include "io/log.hpp"
 #include "io/quantities.hpp"
-#include "patches/mesh/partition.hpp"
-#include "src/bench/report.hpp"
+#include "patches/mesh/first_mesh.hpp"
+#include "src/bench/loopback.hpp"
 #include "src/bench/workload.hpp"
 
 namespace dispatch::bench {
 namespace {
 
 constexpr double kHaloBudget = 0.3;
-
-Route start_state_route(const Mesh& mesh, std::span<const PatchRecord> records,
-                        const Layout& layout) {
-  return halo_route(mesh, records, layout, false, Payload::start_state, 0);
-}
 
 /// Does what one rank of a very large run does before its first step, short of holding fields.
 /// A run does that once, so it is timed once, cold.
@@ -25,24 +21,21 @@ void time_planning(Report& report, plot::BarChart& chart) {
   constexpr int kWidth = 216 * kPatch;  // The least cube of 10^7 patches.
   const Domain domain{.dimensions = 3, .patch = kPatch, .cells = {kWidth, kWidth, kWidth}};
   const Stopwatch stopwatch;
-  const auto tree = std::make_shared<Tree>(domain);
-  const Mesh mesh(tree, partition(tree->size(), kRanks), kRanks / 2);
-  std::vector<PatchRecord> records(mesh.count());
-  for (int patch = 0; patch < mesh.count(); ++patch) records[patch].key = mesh.key(patch);
-  const Route route = start_state_route(mesh, records, {Precision::float32, 3, kPatch, 5});
+  const Mesh mesh = share_of_roots(domain, {kRanks / 2, kRanks});
+  const Route route = halo_route(mesh, {{Precision::float32, 3, kPatch, 5}}, Payload::end_state);
   const double seconds = stopwatch.seconds();
 
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const double own_cells = 1.0 * mesh.own_count() * domain.cells_per_patch();
-  report.add({"planning, once", 1e3 * seconds, 1e9 * seconds / own_cells, "", 1, ""});
+  report.add({"planning, once", 1e3 * seconds, 1e9 * seconds / own_cells, "", 1, "", "", "",
+              mesh.own_count()});
   log::line(
       fmt::format("Planning for one rank of {}, with {} patches and {} neighbouring ranks: "
                   "{:.3g} s; peak resident memory of this process {}.",
-                  kRanks, count_text(tree->size()), route.sends.messages().size(), seconds,
+                  kRanks, count_text(domain.root_patches()), route.sends.messages().size(), seconds,
                   size_text(std::uint64_t{1024} * usage.ru_maxrss)));
-  // Beside the parts of a step, it would dwarf them.
-  if (ranks::count() == 1) chart.bars.push_back({"planning, once", 1e3 * seconds});
+  chart.bars.push_back({"planning, once", 1e3 * seconds});
 }
 
 /// A cube for each rank, stacked as compactly as the factors of their number allow.
@@ -59,22 +52,48 @@ struct StepParts {
   double bytes_sent = 0;
 };
 
+/// The start states of a uniform mesh, on their way in both waves.
+class StartStates {
+ public:
+  StartStates(Fields& fields, bool direct)
+      : exchange_(fields, {direct}), routes_{LoadedRoute(fields), LoadedRoute(fields)} {
+    routes_[0].load(halo_route(fields.mesh(), fields.storage(), Payload::first_wave));
+    routes_[1].load(halo_route(fields.mesh(), fields.storage(), Payload::second_wave));
+  }
+
+  Exchange& exchange() { return exchange_; }
+  void begin() {
+    for (const int wave : {0, 1}) channels_[wave]->begin(routes_[wave]);
+  }
+  void finish() {
+    for (Channel* channel : channels_) channel->finish();
+  }
+
+ private:
+  Exchange exchange_;
+  std::array<LoadedRoute, 2> routes_;
+  std::array<Channel*, 2> channels_{&exchange_.open_channel(), &exchange_.open_channel()};
+};
+
 /// The two halves of an exchange, with no kernels to hide behind.
-void time_bare_exchange(const Workload& work, Exchange& exchange, const LoadedRoute& route,
-                        StepParts& parts) {
+void time_bare_exchange(const Workload& work, StartStates& states, StepParts& parts) {
+  const std::int64_t bytes_before = states.exchange().bytes_sent();
   std::vector<double> packs;
   std::vector<double> transfers;
   for (int n = 0; n < parts.step.repeats; ++n) {
     ranks::barrier();
     const Stopwatch stopwatch;
-    exchange.begin(route);
+    states.begin();
+    while (states.exchange().is_packing()) states.exchange().progress();
     packs.push_back(stopwatch.seconds());
-    exchange.finish(route);
+    states.finish();
     work.stream().synchronise();
     transfers.push_back(stopwatch.seconds() - packs.back());
   }
   ranks::reduce<double>(packs, ranks::Reduction::max);
   ranks::reduce<double>(transfers, ranks::Reduction::max);
+  const auto bytes = static_cast<double>(states.exchange().bytes_sent() - bytes_before);
+  parts.bytes_sent = ranks::reduced(bytes / parts.step.repeats, ranks::Reduction::max);
   parts.pack = summarise(packs);
   parts.transfer = summarise(transfers);
 }
@@ -83,14 +102,11 @@ StepParts time_step_parts(Workload& work, bool direct) {
   Fields& fields = work.engine().fields;
   Scheduler& scheduler = work.engine().scheduler;
   const Mesh& mesh = fields.mesh();
-  const Layout& layout = fields.storage().layout;
   PatchList interior(fields.device());
   PatchList border(fields.device());
   scheduler.gather(interior, work.patches(), [&](int patch) { return !mesh.on_border(patch); });
   scheduler.gather(border, work.patches(), [&](int patch) { return mesh.on_border(patch); });
-  Exchange exchange(fields, direct);
-  LoadedRoute route(fields.device());
-  exchange.load(start_state_route(mesh, fields.records(), layout), route);
+  StartStates states(fields, direct);
   // Without what earlier messages brought, the result can only be right if these arrive.
   for (const PatchRecord& ghost : fields.records().subspan(mesh.own_count())) {
     work.stream().clear(ghost.slot, fields.storage().slot_bytes());
@@ -98,18 +114,19 @@ StepParts time_step_parts(Workload& work, bool direct) {
 
   const auto time_step = [&](bool with_messages) {
     return work.time(kHaloBudget, [&] {
-      if (with_messages) exchange.begin(route);
-      scheduler.repeat(interior, work.advance());
-      if (with_messages) exchange.finish(route);
+      if (with_messages) states.begin();
+      scheduler.repeat(interior, [&](const Stream& stream, const Bunch& bunch) {
+        work.advance()(stream, bunch);
+        if (omp_get_thread_num() == 0) states.exchange().progress();
+      });
+      states.finish();
       scheduler.repeat(border, work.advance());
     });
   };
   StepParts parts;
   parts.step = time_step(true);
   parts.compute = time_step(false);
-  time_bare_exchange(work, exchange, route, parts);
-  parts.bytes_sent = ranks::reduced(static_cast<double>(layout.bytes(route.route.sends.values())),
-                                    ranks::Reduction::max);
+  time_bare_exchange(work, states, parts);
   return parts;
 }
 
@@ -126,7 +143,7 @@ void time_exchanges(const Context& context, Flow flow, Report& report, plot::Bar
       report.add({chart.bars.back().label, 1e3 * timing.seconds,
                   ranks::count() * work.ns_per_cell(timing.seconds),
                   sampled ? Entry(timing.spread_percent) : "", sampled ? Entry(timing.repeats) : "",
-                  megabytes});
+                  megabytes, "", "", work.patches()});
     };
     add("whole step", parts.step);
     add("compute alone", parts.compute);
@@ -142,25 +159,27 @@ void halo_study(const Context& context) {
   const Flow flow = flow_for(context, context.cells_or(256, 64));
   const bool alone = ranks::count() == 1;
   const std::string subject = fmt::format("{} on each of {} ranks", flow.text(), ranks::count());
-  if (alone) {
-    log::line("Skipped with one rank: the exchange. Run it as: mpirun -n 2 dispatch bench halo");
-  } else {
-    log::line(subject + ". Staging copies are included; ns_per_cell is over one rank's cells.");
-    if (!context.direct_mpi) {
-      log::line(
-          "Skipped: direct transfers, which need GPUs, a CUDA-aware MPI and --gpu-aware-mpi "
-          "auto or on.");
-    }
+  if (!ranks::have_started()) {
+    log::line("Skipped: messages, which need MPI. Run them as: dispatch bench halo");
+  } else if (!context.direct_mpi) {
+    log::line(
+        "Skipped: direct transfers, which need GPUs, a CUDA-aware MPI and --gpu-aware-mpi auto or "
+        "on.");
   }
-  Report report("halo", 22,
-                {"part", "milliseconds", "ns_per_cell", "spread_pct", "repeats", "megabytes"});
-  plot::BarChart chart{alone ? "Planning the halos of one rank" : "Halo exchange: " + subject,
-                       context.machine, alone ? "milliseconds" : "milliseconds per step"};
+  if (!alone) {
+    log::line(subject + ". Staging copies are included; ns_per_cell is over one rank's cells.");
+  }
+  Report report("halo", 31,
+                {"part", "milliseconds", "ns_per_cell", "spread_pct", "repeats", "megabytes",
+                 "speed_pct", "model_pct", "patches"});
+  plot::BarChart chart{alone ? "Halos of one rank" : "Halo exchange: " + subject, context.machine,
+                       "milliseconds"};
   // First, so that the peak of memory is its own.
   ranks::together([&] {
     if (ranks::self() == 0) time_planning(report, chart);
   });
   if (!alone) time_exchanges(context, flow, report, chart);
+  if (alone && ranks::have_started()) time_loopback(context, report, chart);
   report.save(context.directory, plot::draw(chart));
 }
 

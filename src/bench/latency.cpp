@@ -1,5 +1,5 @@
 // What a launch costs when the kernel does next to nothing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/log.hpp"
 #include "src/bench/probes.hpp"

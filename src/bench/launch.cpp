@@ -1,5 +1,5 @@
 // The same step, fed to the device in different ways.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <exception>

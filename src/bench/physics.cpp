@@ -1,5 +1,6 @@
 // What each piece of physics adds to the plain step, and what whole jobs cost.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <map>

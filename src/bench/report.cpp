@@ -1,6 +1,6 @@
 #include "src/bench/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cassert>

@@ -1,5 +1,5 @@
 // Whole runs of blasts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/log.hpp"
 #include "src/bench/report.hpp"

@@ -18,6 +18,7 @@ struct Choices {
   std::optional<int> cells;  ///< Along an edge of the mesh.
   std::optional<std::string> equations, precision;
   std::vector<std::string> rows;  ///< Of the physics study. If empty, all.
+  double gigabytes_per_second = 25, delay_microseconds = 5;  ///< Of the loopback's network.
   std::filesystem::path directory = "out/bench";
 };
 

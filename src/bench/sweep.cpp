@@ -1,5 +1,5 @@
 // The scheduler's settings against each other, and which to use on this device.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/log.hpp"
 #include "src/bench/report.hpp"

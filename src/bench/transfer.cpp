@@ -1,6 +1,6 @@
 // The first port of a patch code: each task copies its patch in, launches, copies it out and
 // yields.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <map>

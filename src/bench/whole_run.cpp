@@ -1,18 +1,20 @@
 #include "src/bench/whole_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/log.hpp"
 #include "patches/platform/ranks.hpp"
 #include "src/run/stopwatch.hpp"
 #include "src/simulation.hpp"
+#include "src/simulation/engine.hpp"
 
 namespace dispatch::bench {
 namespace {
 
 struct RunCounts {
-  std::size_t most_leaves = 0;
+  std::int64_t most_leaves = 0;
   int history_rows = 0;
+  double kinetic_energy = 0;
 };
 
 RunCounts run_to_end(const Problem& problem, Simulation& simulation, const RunChoices& choices) {
@@ -26,12 +28,13 @@ RunCounts run_to_end(const Problem& problem, Simulation& simulation, const RunCh
     const Totals totals = simulation.totals();
     if (choices.inspects) simulation.inspect(totals);
     ++counts.history_rows;
+    counts.kinetic_energy = totals.kinetic_energy;
   };
   compute_history_row();
   while (!finished()) {
     simulation.step(problem.end_time);
     if (clock.step % problem.output.history_steps == 0 || finished()) compute_history_row();
-    counts.most_leaves = std::max(counts.most_leaves, simulation.leaves().size());
+    counts.most_leaves = std::max(counts.most_leaves, simulation.patch_count());
   }
   return counts;
 }
@@ -45,7 +48,7 @@ Outcome measure_run(const Context& context, const std::function<Problem()>& read
   // A Device of its own, so that the peak of memory is this run's.
   Device device(context.device.is_gpu() ? DeviceChoice::gpu : DeviceChoice::cpu,
                 ranks::self_on_node());
-  Simulation simulation(problem, device, context.direct_mpi);
+  Simulation simulation(problem, device, choices.transport.value_or(Transport{context.direct_mpi}));
   simulation.start();
   if (choices.inspects) simulation.inspect_start();
   const double setup_seconds = setting_up.seconds();
@@ -65,6 +68,9 @@ Outcome measure_run(const Context& context, const std::function<Problem()>& read
           .steps = static_cast<double>(simulation.clock().step),
           .updates = static_cast<double>(simulation.clock().cell_updates),
           .history_rows = static_cast<double>(counts.history_rows),
+          .most_patches = static_cast<double>(counts.most_leaves),
+          .bytes_sent = static_cast<double>(simulation.engine().exchange.bytes_sent()),
+          .kinetic_energy = counts.kinetic_energy,
           .bytes_per_cell = bytes / cells,
           .bytes_per_update = 2.0 * static_cast<double>(problem.solver.model->variables.size()) *
                               bytes_per_value(problem.solver.precision)};

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "io/problem.hpp"
+#include "patches/exchange/transport.hpp"
 #include "patches/platform/error.hpp"
 #include "src/bench/study.hpp"
 
@@ -15,12 +16,15 @@ struct RunChoices {
   bool inspects = false;
   /// The run ends early, with the step that reaches this many cell updates.
   std::int64_t enough_updates = std::numeric_limits<std::int64_t>::max();
+  std::optional<Transport> transport{};  ///< In place of the context's.
 };
 
 struct Outcome {
   double setup_seconds = 0, seconds = 0;
   double regrid_seconds = 0, plan_seconds = 0, history_seconds = 0;  ///< Parts of `seconds`.
   double steps = 0, updates = 0, history_rows = 0;
+  double most_patches = 0, bytes_sent = 0;
+  double kinetic_energy = 0;    ///< At the end. Almost any fault changes its last bits.
   double bytes_per_cell = 0;    ///< The peak of memory, over the peak of cells.
   double bytes_per_update = 0;  ///< Each variable, in and out.
 

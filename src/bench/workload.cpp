@@ -1,7 +1,8 @@
 #include "src/bench/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "patches/mesh/first_mesh.hpp"
 #include "patches/remesh.hpp"
 #include "src/bench/probes.hpp"
 
@@ -59,14 +60,14 @@ Flow flow_for(const Choices& choices, int cells, int patch) {
 Workload::Workload(const Flow& flow, Device& device)
     : flow_(flow),
       problem_(problem_for(flow)),
-      engine_(problem_, device, false),
+      engine_(problem_, device),
       advance_([this](const Stream& stream, const Bunch& bunch) {
         engine_.solver->integrator().advance({stream, engine_.fields.table(), bunch});
       }),
       device_hashes_(device) {
   const PhaseTimer range(phases_, "set-up");
   ranks::together([&] { require_room(); });
-  lay_out(engine_.fields, std::make_shared<Tree>(problem_.domain));
+  lay_out(engine_.fields, share_of_roots(problem_.domain));
   device_hashes_.reserve(patches(), stream());
   engine_.initialise();
   engine_.stepper.share();

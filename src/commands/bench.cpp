@@ -1,6 +1,6 @@
 #include "src/commands/bench.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include "io/files/file.hpp"
@@ -118,7 +118,7 @@ Status bench_command(const BenchOptions& options) {
   }
   bench::require_physics_rows(options.choices.rows);
   Placement placement(options.device, options.gpu_aware_mpi);
-  if (options.study == "speed" || options.study == "physics")
+  if (options.study == "speed" || options.study == "physics" || options.study == "halo")
     placement.use_few_threads_beside_a_gpu();
   Device& device = placement.device();
   on_first_rank([&] { std::filesystem::create_directories(options.choices.directory); });

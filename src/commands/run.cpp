@@ -1,6 +1,6 @@
 #include "src/commands/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/emitter.h>
 
 #include "io/log.hpp"
@@ -72,7 +72,7 @@ Status run_command(const RunOptions& options) {
   log_remarks(problem);
   placement.log();
 
-  Simulation simulation(problem, placement.device(), placement.direct_mpi());
+  Simulation simulation(problem, placement.device(), {placement.direct_mpi()});
   const RunRecord record = restart.start_or_resume(simulation);
   on_first_rank([&] { prepare(directory, options, problem, restart.rewind_point()); });
   Outputs outputs(problem, simulation, placement.device(), directory, record);

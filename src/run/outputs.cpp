@@ -16,7 +16,8 @@ Outputs::Outputs(const Problem& problem, Simulation& simulation, Device& device,
       record_(std::move(record)),
       earlier_seconds_(record_.seconds),
       snapshots_(problem, simulation, device, record_.snapshot_times),
-      analyses_(problem, simulation, record_.analysis_times) {
+      analyses_(problem, simulation, record_.analysis_times),
+      slowest_checkpoint_(earlier_seconds_.slowest_checkpoint) {
   on_first_rank([&] { history_.emplace(problem.output.directory / kHistoryFile); });
 }
 
@@ -85,7 +86,7 @@ bool Outputs::checkpoint_due() const {
 
 double Outputs::checkpoint_seconds() const {
   constexpr double kBytesPerSecondAndNode = 200e6;  // A busy shared file system.
-  const std::size_t bytes = simulation_.own_leaves().size() * simulation_.state_bytes();
+  const std::size_t bytes = simulation_.own_count() * simulation_.state_bytes();
   return std::max(slowest_checkpoint_, bytes * ranks::count_on_node() / kBytesPerSecondAndNode);
 }
 
@@ -118,6 +119,7 @@ RunSeconds Outputs::seconds() const {
   RunSeconds seconds = earlier_seconds_;
   seconds.stepping += since_setup_.seconds() - writing_seconds_;
   seconds.writing += writing_seconds_;
+  seconds.slowest_checkpoint = slowest_checkpoint_;
   for (const auto& [phase, spent] : simulation_.seconds_by_phase())
     seconds.by_phase[phase] += spent;
   return seconds;
@@ -130,8 +132,7 @@ void Outputs::write_history_row() {
   const Totals totals = simulation_.totals();
   simulation_.inspect(totals);
   while_timed("history", [&] {
-    on_first_rank(
-        [&] { history_->append(history_row(clock, simulation_.leaves().size(), totals)); });
+    on_first_rank([&] { history_->append(history_row(clock, simulation_.patch_count(), totals)); });
   });
 }
 

@@ -72,7 +72,7 @@ class Outputs {
   std::int64_t last_history_step_ = -1;
   Stopwatch since_setup_, since_checkpoint_;
   OutputCosts costs_;
-  double writing_seconds_ = 0, slowest_checkpoint_ = 0;
+  double writing_seconds_ = 0, slowest_checkpoint_;
 };
 
 }  // namespace dispatch

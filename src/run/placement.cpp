@@ -1,6 +1,7 @@
 #include "src/run/placement.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <omp.h>
 #include <sched.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include <sstream>
 
 #include "io/log.hpp"
+#include "patches/platform/gpu_aware_mpi.hpp"
 #include "patches/platform/ranks.hpp"
 
 namespace dispatch {
@@ -59,13 +61,17 @@ int choose_threads() {
 bool on_all_ranks(bool holds) { return ranks::reduced(holds ? 1 : 0, ranks::Reduction::min) == 1; }
 
 bool choose_direct_mpi(GpuAwareMpi choice, const Device& device) {
-  const bool aware = on_all_ranks(ranks::mpi_is_cuda_aware());
-  if (choice == GpuAwareMpi::on && !aware) {
-    throw SharedError(Status::bad_input,
-                      "--gpu-aware-mpi on, but no CUDA-aware MPI is running. Launch with one, or "
-                      "use auto or off to stage messages through the host.");
+  const bool on_gpus = on_all_ranks(device.is_gpu());
+  if (choice == GpuAwareMpi::off || (choice == GpuAwareMpi::automatic && !on_gpus)) return false;
+  const bool forced = choice == GpuAwareMpi::on;
+  const bool aware = on_all_ranks(mpi_takes_gpu_pointers().value_or(forced));
+  if (forced && !aware) {
+    throw SharedError(
+        Status::bad_input,
+        "--gpu-aware-mpi on, but no CUDA-aware MPI is running. Launch with one and "
+        "turn its support on, or use auto or off to stage messages through the host.");
   }
-  return on_all_ranks(device.is_gpu()) && aware && choice != GpuAwareMpi::off;
+  return on_gpus && aware;
 }
 
 }  // namespace
@@ -93,6 +99,7 @@ void Placement::log() const {
   log::line(fmt::format("device: {} ({}); ranks: {}; threads per rank: {}",
                         device_->is_gpu() ? "gpu" : "cpu", device_->name(), ranks::count(),
                         threads_));
+  if (!device_->why_no_gpu().empty()) log::line("no GPU is used: " + device_->why_no_gpu());
   if (ranks::count() == 1) return;
   if (on_all_ranks(!device_->is_gpu())) return log::line("MPI transfers: host memory");
   log_gpu_map();

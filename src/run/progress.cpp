@@ -1,6 +1,7 @@
 #include "src/run/progress.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

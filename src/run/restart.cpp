@@ -1,6 +1,7 @@
 #include "src/run/restart.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/checkpoint/changes.hpp"
 #include "io/history.hpp"
@@ -40,6 +41,7 @@ void Restart::match(const Problem& problem) {
     });
     finished_ = request_ == "auto" && has_finished(problem);
     if (!checkpoint_) return;
+    checkpoint_seconds_ = slowest_checkpoint_in(directory_.read(kSummaryFile).value_or(""));
     rewind_point_ = find_rewind_point(problem);
     history_doubt_ = doubt_history();
   });
@@ -76,6 +78,8 @@ RunRecord Restart::start_or_resume(Simulation& simulation) {
     return {};
   }
   RunRecord record = checkpoint->record();
+  record.seconds.slowest_checkpoint =
+      std::max(record.seconds.slowest_checkpoint, checkpoint_seconds_);
   if (!history_doubt_.empty())
     record.doubts[fmt::format("history gap {}", record.clock.step)] = history_doubt_;
   SavedState saved;
@@ -122,8 +126,7 @@ void Restart::open_newest() {
     try {
       checkpoint_ = std::make_unique<Checkpoint>(path_ / checkpoint_names()(number));
       return;
-    } catch (const SharedError& error) {
-      if (error.status() != Status::io_failure) throw;
+    } catch (const DamagedCheckpoint& error) {
       log::warning(fmt::format("{}; skipping it", error.what()));
     }
   }

@@ -48,6 +48,8 @@ class Restart {
   bool finished_ = false;
   bool physics_changed_ = false;
   std::string history_doubt_;
+  /// On rank 0, from the last job's summary: a checkpoint cannot know how long it will take.
+  double checkpoint_seconds_ = 0;
   RewindPoint rewind_point_;
 };
 

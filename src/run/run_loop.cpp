@@ -1,6 +1,6 @@
 #include "src/run/run_loop.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -25,7 +25,7 @@ RunLoop::RunLoop(const Problem& problem, Simulation& simulation, const Placement
 
 Status RunLoop::run(const std::string& resume_command) {
   log::line(fmt::format("set up {} patches in {:.3g} s; writing to {}{}",
-                        count_text(std::ssize(simulation_.leaves())), setup_seconds_,
+                        count_text(simulation_.patch_count()), setup_seconds_,
                         problem_.output.directory.string(), progress_.mesh_text()));
   try {
     outputs_.write_opening();

@@ -1,6 +1,7 @@
 #include "src/simulation/engine.hpp"
 
 #include "io/log.hpp"
+#include "patches/platform/ranks.hpp"
 
 namespace dispatch {
 namespace {
@@ -51,7 +52,7 @@ Storage storage_for(const Problem& problem, const FieldList& declared, bool on_g
           declared.scratch_values()};
 }
 
-Engine::Engine(const Problem& problem, Device& device, bool direct_mpi)
+Engine::Engine(const Problem& problem, Device& device, const Transport& transport)
     : compiler(device),
       declared(fields_of_solver(problem)),
       packages(make_packages(problem, {device, problem.domain, problem.solver, problem.surroundings,
@@ -59,9 +60,9 @@ Engine::Engine(const Problem& problem, Device& device, bool direct_mpi)
       solver(make_solver(problem, device, *this)),
       fields(device, problem.domain, storage_for(problem, declared, device.is_gpu())),
       stages(*solver, packages, fields),
-      exchange(fields, direct_mpi),
+      exchange(fields, transport),
       scheduler(device, fields.stream(), problem.scheduler),
-      stepper(fields, exchange, scheduler, stages.kernels()) {
+      stepper(fields, exchange, scheduler, stages.kernels(), problem.step_depth()) {
   compiler.start(fields.table());
 }
 
@@ -107,16 +108,15 @@ std::vector<double> Engine::written_rates() const {
   return {written.begin(), written.end()};
 }
 
-double Engine::fastest_on_root_grid(std::span<const double> own) const {
-  if (!fields.storage().multirate) return ranks::reduced(largest_rate(own), ranks::Reduction::max);
+double Engine::largest_on_root_grid(std::span<const double> own) const {
+  if (!fields.storage().multirate) return largest_rate(own);
   const int order = solver->rate_order();
   double fastest = 0;
   for (int patch = 0; patch < std::ssize(own); ++patch) {
-    const auto finer =
-        static_cast<double>(std::int64_t{1} << order * fields.records()[patch].key.level);
+    const auto finer = static_cast<double>(std::int64_t{1} << order * fields.mesh().level(patch));
     fastest = std::max(fastest, own[patch] / finer);
   }
-  return ranks::reduced(fastest, ranks::Reduction::max);
+  return fastest;
 }
 
 double Engine::fastest_rate() const {

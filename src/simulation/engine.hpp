@@ -12,7 +12,7 @@ Storage storage_for(const Problem& problem, const FieldList& declared, bool on_g
 /// A problem's packages, solver, fields and scheduler, wired together. It has no mesh until one is
 /// laid out.
 struct Engine {
-  Engine(const Problem& problem, Device& device, bool direct_mpi);
+  Engine(const Problem& problem, Device& device, const Transport& transport = {});
 
   /// A launch on the main stream.
   Job job(const Bunch& bunch) const { return {fields.stream(), fields.table(), bunch}; }
@@ -29,7 +29,7 @@ struct Engine {
 
   /// Collective. Evaluates the initial formulas on the whole mesh.
   void initialise();
-  /// Collective. Finds `rates` from the current state.
+  /// Finds `rates` from the current state.
   void measure_rates();
   /// The same after a package has had that effect.
   void update_rates(Effect effect);
@@ -37,8 +37,8 @@ struct Engine {
   std::vector<double> written_rates() const;
   /// Collective. The largest of all ranks' rates.
   double fastest_rate() const;
-  /// Collective. The largest of a rate for each own patch, as they would be without refinement.
-  double fastest_on_root_grid(std::span<const double> own) const;
+  /// The largest of a rate for each own patch, as they would be without refinement.
+  double largest_on_root_grid(std::span<const double> own) const;
 
   RuntimeCompiler compiler;
   FieldList declared;

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-
-#include "patches/mesh/tree.hpp"
+#include "patches/mesh/next_mesh.hpp"
 
 namespace dispatch {
 
@@ -12,27 +9,39 @@ class FlipCounter {
  public:
   static constexpr int kMostFlips = 12;
 
-  /// For each regrid, with the leaves' new levels. Returns a patch that has flipped too often.
-  std::optional<PatchKey> count(const Tree& tree, std::span<const std::int8_t> targets) {
-    std::map<std::pair<int, Long3>, int> flips;
-    std::optional<PatchKey> worst;
-    for (int leaf = 0; leaf < tree.size(); ++leaf) {
-      if (targets[leaf] == tree.level(leaf)) continue;
-      PatchKey key = tree.leaves()[leaf];
-      if (targets[leaf] < key.level && child_number(key) != 0) continue;
-      if (targets[leaf] < key.level) key = parent_of(key);
-      const auto before = flips_.find({key.level, key.index});
-      const int count = before == flips_.end() ? 1 : before->second + 1;
-      flips.emplace(std::pair{key.level, key.index}, count);
-      if (count > kMostFlips && !worst) worst = key;
+  /// Whether an own patch would have flipped too often after a change of its level by -1, 0 or 1.
+  bool is_too_often(int patch, int change) const {
+    return std::abs(after(patch, change)) > kMostFlips;
+  }
+
+  /// For each regrid, before the mesh changes.
+  void count(const Mesh& mesh, std::span<const std::int8_t> targets) {
+    std::vector<std::int8_t> next;
+    next.reserve(mesh.own_count());
+    for (int patch = 0; patch < mesh.own_count(); ++patch) {
+      const int change = targets[patch] - mesh.level(patch);
+      const int flips = std::clamp(after(patch, change), -kMostFlips, kMostFlips);
+      for (int n = change == 0 ? 1 : successors(mesh, patch, targets[patch]); n > 0; --n) {
+        next.push_back(static_cast<std::int8_t>(flips));
+      }
     }
-    flips_ = std::move(flips);
-    return worst;
+    flips_ = std::move(next);
+    has_counted_ = true;
+  }
+  void follow(const Move& move) {
+    if (has_counted_) move.carry(flips_);
   }
 
  private:
-  /// Of the parents that the last regrid changed: in how many regrids in a row.
-  std::map<std::pair<int, Long3>, int> flips_;
+  int after(int patch, int change) const {
+    const int before = flips_.empty() ? 0 : flips_[patch];
+    return before * change < 0 ? change - before : change;
+  }
+
+  /// For each own patch, in how many regrids in a row its place has changed. Negative if the last
+  /// has merged it.
+  std::vector<std::int8_t> flips_;
+  bool has_counted_ = false;
 };
 
 }  // namespace dispatch

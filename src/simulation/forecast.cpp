@@ -2,7 +2,7 @@
 // otherwise on a coarser copy whose figures are scaled up.
 #include <cmath>
 
-#include "patches/mesh/partition.hpp"
+#include "patches/mesh/first_mesh.hpp"
 #include "src/analysis/analyses.hpp"
 #include "src/simulation.hpp"
 #include "src/simulation/watch.hpp"
@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::int64_t kMostSampledCells = std::int64_t{1} << 22;
 /// Beyond this, a rank's share of the root grid is taken for a cube.
-constexpr std::int64_t kMostPlannedPatches = std::int64_t{1} << 24;
+constexpr std::int64_t kMostPlannedPatches = std::int64_t{1} << 20;
 
 Problem coarsened(Problem problem) {
   Domain& domain = problem.domain;
@@ -28,10 +28,10 @@ Problem coarsened(Problem problem) {
 }
 
 /// The most ghost patches of the first, the middle and the last rank.
-std::int64_t planned_ghosts(const std::shared_ptr<const Tree>& tree, int ranks) {
+std::int64_t planned_ghosts(const std::function<Mesh(const Share&)>& mesh_of, int ranks) {
   std::int64_t most = 0;
   for (const int rank : {0, ranks / 2, ranks - 1}) {
-    const Mesh mesh(tree, partition(tree->size(), ranks), rank);
+    const Mesh mesh = mesh_of({rank, ranks});
     most = std::max<std::int64_t>(most, mesh.count() - mesh.own_count());
   }
   return most;
@@ -49,7 +49,7 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   Device device(DeviceChoice::cpu);
   Simulation sample(sampled, device);
   sample.start();
-  const Engine engine(problem, device, false);
+  const Engine engine(problem, device);
   const Domain& domain = problem.domain;
 
   Forecast result;
@@ -73,11 +73,13 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
 
   std::int64_t ghosts = 0;
   if (ranks > 1 && scale == 1) {
+    const std::vector<PatchKey> keys = sample.catalogue().keys;
     ghosts = planned_ghosts(
-        std::make_shared<Tree>(domain, std::vector(sample.leaves().begin(), sample.leaves().end())),
-        ranks);
-  } else if (ranks > 1 && leaves == domain.root_patches() && leaves <= kMostPlannedPatches) {
-    ghosts = planned_ghosts(std::make_shared<Tree>(domain), ranks);
+        [&](const Share& share) { return share_of_leaves(domain, keys, share); }, ranks);
+  } else if (ranks > 1 && leaves == domain.root_patches() &&
+             result.most_patches_per_rank <= kMostPlannedPatches) {
+    ghosts =
+        planned_ghosts([&](const Share& share) { return share_of_roots(domain, share); }, ranks);
   } else if (ranks > 1) {
     ghosts = ghosts_of_cube(result.most_patches_per_rank, domain.dimensions);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/initial/initial_file.hpp"
+#include "patches/platform/ranks.hpp"
 #include "src/simulation/engine.hpp"
 
 namespace dispatch {

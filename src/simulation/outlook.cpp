@@ -21,9 +21,8 @@ std::vector<double> sample_times(double time, double span) {
 /// adds to the velocity in one. So that must be a small share of the gas's speeds, and smaller on a
 /// finer grid, or else the patch steps with the fastest. `pulls` is how fast gravity raises each
 /// rate.
-void keep_in_step(std::span<double> rates, std::span<const double> present,
+void keep_in_step(std::span<double> rates, double fastest, std::span<const double> present,
                   std::span<const double> pulls, const Problem& problem) {
-  const double fastest = ranks::reduced(largest_rate(rates), ranks::Reduction::max);
   const double share =
       1 / std::sqrt(2.0 * static_cast<double>(std::ranges::max(problem.domain.cells)));
   for (std::size_t n = 0; n < rates.size(); ++n) {
@@ -44,16 +43,23 @@ Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), en
   }
 }
 
-Outlook::Result Outlook::ahead(double time, double longest) {
-  const std::vector<double> now = shared(engine_.rates);
-  const std::vector<double> present = within_reach(now);
-  Result result{present, std::numeric_limits<double>::infinity()};
+Outlook::Result Outlook::present(Poll poll) {
+  Result result{within_reach(engine_.rates), 0, std::numeric_limits<double>::infinity()};
+  result.fastest = largest_rate(result.rates);
+  poll.largest(result.fastest).take();
+  if (problem_.stepping == Stepping::global) result.rates = {result.fastest};
+  return result;
+}
+
+Outlook::Result Outlook::ahead(Result result, double time, double longest) {
   const bool may_speed_up = inflows_vary_ || any_package(Foresight::gains) ||
                             any_package(Foresight::rates) || any_package(Foresight::pull);
   if (!may_speed_up || !(longest > 0)) return result;
+  const bool local = problem_.stepping == Stepping::local;
+  const std::vector<double> present = result.rates;
+  const std::vector<double>& now = local ? engine_.rates : present;
   const auto stable_step = [&] {
-    const double fastest = ranks::reduced(largest_rate(result.rates), ranks::Reduction::max);
-    return std::ldexp(problem_.cfl / fastest, problem_.step_depth());
+    return std::ldexp(problem_.cfl / result.fastest, problem_.step_depth());
   };
   std::vector<double> pulls(present.size());
   // What lies far ahead must not shorten the steps now, so the view narrows until it fits the step.
@@ -66,11 +72,13 @@ Outlook::Result Outlook::ahead(double time, double longest) {
       result.rates[n] = allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl);
       pulls[n] = (foreseen[n] - lagging[n]) / span;
     }
+    result.fastest = largest_rate(result.rates);
+    if (local) Poll().largest(result.fastest).take();
     if (stable_step() >= span / 2 || time + span / 2 == time) break;
     result.longest_step = span / 2;
   }
-  if (any_package(Foresight::pull) && problem_.stepping == Stepping::local) {
-    keep_in_step(result.rates, present, pulls, problem_);
+  if (any_package(Foresight::pull) && local) {
+    keep_in_step(result.rates, result.fastest, present, pulls, problem_);
   }
   engine_.set_time(time);
   return result;
@@ -97,11 +105,11 @@ Outlook::Foreseen Outlook::foresee(const std::vector<double>& now, double time, 
   }
   if (inflows_vary_) {
     // The present rates include the inflows as they are now.
-    const std::vector<double> entering = sample(times(true).subspan(1), [&](const Job& job) {
+    const Rates entering = rates_from(sample(times(true).subspan(1), [&](const Job& job) {
       engine_.solver->measure_inflows(job, Moment::start);
-    });
-    result.inflow_rate = engine_.fastest_on_root_grid(entering);
-    std::ranges::transform(rates, shared(entering), rates.begin(), std::ranges::max);
+    }));
+    result.inflow_rate = entering.on_root_grid;
+    std::ranges::transform(rates, entering.values, rates.begin(), std::ranges::max);
   }
   const std::vector<double> without_pulls = rates;
   for (const auto& package : engine_.packages) {
@@ -137,7 +145,7 @@ Outlook::Rates Outlook::gains_from(const Package& package, std::span<const doubl
   std::vector<double> gains =
       sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, span); });
   if (package.foresight() == Foresight::rates) {
-    const std::vector<double> after = shared(gains);
+    const std::vector<double> after = global ? rates_from(gains).values : gains;
     for (std::size_t patch = 0; patch < gains.size(); ++patch) {
       const std::size_t n = global ? 0 : patch;
       gains[patch] = std::max(0.0, after[n] - now[n]);
@@ -160,13 +168,11 @@ bool Outlook::any_package(Foresight kind) const {
   return std::ranges::count(engine_.packages, kind, &Package::foresight) > 0;
 }
 
-std::vector<double> Outlook::shared(std::span<const double> values) const {
-  if (problem_.stepping == Stepping::local) return {values.begin(), values.end()};
-  return {ranks::reduced(largest_rate(values), ranks::Reduction::max)};
-}
-
 Outlook::Rates Outlook::rates_from(std::span<const double> values) const {
-  return {shared(values), engine_.fastest_on_root_grid(values)};
+  double largest = largest_rate(values), on_root_grid = engine_.largest_on_root_grid(values);
+  Poll().largest(largest).largest(on_root_grid).take();
+  if (problem_.stepping == Stepping::global) return {{largest}, on_root_grid};
+  return {{values.begin(), values.end()}, on_root_grid};
 }
 
 std::vector<double> Outlook::within_reach(std::vector<double> rates) const {

@@ -11,6 +11,7 @@ class Outlook {
   struct Result {
     /// To plan with: one for each own patch with local steps, and otherwise a single one.
     std::vector<double> rates;
+    double fastest = 0;       ///< Of those on all ranks.
     double longest_step = 0;  ///< Nothing is known of what comes later.
     /// On the root grid: how fast sources raise any rate, and the fastest rate of an inflow.
     double growth = 0, inflow_rate = 0;
@@ -18,8 +19,10 @@ class Outlook {
 
   Outlook(const Problem& problem, Engine& engine);
 
-  /// Collective, between steps. For a step from `time` that may last `longest`.
-  Result ahead(double time, double longest);
+  /// Collective, between steps. The result if nothing speeds up. `poll` is taken with it.
+  Result present(Poll poll);
+  /// Collective. From that, the one for a step from `time` that may last `longest`.
+  Result ahead(Result result, double time, double longest);
 
  private:
   /// With global steps, one value stands for all patches, so that their size cannot matter.
@@ -46,7 +49,6 @@ class Outlook {
   const Rates& pull_of(const Package& package, std::span<const double> times);
   bool any_package(Foresight kind) const;
   /// From one value for each own patch.
-  std::vector<double> shared(std::span<const double> values) const;
   Rates rates_from(std::span<const double> values) const;
   std::vector<double> within_reach(std::vector<double> rates) const;
 

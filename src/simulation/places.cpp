@@ -1,7 +1,9 @@
 #include "src/simulation/places.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "patches/platform/ranks.hpp"
 #include "physics/kernels/formula_loader.hpp"
 #include "physics/kernels/locate.hpp"
 
@@ -28,45 +30,38 @@ std::string describe_patch(const Domain& domain, const PatchKey& key) {
   return fmt::format("the patch of level {} around {}", key.level, fmt::join(coordinates, ", "));
 }
 
-int fastest_leaf(const Engine& engine) {
-  const Mesh& mesh = engine.fields.mesh();
-  const auto found = std::ranges::find(engine.rates, engine.fastest_rate());
-  const int leaf = found == engine.rates.end()
-                       ? mesh.tree().size()
-                       : mesh.leaf(static_cast<int>(found - engine.rates.begin()));
-  return ranks::reduced(leaf, ranks::Reduction::min);
+std::optional<Finding> first_finding(const Mesh& mesh, const std::function<int(int)>& number) {
+  std::vector<Finding> own;
+  for (int patch = 0; patch < mesh.own_count() && own.empty(); ++patch) {
+    if (number(patch) >= 0) own.push_back({mesh.key(patch), ranks::self(), patch, number(patch)});
+  }
+  const std::vector<Finding> all = ranks::concatenate<Finding>(own);
+  if (all.empty()) return std::nullopt;
+  return std::ranges::min(all, precedes, &Finding::key);
 }
 
-void throw_for_leaf(const Engine& engine, int leaf, const std::function<Error(int)>& error) {
-  const Mesh& mesh = engine.fields.mesh();
+Finding fastest_leaf(const Engine& engine) {
+  const double fastest = engine.fastest_rate();
+  const auto number = [&](int patch) { return engine.rates[patch] < fastest ? -1 : 0; };
+  return first_finding(engine.fields.mesh(), number).value();
+}
+
+void throw_for_leaf(const Finding& leaf, const std::function<Error(int)>& error) {
   ranks::together([&] {
-    if (mesh.owners()[leaf] == ranks::self()) throw error(mesh.patch_of(leaf));
+    if (leaf.owner == ranks::self()) throw error(leaf.patch);
   });
   throw std::logic_error("no rank owns the patch that failed");
-}
-
-std::optional<Finding> first_finding(const Engine& engine, const std::function<int(int)>& number) {
-  const Mesh& mesh = engine.fields.mesh();
-  constexpr std::int64_t kNone = std::numeric_limits<std::int64_t>::max();
-  std::int64_t first = kNone;
-  for (int patch = 0; patch < mesh.own_count() && first == kNone; ++patch) {
-    if (number(patch) >= 0) first = std::int64_t{mesh.leaf(patch)} << 32 | number(patch);
-  }
-  first = ranks::reduced(first, ranks::Reduction::min);
-  if (first == kNone) return std::nullopt;
-  return Finding{static_cast<int>(first >> 32), static_cast<int>(first & 0xffffffff)};
 }
 
 std::optional<std::string> find_cell(Engine& engine, const Formula& condition) {
   FormulaLoader load(engine.fields.device());
   locate_cell(engine.job_for_all(), load(condition), condition.uses(Operation::state));
   const std::vector<double> cells = engine.written_rates();
-  const auto found =
-      first_finding(engine, [&](int patch) { return static_cast<int>(cells[patch]) - 1; });
+  const auto found = first_finding(engine.fields.mesh(),
+                                   [&](int patch) { return static_cast<int>(cells[patch]) - 1; });
   if (!found) return std::nullopt;
   const PatchTable& table = engine.fields.table();
-  return describe_cell(table.domain, engine.fields.mesh().tree().leaves()[found->leaf],
-                       table.layout.cells().cell(found->number));
+  return describe_cell(table.domain, found->key, table.layout.cells().cell(found->number));
 }
 
 }  // namespace dispatch

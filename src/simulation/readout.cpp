@@ -27,7 +27,9 @@ Readout::Readout(const Problem& problem, Engine& engine)
       counting_(engine.fields.device()),
       sums_(engine.fields.device(), sum_count(problem)),
       extremes_(engine.fields.device(), 1),
-      staging_(engine.fields.device()) {}
+      staging_(engine.fields.device()) {
+  engine.fields.on_reserve([this](const Mesh& next) { reserve(next.own_count()); });
+}
 
 std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout,
                                   std::int64_t patches, bool on_gpu) {
@@ -35,36 +37,35 @@ std::size_t Readout::bytes_needed(const Problem& problem, const Layout& layout,
          staging_bytes(layout, patches, on_gpu);
 }
 
-void Readout::fit_mesh() {
+void Readout::reserve(int patches) {
   const Fields& fields = engine_.fields;
-  const int patches = fields.mesh().own_count();
-  if (ranks::reduced(int{patches > capacity_}, ranks::Reduction::max) == 0) return;
-  ranks::together([&] {
-    if (patches <= capacity_) return;
+  if (patches > static_cast<int>(counting_.size())) {
     counting_.reserve(patches, fields.stream());
     std::vector<int> numbers(counting_.size());
     std::iota(numbers.begin(), numbers.end(), 0);
     counting_.upload(numbers, fields.stream());
-    staging_.reserve(staging_bytes(fields.storage().layout, patches, fields.stream().is_gpu()),
-                     fields.stream());
-    capacity_ = patches;
-  });
+  }
+  staging_.reserve(staging_bytes(fields.storage().layout, patches, fields.stream().is_gpu()),
+                   fields.stream());
 }
 
-Totals Readout::totals() {
-  fit_mesh();
+Totals Readout::totals(Poll poll) {
   const Job job = engine_.job({counting_.data(), engine_.fields.mesh().own_count()});
   job.stream.clear(extremes_.data(), sizeof(FieldExtremes));
   engine_.solver->integrate(job, sums_.data(), extremes_.data());
   add_further_sums(job);
-  const std::vector<double> sums = sums_.collect(job.stream);
+  FieldExtremes extremes;
+  extremes_.download({&extremes, 1}, job.stream);
+  const std::vector<double> sums = sums_.collect(
+      job.stream, SIZE_MAX, poll.largest(extremes.divergence).largest(extremes.field));
+  largest_field_ = extremes.field;
 
   Totals totals{.mass = sums[0],
                 .momentum = {sums[1], sums[2], sums[3]},
                 .energy = sums[4],
                 .kinetic_energy = sums[5],
                 .magnetic_energy = sums[6],
-                .div_b = relative_divergence(),
+                .div_b = extremes.divergence == 0 ? 0 : extremes.divergence / extremes.field,
                 .sums = {}};
   auto next = sums.begin() + kIntegrands;
   for (const std::string& name : problem_.solver.scalars)
@@ -80,15 +81,6 @@ void Readout::add_further_sums(const Job& all) {
     integrate_variable(all, all.table.layout.scalars.first + n, sum++);
   }
   engine_.solver->integrate_formulas(all, sum);
-}
-
-double Readout::relative_divergence() {
-  FieldExtremes own;
-  extremes_.download({&own, 1}, engine_.fields.stream());
-  std::array largest{own.divergence, own.field};
-  ranks::reduce<double>(largest, ranks::Reduction::max);
-  largest_field_ = largest[1];
-  return largest[0] == 0 ? 0 : largest[0] / largest[1];
 }
 
 void Readout::read_variable(int variable, int first, int count, std::span<std::byte> out) {

@@ -15,10 +15,8 @@ class Readout {
   static std::size_t bytes_needed(const Problem& problem, const Layout& layout,
                                   std::int64_t patches, bool on_gpu);
 
-  /// Collective. Gets the memory for the current mesh.
-  void fit_mesh();
-  /// Collective. All but the fallbacks, floors and sources.
-  Totals totals();
+  /// Collective. All but the fallbacks, floors and sources. `poll` is taken with them.
+  Totals totals(Poll poll = {});
   /// As the last call of `totals` found it.
   double largest_field() const { return largest_field_; }
   /// One primitive variable of `count` own patches.
@@ -27,13 +25,11 @@ class Readout {
  private:
   /// The masses of the scalars, then the user's sums.
   void add_further_sums(const Job& all);
-  /// Collective. From the extremes that the solver has just found.
-  double relative_divergence();
+  void reserve(int patches);
 
   const Problem& problem_;
   Engine& engine_;
   double largest_field_ = 0;
-  int capacity_ = 0;      ///< The most patches that any rank's buffers must hold.
   Buffer<int> counting_;  ///< 0, 1, 2 and so on.
   DeviceSums sums_;
   Buffer<FieldExtremes> extremes_;

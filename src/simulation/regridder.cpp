@@ -1,9 +1,10 @@
 #include "src/simulation/regridder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "patches/mesh/balance.hpp"
-#include "patches/mesh/partition.hpp"
+#include "patches/platform/ranks.hpp"
 #include "src/simulation/places.hpp"
 
 namespace dispatch {
@@ -27,21 +28,25 @@ bool overlaps(const Domain& domain, const PatchKey& key, const RefinedRegion& re
   return true;
 }
 
-bool changes_nothing(const Tree& tree, std::span<const std::int8_t> targets) {
-  return std::ranges::equal(tree.leaves(), targets, {}, &PatchKey::level);
-}
-
 }  // namespace
 
 Regridder::Regridder(const Problem& problem, Engine& engine, Doubts& doubts)
     : problem_(problem),
       engine_(engine),
       doubts_(doubts),
-      adapter_(engine.fields.device()),
+      remesher_(engine.fields, engine.exchange),
       flags_(engine.fields.device()),
       refining_(engine.fields.device()),
       changing_level_(engine.fields.device()),
-      new_patches_(engine.fields.device()) {}
+      new_patches_(engine.fields.device()) {
+  if (problem.refinement.levels == 0) return;
+  engine.fields.on_reserve([this](const Mesh& next) {
+    flags_.reserve(next.own_count(), engine_.fields.stream());
+    for (PatchList* list : {&refining_, &changing_level_, &new_patches_}) {
+      engine_.scheduler.reserve(*list, next.own_count());
+    }
+  });
+}
 
 bool Regridder::is_due(const Clock& clock) const {
   const int interval = problem_.stepping == Stepping::local ? 1 : kStepsPerRegrid;
@@ -50,38 +55,33 @@ bool Regridder::is_due(const Clock& clock) const {
 
 bool Regridder::deepen_initial_mesh() {
   if (problem_.refinement.levels == 0) return false;
-  std::vector<std::int8_t> targets = find_targets(true);
-  const Tree& tree = engine_.fields.mesh().tree();
-  for (int leaf = 0; leaf < tree.size(); ++leaf) {
-    targets[leaf] = std::max(targets[leaf], static_cast<std::int8_t>(tree.level(leaf)));
+  const auto targets = find_targets(engine_.fastest_rate(), true);
+  if (!targets) return false;
+  const Mesh& old = engine_.fields.mesh();
+  Mesh next = adapted(old, *targets, owners_for_merging(old, *targets));
+  if (ranks::count() > 1) {
+    const std::int64_t total =
+        ranks::reduced<std::int64_t>(next.own_count(), ranks::Reduction::sum);
+    const std::vector<std::int8_t> one_bin(next.own_count());
+    next = redistributed(next, partition(next, one_bin, {&total, 1})).first;
   }
-  balance(engine_.fields.mesh(), targets);
-  if (changes_nothing(tree, targets)) return false;
-  lay_out(engine_.fields, std::make_shared<Tree>(tree.adapted(targets)));
+  lay_out(engine_.fields, std::move(next));
   return true;
 }
 
-bool Regridder::adapt() {
+bool Regridder::adapt(double fastest) {
   Fields& fields = engine_.fields;
-  const std::vector<std::int8_t> targets = find_targets(false);
-  if (const auto key = flips_.count(fields.mesh().tree(), targets)) warn_of_flips(*key);
-  if (changes_nothing(fields.mesh().tree(), targets)) return false;
-  if (migrate(fields, engine_.exchange, owners_for_merging(fields.mesh(), targets),
-              engine_.rates)) {
-    engine_.stepper.share();
-  }
+  const auto found = find_targets(fastest, false);
+  if (!found) return false;
+  const std::vector<std::int8_t>& targets = *found;
   const Mesh& mesh = fields.mesh();
   const bool has_packages = !engine_.packages.empty();
   const std::vector<Origin> origins = origins_of_next(mesh, targets);
-  ranks::together([&] {
-    engine_.scheduler.gather(changing_level_, has_packages ? mesh.own_count() : 0, [&](int patch) {
-      return targets[mesh.leaf(patch)] < mesh.key(patch).level;
-    });
-    engine_.scheduler.gather(refining_, mesh.own_count(), [&](int patch) {
-      return targets[mesh.leaf(patch)] > mesh.tree().level(mesh.leaf(patch));
-    });
-  });
-  adapter_.adapt(fields, targets, [&](std::byte* const* child_slots) {
+  engine_.scheduler.gather(changing_level_, has_packages ? mesh.own_count() : 0,
+                           [&](int patch) { return targets[patch] < mesh.level(patch); });
+  engine_.scheduler.gather(refining_, mesh.own_count(),
+                           [&](int patch) { return targets[patch] > mesh.level(patch); });
+  remesher_.adapt(targets, [&](std::byte* const* child_slots) {
     engine_.stepper.run_with_halos(refining_, [&](const Stream& stream, const Bunch& bunch) {
       engine_.stages.refine({stream, fields.table(), bunch}, child_slots);
     });
@@ -96,8 +96,8 @@ std::vector<Regridder::Origin> Regridder::origins_of_next(const Mesh& mesh,
   std::vector<Origin> origins;
   origins.reserve(mesh.own_count());
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
-    const int leaf = mesh.leaf(patch), change = targets[leaf] - mesh.tree().level(leaf);
-    for (int n = change == 0 ? 1 : successors(mesh.tree(), leaf, targets[leaf]); n > 0; --n) {
+    const int change = targets[patch] - mesh.level(patch);
+    for (int n = change == 0 ? 1 : successors(mesh, patch, targets[patch]); n > 0; --n) {
       origins.push_back({patch, change});
     }
   }
@@ -107,12 +107,10 @@ std::vector<Regridder::Origin> Regridder::origins_of_next(const Mesh& mesh,
 void Regridder::complete_new_patches(std::span<const Origin> origins) {
   const int count = static_cast<int>(origins.size());
   const bool has_packages = !engine_.packages.empty();
-  ranks::together([&] {
-    engine_.scheduler.gather(changing_level_, has_packages ? count : 0,
-                             [&](int patch) { return origins[patch].change > 0; });
-    engine_.scheduler.gather(new_patches_, count,
-                             [&](int patch) { return origins[patch].change != 0; });
-  });
+  engine_.scheduler.gather(changing_level_, has_packages ? count : 0,
+                           [&](int patch) { return origins[patch].change > 0; });
+  engine_.scheduler.gather(new_patches_, count,
+                           [&](int patch) { return origins[patch].change != 0; });
   if (has_packages) engine_.stages.change_level(engine_.job(changing_level_.whole()), 1);
   engine_.stages.end_regrid(engine_.job(new_patches_.whole()));
   std::vector<double> rates = engine_.written_rates();
@@ -122,7 +120,12 @@ void Regridder::complete_new_patches(std::span<const Origin> origins) {
   engine_.rates = std::move(rates);
 }
 
-void Regridder::warn_of_flips(const PatchKey& key) {
+void Regridder::warn_of_flips(std::span<const std::int8_t> targets) {
+  const Mesh& mesh = engine_.fields.mesh();
+  const Finding found = *first_finding(mesh, [&](int patch) {
+    return flips_.is_too_often(patch, targets[patch] - mesh.level(patch)) ? targets[patch] : -1;
+  });
+  const PatchKey key = found.number < found.key.level ? parent_of(found.key) : found.key;
   std::vector<std::string> thresholds;
   for (std::size_t n = 0; const Criterion& criterion : problem_.refinement.criteria) {
     thresholds.push_back(fmt::format("{}, with refine_above = {:g} and coarsen_below = {:g}",
@@ -139,32 +142,51 @@ void Regridder::warn_of_flips(const PatchKey& key) {
                             FlipCounter::kMostFlips, fmt::join(thresholds, "; ")));
 }
 
-bool Regridder::rebalance(std::span<const std::int8_t> time_bins) {
-  if (ranks::count() == 1) return false;
-  std::vector<int> owners = partition(time_bins, ranks::count());
-  const auto load = [&](std::span<const int> by) {
-    return critical_load(by, time_bins, ranks::count());
-  };
-  return load(engine_.fields.mesh().owners()) > kTolerableImbalance * load(owners) &&
-         migrate(engine_.fields, engine_.exchange, std::move(owners), engine_.rates);
+void Regridder::rebalance(TimeBins& bins) {
+  if (bins.loads.critical() <= kTolerableImbalance * bins.loads.least_critical()) return;
+  const Move move =
+      remesher_.migrate(partition(engine_.fields.mesh(), bins.of_patch, bins.loads.patches));
+  move.carry(engine_.rates);
+  flips_.follow(move);
+  move.carry(bins.of_patch);
+  engine_.fields.mesh().share(bins.of_patch);
+  bins.changed = true;
 }
 
-std::vector<std::int8_t> Regridder::find_targets(bool at_start) {
+std::optional<std::vector<std::int8_t>> Regridder::find_targets(double fastest, bool at_start) {
+  const Mesh& mesh = engine_.fields.mesh();
   engine_.stepper.share();
-  std::vector<Flags> flags = flags_from_criteria();
-  check_criteria(flags, at_start);
+  std::vector<Flags> flags = flags_from_criteria(fastest);
   add_regions(flags);
-  return target_levels(engine_.fields.mesh(), flags);
+  std::vector<std::int8_t> targets = wanted_levels(mesh, flags);
+  for (int patch = 0; at_start && patch < mesh.own_count(); ++patch) {
+    targets[patch] = std::max(targets[patch], static_cast<std::int8_t>(mesh.level(patch)));
+  }
+  std::int64_t undefined = 0, changes = 0, flips = 0;
+  balance(mesh, targets, [&](Poll poll) {
+    undefined = changes = flips = 0;
+    for (int patch = 0; patch < mesh.own_count(); ++patch) {
+      const int change = targets[patch] - mesh.level(patch);
+      undefined += flags[patch].undefined >= 0;
+      changes += change != 0;
+      flips += change != 0 && flips_.is_too_often(patch, change);
+    }
+    poll.sum(undefined).sum(changes).sum(flips).take();
+  });
+  if (undefined > 0 && !doubts_.has("criterion")) report_undefined(flags, at_start);
+  if (flips > 0 && !doubts_.has("flips")) warn_of_flips(targets);
+  if (!at_start) flips_.count(mesh, targets);
+  if (changes == 0) return std::nullopt;
+  return targets;
 }
 
-std::vector<Flags> Regridder::flags_from_criteria() {
+std::vector<Flags> Regridder::flags_from_criteria(double fastest) {
   Fields& fields = engine_.fields;
   std::vector<Flags> flags(fields.mesh().own_count());
   if (problem_.refinement.criteria.empty()) return flags;
   const int shortest_steps =
       problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kStepsPerRegrid;
-  const double horizon = shortest_steps * problem_.cfl / engine_.fastest_rate();
-  ranks::together([&] { flags_.reserve(flags.size(), fields.stream()); });
+  const double horizon = shortest_steps * problem_.cfl / fastest;
   engine_.stepper.run_with_halos(
       engine_.stepper.all_patches(), [&](const Stream& stream, const Bunch& bunch) {
         engine_.solver->flag({stream, fields.table(), bunch}, horizon, flags_.data());
@@ -173,17 +195,15 @@ std::vector<Flags> Regridder::flags_from_criteria() {
   return flags;
 }
 
-void Regridder::check_criteria(std::span<const Flags> flags, bool at_start) {
-  if (problem_.refinement.criteria.empty() || doubts_.has("criterion")) return;
-  const auto found = first_finding(engine_, [&](int patch) { return flags[patch].undefined; });
-  if (!found) return;
+void Regridder::report_undefined(std::span<const Flags> flags, bool at_start) {
+  const auto found =
+      first_finding(engine_.fields.mesh(), [&](int patch) { return flags[patch].undefined; });
   const Box cells = engine_.fields.table().layout.cells();
-  const std::string fault =
-      fmt::format("{} gives NaN in {} and t = {:.6g}",
-                  problem_.refinement.criterion_sources[found->number / cells.count()],
-                  describe_cell(problem_.domain, engine_.fields.mesh().tree().leaves()[found->leaf],
-                                cells.cell(found->number % cells.count())),
-                  engine_.fields.time());
+  const std::string fault = fmt::format(
+      "{} gives NaN in {} and t = {:.6g}",
+      problem_.refinement.criterion_sources[found->number / cells.count()],
+      describe_cell(problem_.domain, found->key, cells.cell(found->number % cells.count())),
+      engine_.fields.time());
   const char* remedy = "Guard the formula with `max` or `if`.";
   if (at_start)
     throw SharedError(Status::bad_input,

@@ -19,12 +19,11 @@ class Regridder {
   bool deepen_initial_mesh();
 
   /// Refines and merges patches by one level at most, and keeps the rates up to date. False if
-  /// nothing changes.
-  bool adapt();
+  /// nothing changes. `fastest` is the largest rate.
+  bool adapt(double fastest);
 
-  /// Moves patches between ranks if that would shorten a step with these time bins by enough.
-  /// False if none moves.
-  bool rebalance(std::span<const std::int8_t> time_bins);
+  /// Moves patches between ranks, with their time bins, if that would shorten a step by enough.
+  void rebalance(TimeBins& bins);
 
  private:
   struct Origin {
@@ -32,11 +31,12 @@ class Regridder {
     int change;  ///< Of level.
   };
 
+  /// The balanced level of each patch, ghosts included, or nothing if none would change.
   /// A criterion that is NaN is refused `at_start`, and later draws a warning.
-  std::vector<std::int8_t> find_targets(bool at_start);
-  std::vector<Flags> flags_from_criteria();
-  void check_criteria(std::span<const Flags> flags, bool at_start);
-  void warn_of_flips(const PatchKey& key);
+  std::optional<std::vector<std::int8_t>> find_targets(double fastest, bool at_start);
+  std::vector<Flags> flags_from_criteria(double fastest);
+  void report_undefined(std::span<const Flags> flags, bool at_start);
+  void warn_of_flips(std::span<const std::int8_t> targets);
   /// For each own patch of the next mesh.
   static std::vector<Origin> origins_of_next(const Mesh& mesh,
                                              std::span<const std::int8_t> targets);
@@ -48,7 +48,7 @@ class Regridder {
   Engine& engine_;
   Doubts& doubts_;
   FlipCounter flips_;
-  Adapter adapter_;
+  Remesher remesher_;
   Buffer<Flags> flags_;
   PatchList refining_, changing_level_, new_patches_;
 };

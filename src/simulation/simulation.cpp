@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "patches/mesh/first_mesh.hpp"
+#include "patches/platform/ranks.hpp"
 #include "src/simulation/initial_upload.hpp"
 #include "src/simulation/outlook.hpp"
 #include "src/simulation/places.hpp"
@@ -21,12 +23,16 @@ void require_room_for(const Engine& engine, std::int64_t leaves) {
   });
 }
 
+Share own_share(const Engine& engine) {
+  return {.loopback = engine.exchange.transport().loopback.has_value()};
+}
+
 }  // namespace
 
-Simulation::Simulation(const Problem& problem, Device& device, bool direct_mpi)
+Simulation::Simulation(const Problem& problem, Device& device, const Transport& transport)
     : problem_(problem), doubts_(problem), formula_steps_(problem) {
   ranks::together([&] {
-    engine_ = std::make_unique<Engine>(problem, device, direct_mpi);
+    engine_ = std::make_unique<Engine>(problem, device, transport);
     regridder_ = std::make_unique<Regridder>(problem, *engine_, doubts_);
     readout_ = std::make_unique<Readout>(problem, *engine_);
     outlook_ = std::make_unique<Outlook>(problem, *engine_);
@@ -38,7 +44,7 @@ Simulation::~Simulation() = default;
 
 void Simulation::start() {
   require_room_for(*engine_, problem_.domain.root_patches());
-  lay_out(engine_->fields, std::make_shared<Tree>(problem_.domain));
+  lay_out(engine_->fields, share_of_roots(problem_.domain, own_share(*engine_)));
   std::optional<InitialFileReader> file;
   if (problem_.initial_file) file.emplace(problem_, engine_->declared.layout());
   do {
@@ -46,7 +52,6 @@ void Simulation::start() {
     engine_->initialise();
     check_initial_values(problem_, *engine_, *readout_);
   } while (regridder_->deepen_initial_mesh());
-  readout_->fit_mesh();
   if (!file || !file->inherits_field()) {
     const bool rounded = file && file->has_rounded_field();
     check_initial_divergence(problem_, *engine_, *readout_,
@@ -55,6 +60,7 @@ void Simulation::start() {
   check_initial_fractions(problem_, *engine_);
   if (const auto doubt = file ? file->doubt() : std::nullopt) doubts_.raise("unread", *doubt);
   engine_->finish_compiling();
+  survey(false, 0);
 }
 
 void Simulation::resume(const SavedState& saved) {
@@ -64,22 +70,19 @@ void Simulation::resume(const SavedState& saved) {
   for (const auto& [kind, text] : saved.doubts) doubts_.raise(kind, text);
   require_room_for(*engine_, static_cast<std::int64_t>(saved.leaves.size()));
   Fields& fields = engine_->fields;
-  lay_out(fields, std::make_shared<Tree>(problem_.domain, saved.leaves));
+  lay_out(fields, share_of_leaves(problem_.domain, saved.leaves, own_share(*engine_)));
   engine_->set_time(clock_.time);
   resume_packages(saved);
-  const Mesh& mesh = fields.mesh();
-  engine_->rates.clear();
-  for (const int leaf : mesh.own_leaves()) engine_->rates.push_back(saved.rates[leaf]);
   ranks::together([&] { read_fields(saved); });
-  readout_->fit_mesh();
   engine_->finish_compiling();
   for (const auto& package : engine_->packages)
     package->upgrade(engine_->job_for_all(), saved.format);
   if (saved.rates_are_stale) {
     engine_->measure_rates();
-    require_finite_rates();
     clock_.explained_rate = 0;
   }
+  survey(false, clock_.time);
+  require_finite_rates();
 }
 
 void Simulation::resume_packages(const SavedState& saved) {
@@ -99,11 +102,15 @@ void Simulation::read_fields(const SavedState& saved) {
     throw Error(Status::bad_input, "the checkpoint holds other fields than its problem has");
   }
   // A fresh mesh gives each rank one run of leaves.
+  const auto first_leaf =
+      static_cast<int>(first_of_rank(ranks::self(), std::ssize(saved.leaves), ranks::count()));
+  const auto own_rates = std::span(saved.rates).subspan(first_leaf, mesh.own_count());
+  engine_->rates.assign(own_rates.begin(), own_rates.end());
   const int batch = static_cast<int>(1 + (std::size_t{16} << 20) / state_bytes());
   std::vector<std::byte> states(std::min(batch, mesh.own_count()) * state_bytes());
   for (int first = 0; first < mesh.own_count(); first += batch) {
     const int count = std::min(batch, mesh.own_count() - first);
-    saved.read_state(mesh.leaf(first), count, std::span(states).first(count * state_bytes()));
+    saved.read_state(first_leaf + first, count, std::span(states).first(count * state_bytes()));
     for (int n = 0; n < count; ++n) {
       fields.stream().copy(fields.state_address(first + n), &states[n * state_bytes()],
                            state_bytes());
@@ -131,8 +138,7 @@ PackageValues Simulation::saved_by_packages() const {
 }
 
 void Simulation::step(double until) {
-  regrid_if_due();
-  const StepPlan plan = plan_step(until);
+  const StepPlan plan = plan_step(until, regrid_if_due());
 
   const PhaseTimer timer(seconds_, "advance");
   const double limit = std::max(problem_.cfl, courant_limit(problem_.cfl));
@@ -142,10 +148,12 @@ void Simulation::step(double until) {
     report_failure(problem_, before, before.time + plan.length(), *engine_, *readout_);
   };
   if (outcome.failed) fail();
-  if (outcome.may_have_floored || !engine_->packages.empty()) collect_additions();
   count_updates(plan, outcome.ticks);
   advance_clock(clock_, outcome.ticks * plan.tick_dt, until);
-  if (!end_step(outcome.cut_short)) fail();
+  const bool may_have_added = outcome.may_have_floored || !engine_->packages.empty();
+  if (!end_step(outcome.cut_short) && !may_have_added) return;
+  survey(may_have_added, before.time);
+  if (std::isinf(fastest_.rate)) fail();
 }
 
 bool Simulation::end_step(bool cut_short) {
@@ -159,22 +167,19 @@ bool Simulation::end_step(bool cut_short) {
   engine_->set_time(clock_.time);
   const Effect last = engine_->stages.end_step(engine_->job_for_all(), clock_.time, clock_.dt);
   engine_->update_rates(last == Effect::none && effect == Effect::changed ? effect : last);
-  return (effect == Effect::none && last == Effect::none) || !std::isinf(engine_->fastest_rate());
+  return effect != Effect::none || last != Effect::none;
 }
 
-void Simulation::regrid_if_due() {
-  if (!regridder_->is_due(clock_)) return;
+bool Simulation::regrid_if_due() {
+  if (!regridder_->is_due(clock_)) return false;
   const PhaseTimer timer(seconds_, "regrid");
-  const bool changed = regridder_->adapt();
+  const bool changed = regridder_->adapt(fastest_.rate);
   clock_.regrid_step = clock_.step;
-  if (!changed) return;
-  collect_additions();
-  require_finite_rates();
+  return changed;
 }
 
 void Simulation::require_finite_rates() {
-  readout_->fit_mesh();
-  if (std::isinf(engine_->fastest_rate())) {
+  if (std::isinf(fastest_.rate)) {
     report_failure(problem_, clock_, clock_.time, *engine_, *readout_);
   }
 }
@@ -190,46 +195,47 @@ double Simulation::longest_step() {
 double Simulation::next_tick() {
   const double longest = longest_step();
   const Outlook::Result outlook =
-      outlook_->ahead(clock_.time, std::min(longest, problem_.end_time));
-  const double fastest = ranks::reduced(largest_rate(outlook.rates), ranks::Reduction::max);
-  return std::min({problem_.cfl / fastest, longest, outlook.longest_step});
+      outlook_->ahead(outlook_->present({}), clock_.time, std::min(longest, problem_.end_time));
+  return std::min({problem_.cfl / outlook.fastest, longest, outlook.longest_step});
 }
 
-StepPlan Simulation::plan_step(double until) {
+StepPlan Simulation::plan_step(double until, bool mesh_is_new) {
   const PhaseTimer timer(seconds_, "plan");
-  check_step(problem_, clock_, added_.floor_energy, *engine_, *readout_);
+  Outlook::Result outlook;
+  survey(mesh_is_new, clock_.time, [&](const Poll& poll) { outlook = outlook_->present(poll); });
+  require_finite_rates();
+  check_step(problem_, clock_, fastest_, added_.floor_energy, *engine_, *readout_);
   const double remaining = until - clock_.time - clock_.time_error;
   const double longest = longest_step();
-  const Outlook::Result outlook = outlook_->ahead(clock_.time, std::min(longest, remaining));
-  const bool local = problem_.stepping == Stepping::local;
+  outlook = outlook_->ahead(std::move(outlook), clock_.time, std::min(longest, remaining));
   const int depth = problem_.step_depth();
-  const double tick =
-      local ? cheapest_tick(outlook.rates, problem_.cfl, depth) : problem_.cfl / outlook.rates[0];
+  const double tick = problem_.stepping == Stepping::local
+                          ? cheapest_tick(outlook.rates, outlook.fastest, problem_.cfl, depth)
+                          : problem_.cfl / outlook.fastest;
   const StepPlan plan =
       fit_to(limit_to({tick, depth}, std::min(longest, outlook.longest_step)), remaining);
-  const double explained = explained_rate(outlook.growth * plan.length(), outlook.inflow_rate);
-
-  Fields& fields = engine_->fields;
-  const int leaves = fields.mesh().tree().size();
-  patches_per_step_class_.assign(plan.depth + 1, local ? 0 : leaves);
-  if (local) {
-    const std::vector<std::int8_t> time_bins =
-        choose_time_bins(fields.mesh(), outlook.rates, problem_.cfl, plan);
-    if (regridder_->rebalance(time_bins)) readout_->fit_mesh();
-    fields.set_time_bins(time_bins);
-    engine_->stepper.refresh();
-    for (const std::int8_t time_bin : time_bins) ++patches_per_step_class_[plan.depth - time_bin];
-  } else if (problem_.refinement.levels > 0 &&
-             regridder_->rebalance(std::vector<std::int8_t>(leaves))) {
-    readout_->fit_mesh();
-  }
-  clock_.explained_rate =
-      explained;  // Last, since a run that is out of memory plans this step again.
+  assign_substeps(outlook.rates, plan);
+  // Last, since a run that is out of memory plans this step again.
+  clock_.explained_rate = explained_rate(outlook.growth * plan.length(), outlook.inflow_rate);
   return plan;
 }
 
+void Simulation::assign_substeps(std::span<const double> rates, const StepPlan& plan) {
+  Fields& fields = engine_->fields;
+  const Census& census = fields.census();
+  const bool local = problem_.stepping == Stepping::local;
+  TimeBins bins = local
+                      ? choose_time_bins(fields.mesh(), fields.records(), rates, problem_.cfl, plan)
+                      : TimeBins{std::vector<std::int8_t>(fields.mesh().count()),
+                                 {{census.patches()}, {census.most_patches}}};
+  regridder_->rebalance(bins);
+  if (local) fields.set_time_bins(bins.of_patch, bins.loads.longest_bin(), bins.changed);
+  engine_->stepper.refresh();
+  patches_per_step_class_.assign(bins.loads.patches.rbegin(), bins.loads.patches.rend());
+}
+
 double Simulation::explained_rate(double gain, double inflow_rate) const {
-  const double present = engine_->fastest_on_root_grid(engine_->rates);
+  const double present = fastest_.on_root_grid;
   const double earlier =
       clock_.explained_rate > 0 ? std::min(clock_.explained_rate, present) : present;
   double speed = 0;
@@ -238,18 +244,20 @@ double Simulation::explained_rate(double gain, double inflow_rate) const {
   return std::max({earlier + gain, inflow_rate, driven});
 }
 
-void Simulation::collect_additions() {
+void Simulation::survey(bool may_have_added, double time, const std::function<void(Poll)>& take) {
+  fastest_ = {largest_rate(engine_->rates), engine_->largest_on_root_grid(engine_->rates)};
+  Poll poll = Poll().largest(fastest_.rate).largest(fastest_.on_root_grid);
+  if (!may_have_added) return take(poll);
   Tally tally = engine_->fields.fetch_tally();
   auto& [mass, energy, gravity_error] = tally.added;
-  const bool none = mass == ExactSum{} && energy == ExactSum{} && gravity_error == ExactSum{};
-  if (ranks::reduced(int{none}, ranks::Reduction::min) != 0) return;
+  take(poll.sum(mass).sum(energy).sum(gravity_error).sum(tally.fallbacks));
+  if (mass == ExactSum{} && energy == ExactSum{} && gravity_error == ExactSum{}) return;
   engine_->fields.clear_tally();
-  watch_->note_floors(tally, clock_.time);
-  const auto total = [](ExactSum& sum) { return sum.combine_ranks(), sum.value(); };
-  added_.floor_mass += total(mass);
-  added_.floor_energy += total(energy);
-  added_.gravity_energy_error += total(gravity_error);
-  earlier_fallbacks_ += ranks::reduced(tally.fallbacks, ranks::Reduction::sum);
+  watch_->note_floors(tally, time);
+  added_.floor_mass += mass.value();
+  added_.floor_energy += energy.value();
+  added_.gravity_energy_error += gravity_error.value();
+  earlier_fallbacks_ += tally.fallbacks;
 }
 
 void Simulation::inspect_start() {
@@ -274,10 +282,9 @@ void Simulation::count_updates(const StepPlan& plan, int ticks) {
 
 Totals Simulation::totals() {
   const PhaseTimer timer(seconds_, "history");
-  Totals totals = readout_->totals();
-  totals.fallback_cells =
-      earlier_fallbacks_ +
-      ranks::reduced(engine_->fields.fetch_tally().fallbacks, ranks::Reduction::sum);
+  std::int64_t fallbacks = engine_->fields.fetch_tally().fallbacks;
+  Totals totals = readout_->totals(Poll().sum(fallbacks));
+  totals.fallback_cells = earlier_fallbacks_ + fallbacks;
   totals.floor_mass = added_.floor_mass;
   totals.floor_energy = added_.floor_energy;
   totals.gravity_energy_error = added_.gravity_energy_error;
@@ -294,7 +301,7 @@ Totals Simulation::totals() {
 }
 
 Double3 Simulation::limiting_place() {
-  const PatchKey& key = leaves()[fastest_leaf(*engine_)];
+  const PatchKey key = fastest_leaf(*engine_).key;
   Double3 centre{};
   for (int axis = 0; axis < problem_.domain.dimensions; ++axis) {
     centre[axis] = problem_.domain.coordinate(key, axis, 0.5 * problem_.domain.patch);
@@ -302,13 +309,12 @@ Double3 Simulation::limiting_place() {
   return centre;
 }
 
+std::int64_t Simulation::patch_count() const { return engine_->fields.census().patches(); }
+
 std::vector<std::int64_t> Simulation::patches_per_level() const {
-  std::vector<std::int64_t> counts;
-  for (const PatchKey& key : leaves()) {
-    counts.resize(std::max<std::size_t>(counts.size(), key.level + 1));
-    ++counts[key.level];
-  }
-  return counts;
+  const Census& census = engine_->fields.census();
+  return {census.patches_per_level.begin(),
+          census.patches_per_level.begin() + census.finest_level() + 1};
 }
 
 std::vector<std::int64_t> Simulation::patches_per_step_class() const {
@@ -326,11 +332,10 @@ std::map<std::string, double> Simulation::seconds_by_phase() const {
 }
 
 const Clock& Simulation::clock() const { return clock_; }
-std::span<const PatchKey> Simulation::leaves() const {
-  return engine_->fields.mesh().tree().leaves();
+Catalogue Simulation::catalogue() const {
+  return catalogue_of(engine_->fields.mesh().own_leaves());
 }
-std::span<const int> Simulation::owners() const { return engine_->fields.mesh().owners(); }
-std::span<const int> Simulation::own_leaves() const { return engine_->fields.mesh().own_leaves(); }
+int Simulation::own_count() const { return engine_->fields.mesh().own_count(); }
 std::span<const double> Simulation::rates() const { return engine_->rates; }
 
 void Simulation::read_variable(int variable, int first, int count, std::span<std::byte> out) {

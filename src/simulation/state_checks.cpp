@@ -1,6 +1,7 @@
 #include "src/simulation/state_checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -44,8 +45,7 @@ BadValue first_bad_value(const Model& model, const Layout& layout, int patch, Re
 template <class MakeError>
 [[noreturn]] void throw_for_first_bad_cell(const Problem& problem, Engine& engine, Readout& readout,
                                            const MakeError& error) {
-  readout.fit_mesh();
-  throw_for_leaf(engine, fastest_leaf(engine), [&](int patch) {
+  throw_for_leaf(fastest_leaf(engine), [&](int patch) {
     return error(first_bad_value(*problem.solver.model, engine.declared.layout(), patch, readout),
                  engine.fields.mesh().key(patch));
   });
@@ -72,8 +72,7 @@ double rounding_of_curl(const Problem& problem, const Engine& engine) {
       largest = std::max(largest, std::abs(component(point)));
     }
   }
-  const int level =
-      std::ranges::max(engine.fields.mesh().tree().leaves(), {}, &PatchKey::level).level;
+  const int level = engine.fields.census().finest_level();
   const double inverse_dx =
       std::ldexp(std::ranges::max(engine.fields.table().root_inverse_dx), level);
   constexpr double kLastPlaces = 256;  // The phase of a short wave has lost as many.

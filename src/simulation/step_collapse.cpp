@@ -92,28 +92,27 @@ std::string likely_reason(const Problem& problem, double floored) {
 
 }  // namespace
 
-void check_step(const Problem& problem, const Clock& clock, double floor_energy, Engine& engine,
-                Readout& readout) {
+void check_step(const Problem& problem, const Clock& clock, const Fastest& fastest,
+                double floor_energy, Engine& engine, Readout& readout) {
   if (clock.step == 0) return;
-  const double rate = engine.fastest_rate();
-  const auto step_at = [&](double fastest) {
-    return std::ldexp(problem.cfl / fastest, problem.step_depth());
+  const auto step_at = [&](double rate) {
+    return std::ldexp(problem.cfl / rate, problem.step_depth());
   };
-  const double dt = step_at(rate);
+  const double dt = step_at(fastest.rate);
   const double mean = clock.time / static_cast<double>(clock.step);
   const double explained = clock.explained_rate > 0 ? step_at(clock.explained_rate) : 0;
   const double least = problem.least_step_share * std::max(mean, explained);
   if (dt >= least) return;
-  const double unrefined = step_at(engine.fastest_on_root_grid(engine.rates));
+  const double unrefined = step_at(fastest.on_root_grid);
   if (unrefined >= least) return;
 
-  const int leaf = fastest_leaf(engine);
-  const PatchKey& key = engine.fields.mesh().tree().leaves()[leaf];
+  const Finding leaf = fastest_leaf(engine);
   const double floored = floor_energy / readout.totals().energy;
   try {
-    throw_for_leaf(engine, leaf, [&](int patch) {
+    throw_for_leaf(leaf, [&](int patch) {
       return Error(Status::numerical_failure,
-                   describe_cause(problem, key, rate, fastest_process(problem, patch, readout)));
+                   describe_cause(problem, leaf.key, fastest.rate,
+                                  fastest_process(problem, patch, readout)));
     });
   } catch (const SharedError& cause) {
     const bool sudden = unrefined < problem.least_step_share * mean;

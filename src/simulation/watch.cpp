@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "patches/platform/ranks.hpp"
 #include "physics/kernels/formula_loader.hpp"
 #include "physics/kernels/locate.hpp"
 #include "src/simulation/places.hpp"

@@ -22,7 +22,7 @@ endforeach()
 # Clang and the GCC that built fmt give one of its templates different names.
 set_source_files_properties(${root}/io/history.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 add_library(readers STATIC ${sources} no_solvers.cpp)
-target_link_libraries(readers PUBLIC MPI::MPI_CXX fmt::fmt yaml-cpp ZLIB::ZLIB)
+target_link_libraries(readers PUBLIC MPI::MPI_CXX fmt::fmt yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 foreach(target problem formula table checkpoint)
   add_executable(${target} ${target}.cpp)

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "io/checkpoint/reader.hpp"
-#include "patches/mesh/tree.hpp"
+#include "patches/mesh/first_mesh.hpp"
 #include "patches/platform/error.hpp"
 #include "patches/table.hpp"
 #include "tests/fuzz/forged_checkpoint.hpp"
@@ -28,15 +28,13 @@ ForgedCheckpoint spelled_by(const std::string& input) {
 
 void use_as_a_restart_does(const Checkpoint& checkpoint) {
   const Problem problem = checkpoint.problem();
-  const Tree tree(problem.domain, checkpoint.leaves());
-  require(std::ssize(checkpoint.rates()) == tree.size(), "each leaf has a rate");
-  std::vector<int> around(octant_count(problem.domain.dimensions));
+  const Mesh mesh = share_of_leaves(problem.domain, checkpoint.leaves());
+  require(std::ssize(checkpoint.rates()) == mesh.count(), "each leaf has a rate");
   std::vector<std::byte> state(checkpoint.state_bytes());
-  for (int leaf = 0; leaf < tree.size(); ++leaf) {
+  for (int leaf = 0; leaf < mesh.count(); ++leaf) {
     checkpoint.read_states(leaf, state);
-    tree.find_around(leaf, around);
-    for (const int other : around) {
-      require(other == kOutside || std::abs(tree.level(other) - tree.level(leaf)) <= 1,
+    for (const int other : mesh.around(leaf)) {
+      require(other == kOutside || std::abs(mesh.level(other) - mesh.level(leaf)) <= 1,
               "the tree is balanced");
     }
   }

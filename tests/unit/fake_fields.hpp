@@ -66,9 +66,10 @@ class FakeFields final : public FieldSource {
   }
 
   const Clock& clock() const override { return clock_; }
-  std::span<const PatchKey> leaves() const override { return leaves_; }
-  std::span<const int> owners() const override { return owners_; }
-  std::span<const int> own_leaves() const override { return own_; }
+  std::span<const PatchKey> leaves() const { return leaves_; }
+  std::span<const int> owners() const { return owners_; }
+  Catalogue catalogue() const override { return {leaves_, owners_, own_}; }
+  int own_count() const override { return static_cast<int>(own_.size()); }
   std::span<const double> rates() const override { return rates_; }
   std::size_t state_bytes() const override { return domain_.cells_per_patch() * sizeof(double); }
   void read_state(int first, int count, std::span<std::byte> out) override {

@@ -1,8 +1,10 @@
 // The GPU kernel's own code, run thread by thread on the CPU, so that its logic is tested where
 // there is no GPU. Without contraction it must give the bits of the CPU sweep.
 #include "physics/gpu/march.hpp"
+#include "patches/mesh/first_mesh.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <cstring>
@@ -42,14 +44,15 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchI
                      int patch, bool compact, Unconserved<double>& added) {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
-  constexpr int kEntries = tile_limits<Shape, false>().entries;
+  constexpr int kEntries = tile_limits<Shape>().entries;
   using Plan = MarchPlan<Scheme, 0, 0, kEntries, Options, Scalars>;
   using Thread = Column<Plan>;
   using Loader = RimLoader<Plan>;
   const int edge = table.layout.patch;
-  const Tile tile = choose_tile(Shape::kDimensions, edge, Shape::kFaces > 1,
-                                compact ? tile_limits<Shape, true>() : tile_limits<Shape, false>(),
-                                [](int) { return 1; });
+  const Tile tile =
+      choose_tile(Shape::kDimensions, edge, Shape::kFaces > 1,
+                  compact ? tile_limits<Shape, kLeastSharedMemory>() : tile_limits<Shape>(),
+                  [](int) { return 1; });
   // Opposite orders of threads would disagree if a barrier were missing.
   const bool backwards = compact;
   const int values = entry_bytes<Shape>() / sizeof(Real) +
@@ -113,11 +116,11 @@ refinement: {{levels: 1, regions: [{{lower: [{}], upper: [{}], level: 1}}]}})",
 struct RoughPatch {
   Problem problem;
   Device device{DeviceChoice::cpu};
-  Engine engine{problem, device, false};
+  Engine engine{problem, device};
   int patch = 0;
 
   explicit RoughPatch(Problem rough) : problem(std::move(rough)) {
-    lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
+    lay_out(engine.fields, share_of_roots(problem.domain));
     engine.initialise();
     Doubts doubts(problem);
     EXPECT_TRUE(Regridder(problem, engine, doubts).deepen_initial_mesh());
@@ -275,8 +278,8 @@ time: {end: 1})",
 
   const auto after_a_step = [](const Problem& which, DeviceChoice choice, bool marches_on_host) {
     Device device(choice);
-    Engine engine(which, device, false);
-    lay_out(engine.fields, std::make_shared<Tree>(which.domain));
+    Engine engine(which, device);
+    lay_out(engine.fields, share_of_roots(which.domain));
     engine.finish_compiling();
     engine.initialise();
     engine.fields.set_tick({0, 0.01});
@@ -347,7 +350,7 @@ using PlanOf = MarchPlan<MusclHancock<Equations, 3>, 0, 0, 4, Options>;
 
 TEST(March, CompactTilesFitTheSmallestCard) {
   using Largest = ShapeOf<Mhd<double>, 3>;
-  constexpr TileLimits kCompact = tile_limits<Largest, true>();
+  constexpr TileLimits kCompact = tile_limits<Largest, kLeastSharedMemory>();
   EXPECT_LE(kCompact.entries * entry_bytes<Largest>() + kHeaderBytes, 64 * 1024);
   EXPECT_LE(sizeof(BlockHeader<PlanOf<Mhd<double>, kGeneral>>), kHeaderBytes);
   EXPECT_LE(sizeof(BlockHeader<PlanOf<Hydro<double>, march::kFormulaFeed>>), kFusedHeaderBytes);
@@ -359,9 +362,16 @@ TEST(March, CompactTilesFitTheSmallestCard) {
   }
 }
 
+TEST(March, AnA100TakesHalfAPatchOfDoublePrecisionMhd) {
+  using Largest = ShapeOf<Mhd<double>, 3>;
+  constexpr TileLimits kMiddle = tile_limits<Largest, kMiddleSharedMemory>();
+  EXPECT_LE(kMiddle.entries * entry_bytes<Largest>() + kHeaderBytes, 166'912);
+  EXPECT_EQ(choose_tile(3, 16, true, kMiddle, [](int) { return 1; }).per_patch(16), 2);
+}
+
 TEST(March, OneWarpCanLoadTheRimOfAnyTileThatNeedsIt) {
   using RegisterLimited = ShapeOf<Mhd<double>, 3>;
-  constexpr TileLimits kRoomy = tile_limits<RegisterLimited, false>();
+  constexpr TileLimits kRoomy = tile_limits<RegisterLimited>();
   for (const int edge : {16, 24, 32, 40}) {
     for (int most = 64; most <= kRoomy.threads; most += kWarp) {
       const Tile tile =

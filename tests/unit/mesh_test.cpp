@@ -8,22 +8,38 @@
 #include <set>
 
 #include "patches/mesh/balance.hpp"
+#include "patches/mesh/first_mesh.hpp"
+#include "patches/mesh/next_mesh.hpp"
 
 namespace dispatch {
 namespace {
 
 Mesh random_mesh(const Domain& domain, std::mt19937& random) {
-  Mesh mesh(std::make_shared<Tree>(domain), std::vector<int>(domain.root_patches()), 0);
+  Mesh mesh = share_of_roots(domain);
   for (int round = 0; round < 2; ++round) {
     std::vector<std::int8_t> targets;
-    for (const PatchKey& key : mesh.tree().leaves()) {
-      targets.push_back(static_cast<std::int8_t>(key.level + (random() % 12 == 0 ? 1 : 0)));
+    for (const Leaf& leaf : mesh.own_leaves()) {
+      targets.push_back(static_cast<std::int8_t>(leaf.key.level + (random() % 12 == 0 ? 1 : 0)));
     }
     balance(mesh, targets);
-    const auto tree = std::make_shared<Tree>(mesh.tree().adapted(targets));
-    mesh = Mesh(tree, std::vector<int>(tree->size()), 0);
+    mesh = adapted(mesh, targets, owners_for_merging(mesh, targets));
   }
   return mesh;
+}
+
+Domain random_domain(int dimensions, std::mt19937& random) {
+  Domain domain{.dimensions = dimensions};
+  for (int axis = 0; axis < dimensions; ++axis) {
+    domain.cells[axis] = domain.patch * static_cast<std::int64_t>(1 + random() % 5);
+    if (random() % 2 == 0) domain.boundary[axis] = {Boundary::outflow, Boundary::outflow};
+  }
+  return domain;
+}
+
+std::vector<PatchKey> keys_of(const Mesh& mesh, int first, int end) {
+  std::vector<PatchKey> keys;
+  for (int patch = first; patch < end; ++patch) keys.push_back(mesh.key(patch));
+  return keys;
 }
 
 bool touch(const Domain& domain, const PatchKey& one, const PatchKey& other) {
@@ -43,11 +59,7 @@ bool touch(const Domain& domain, const PatchKey& one, const PatchKey& other) {
 TEST(Mesh, TheNeighboursOfAPatchAreThoseThatTouchIt) {
   std::mt19937 random(5);
   for (int trial = 0; trial < 30; ++trial) {
-    Domain domain{.dimensions = 1 + trial % 3};
-    for (int axis = 0; axis < domain.dimensions; ++axis) {
-      domain.cells[axis] = domain.patch * static_cast<std::int64_t>(1 + random() % 4);
-      if (random() % 2 == 0) domain.boundary[axis] = {Boundary::outflow, Boundary::outflow};
-    }
+    const Domain domain = random_domain(1 + trial % 3, random);
     const Mesh mesh = random_mesh(domain, random);
     for (int patch = 0; patch < mesh.count(); ++patch) {
       std::set<int> found{patch}, touching;
@@ -58,6 +70,56 @@ TEST(Mesh, TheNeighboursOfAPatchAreThoseThatTouchIt) {
       ASSERT_EQ(found, touching) << "trial " << trial << ", patch " << patch;
     }
   }
+}
+
+TEST(Mesh, RootsAreNumberedAlongTheCurve) {
+  std::mt19937 random(6);
+  for (int trial = 0; trial < 30; ++trial) {
+    const Domain domain = random_domain(1 + trial % 3, random);
+    const std::vector<PatchKey> roots = root_keys(domain, 0, domain.root_patches());
+    ASSERT_EQ(std::ssize(roots), domain.root_patches());
+    for (int n = 0; n < std::ssize(roots); ++n) {
+      EXPECT_EQ(root_number(domain, roots[n]), n);
+      EXPECT_EQ(root_keys(domain, n, n + 1), std::vector{roots[n]});
+    }
+    const Mesh mesh = random_mesh(domain, random);
+    for (int patch = 1; patch < mesh.count(); ++patch) {
+      EXPECT_TRUE(precedes(mesh.key(patch - 1), mesh.key(patch)));
+      EXPECT_FALSE(precedes(mesh.key(patch), mesh.key(patch - 1)));
+    }
+  }
+}
+
+TEST(Mesh, ARankHoldsItsOwnLeavesAndThoseThatTouchThem) {
+  std::mt19937 random(7);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Domain domain = random_domain(1 + trial % 3, random);
+    const bool refined = trial % 2 == 0;
+    const Mesh whole = refined ? random_mesh(domain, random) : share_of_roots(domain);
+    const std::vector<PatchKey> all = keys_of(whole, 0, whole.count());
+    const Share share{static_cast<int>(random() % 7), 7};
+    const Mesh mesh = refined ? share_of_leaves(domain, all, share) : share_of_roots(domain, share);
+    const std::vector<PatchKey> own = keys_of(mesh, 0, mesh.own_count());
+    std::vector<PatchKey> expected_own, expected_ghosts;
+    for (int n = 0; n < whole.count(); ++n) {
+      const auto touches = [&](const PatchKey& key) { return touch(domain, key, all[n]); };
+      if (n * 7 / whole.count() == share.rank) {
+        expected_own.push_back(all[n]);
+      } else if (std::ranges::any_of(own, touches)) {
+        expected_ghosts.push_back(all[n]);
+      }
+    }
+    EXPECT_EQ(own, expected_own) << "trial " << trial;
+    EXPECT_EQ(keys_of(mesh, mesh.own_count(), mesh.count()), expected_ghosts) << "trial " << trial;
+  }
+}
+
+TEST(Mesh, ARankOfAVastRunHoldsOnlyItsNeighbourhood) {
+  constexpr std::int64_t kWidth = 16 * 1024;
+  const Domain domain{.dimensions = 3, .cells = {kWidth, kWidth, kWidth}};
+  const Mesh mesh = share_of_roots(domain, {12345, 1 << 21});
+  EXPECT_EQ(mesh.own_count(), 8 * 8 * 8);
+  EXPECT_EQ(mesh.count(), 10 * 10 * 10);
 }
 
 TEST(Box, PeelingFacesMeetsEachCellOnThemOnce) {

@@ -1,5 +1,6 @@
 // Laws that hold for every key of a problem file.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <map>

@@ -22,7 +22,7 @@ output: {history: {sums: {logs: log(density)}}})",
                                         "all.yaml", overrides);
   Device device(DeviceChoice::cpu);
   device.limit_shared_memory(std::size_t{99} << 10);
-  Engine engine(problem, device, false);
+  Engine engine(problem, device);
   const Fusion fusion({device,
                        problem.domain,
                        engine.declared.layout(),

@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 
+#include "patches/mesh/first_mesh.hpp"
 #include "src/simulation.hpp"
 #include "src/simulation/readout.hpp"
 #include "src/simulation/regridder.hpp"
@@ -87,7 +88,9 @@ bool take_random_step(Engine& engine, std::mt19937& random) {
   std::vector<double> rates = rates_within_reach(engine.fields.mesh(), engine.rates, 1);
   const StepPlan plan{0.8 / 8 / std::ranges::max(rates), 3};
   for (double& rate : rates) rate *= random() % 8 == 0 ? 8 : 1 + random() % 2;
-  engine.fields.set_time_bins(choose_time_bins(engine.fields.mesh(), rates, 0.8, plan));
+  const TimeBins bins =
+      choose_time_bins(engine.fields.mesh(), engine.fields.records(), rates, 0.8, plan);
+  engine.fields.set_time_bins(bins.of_patch, bins.loads.longest_bin(), bins.changed);
   const double limit = random() % 2 == 0 ? 1 : 0.15;
   const Stepper::Outcome outcome = engine.stepper.step(plan, limit, engine.rates);
   EXPECT_FALSE(outcome.failed);
@@ -109,7 +112,7 @@ void expect_random_meshes_to_conserve(const std::vector<std::string>& mesh, int 
   for (int step = 1; step <= steps; ++step) {
     engine.set_time(step);  // It seeds the criterion.
     engine.measure_rates();
-    regrids += regridder.adapt() ? 1 : 0;
+    regrids += regridder.adapt(engine.fastest_rate()) ? 1 : 0;
     cuts += take_random_step(engine, random) ? 1 : 0;
     const Totals now = simulation.totals();
     ASSERT_NEAR(now.mass, first.mass, 1e-13) << step;
@@ -206,8 +209,8 @@ TEST(Stepping, AJumpIsSeenInEveryPlaneOfALargePatch) {
            // Only plane k sees a jump above 0.5.
            fmt::format("initial={{pressure: 1, density: 'if(z < {}/{}, 1, 2.1)'}}", k + 1, edge)});
       Device device(DeviceChoice::automatic);
-      Engine engine(problem, device, false);
-      lay_out(engine.fields, std::make_shared<Tree>(problem.domain));
+      Engine engine(problem, device);
+      lay_out(engine.fields, share_of_roots(problem.domain));
       engine.initialise();
       Doubts doubts(problem);
       EXPECT_EQ(Regridder(problem, engine, doubts).deepen_initial_mesh(), k + 1 < edge)
@@ -230,17 +233,19 @@ TEST(Stepping, ACardWithLittleSharedMemoryGetsTheSameResult) {
   if (!Device(DeviceChoice::automatic).is_gpu()) GTEST_SKIP() << "no GPU";
   for (const char* cells : {"mesh.cells=[32, 32]", "mesh.cells=[32, 32, 16]"}) {
     const Problem problem = problem_of(kStirred, {cells});
-    const auto result = [&](bool small) {
+    const auto result = [&](std::size_t shared_memory) {
       Device device(DeviceChoice::gpu);
-      if (small) device.limit_shared_memory(64 * 1024);
+      device.limit_shared_memory(std::min(device.shared_memory(), shared_memory));
       Simulation simulation(problem, device);
       simulation.start();
       for (int step = 0; step < 3; ++step) simulation.step(1);
       return state_of(simulation.engine().fields, 0);
     };
-    const std::vector<double> expected = result(false);
-    const std::vector<double> found = result(true);
-    for (std::size_t n = 0; n < found.size(); ++n) ASSERT_NEAR(found[n], expected[n], 1e-11);
+    const std::vector<double> expected = result(SIZE_MAX);
+    for (const std::size_t bytes : {65'536, 166'912}) {
+      const std::vector<double> found = result(bytes);
+      for (std::size_t n = 0; n < found.size(); ++n) ASSERT_NEAR(found[n], expected[n], 1e-11);
+    }
   }
 }
 
