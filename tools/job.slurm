@@ -18,7 +18,24 @@
 readonly resumable=75
 export SRUN_CPUS_PER_TASK="${SLURM_CPUS_PER_TASK:-1}"
 
-srun "${DISPATCH:-build/dispatch}" run "$@" --restart auto
+# As srun --wait: ends the ranks that outlive a killed one. --kill-on-bad-exit would also kill
+# those that are about to leave with status 75.
+export SLURM_WAIT="${SLURM_WAIT:-30}"
+
+# As srun --mpi, where the site connects no tasks by default. MPICH needs SLURM_MPI_TYPE=pmi2.
+if [[ $(srun --mpi=list 2>&1) == *pmix* && $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
+  export SLURM_MPI_TYPE="${SLURM_MPI_TYPE:-pmix}"
+fi
+
+device=()
+if ((${SLURM_GPUS_ON_NODE:-0} > 0)); then
+  # As srun --gpu-bind: ranks that cannot see each other's GPU cannot copy between them.
+  export SLURM_GPU_BIND="${SLURM_GPU_BIND:-none}"
+  # A GPU that cannot be used must end the job, not leave it crawling on the CPU.
+  [[ " $*" == *" --device"* ]] || device=(--device gpu)
+fi
+
+srun "${DISPATCH:-build/dispatch}" run "$@" "${device[@]}" --restart auto
 status=$?
 if ((status == resumable)); then
   exec scontrol requeue "$SLURM_JOB_ID"

@@ -40,6 +40,14 @@ void start() {
   MPI_Comm_free(&node);
 }
 
+bool aborts_without_server() {
+#ifdef OPEN_MPI
+  return true;
+#else
+  return false;
+#endif
+}
+
 bool have_started() { return world.started; }
 
 void finish() {

@@ -23,6 +23,9 @@ int self_on_node();
 
 /// Starts MPI, unless it is running. Only the thread that calls this may call MPI.
 void start();
+/// Whether that would abort in a Slurm step that offers no PMI server, where other libraries ask
+/// Slurm itself, or run alone.
+bool aborts_without_server();
 bool have_started();
 void finish();
 

@@ -1,7 +1,6 @@
 // What messages between ranks add to a step, and what it takes to plan them for a very large run.
 #include <fmt/format.h>
 #include <omp.h>
-#include <sys/resource.h>
 
 #include "io/log.hpp"
 #include "io/quantities.hpp"
@@ -25,16 +24,13 @@ void time_planning(Report& report, plot::BarChart& chart) {
   const Route route = halo_route(mesh, {{Precision::float32, 3, kPatch, 5}}, Payload::end_state);
   const double seconds = stopwatch.seconds();
 
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   const double own_cells = 1.0 * mesh.own_count() * domain.cells_per_patch();
   report.add({"planning, once", 1e3 * seconds, 1e9 * seconds / own_cells, "", 1, "", "", "",
               mesh.own_count()});
-  log::line(
-      fmt::format("Planning for one rank of {}, with {} patches and {} neighbouring ranks: "
-                  "{:.3g} s; peak resident memory of this process {}.",
-                  kRanks, count_text(domain.root_patches()), route.sends.messages().size(), seconds,
-                  size_text(std::uint64_t{1024} * usage.ru_maxrss)));
+  log::line(fmt::format(
+      "Planning for one rank of {}, with {} patches and {} neighbouring ranks: "
+      "{:.3g} s.",
+      kRanks, count_text(domain.root_patches()), route.sends.messages().size(), seconds));
   chart.bars.push_back({"planning, once", 1e3 * seconds});
 }
 
@@ -174,7 +170,6 @@ void halo_study(const Context& context) {
                  "speed_pct", "model_pct", "patches"});
   plot::BarChart chart{alone ? "Halos of one rank" : "Halo exchange: " + subject, context.machine,
                        "milliseconds"};
-  // First, so that the peak of memory is its own.
   ranks::together([&] {
     if (ranks::self() == 0) time_planning(report, chart);
   });

@@ -20,7 +20,6 @@ struct Study {
   bool by_default = true;
 };
 
-/// `halo` is first, since it reports the peak memory of the process so far.
 constexpr std::array<Study, 8> kStudies{{{"halo", bench::halo_study, true},
                                          {"launch", bench::launch_study},
                                          {"sweep", bench::sweep_study},

@@ -37,11 +37,12 @@ void open_own_gpu() {
 
 void start_ranks(const RankNeeds& needs) {
   const int tasks = needs.shares_work ? slurm_tasks() : 1;
-  const bool launched =
-      tasks > 1 || number_from({"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK", "PMI_ID"});
-  if (!launched && !needs.sends_to_itself) return;
-  if (needs.device != DeviceChoice::cpu) open_own_gpu();
-  ranks::start();
+  const bool has_server =
+      number_from({"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK", "PMI_ID"}).has_value();
+  if (has_server || (tasks > 1 ? !ranks::aborts_without_server() : needs.sends_to_itself)) {
+    if (needs.device != DeviceChoice::cpu) open_own_gpu();
+    ranks::start();
+  }
   if (ranks::count() >= tasks) return;
   throw SharedError(
       Status::bad_input,

@@ -187,6 +187,7 @@ std::vector<Flags> Regridder::flags_from_criteria(double fastest) {
   const int shortest_steps =
       problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kStepsPerRegrid;
   const double horizon = shortest_steps * problem_.cfl / fastest;
+  flags_.reserve(flags.size(), fields.stream());
   engine_.stepper.run_with_halos(
       engine_.stepper.all_patches(), [&](const Stream& stream, const Bunch& bunch) {
         engine_.solver->flag({stream, fields.table(), bunch}, horizon, flags_.data());
