@@ -64,14 +64,15 @@ void Remesher::adapt(std::span<const std::int8_t> target_levels, const Refine& r
 }
 
 Route Remesher::route_to_first_children(std::span<const int> next_owners) const {
+  const Layout& layout = fields_.storage().layout;
   Route route;
   for (const auto& [rank, patch, directions, borders] : fields_.mesh().own_contacts()) {
     if (rank != ranks::self() && next_owners[patch] == rank)
-      add_whole_patch(route.sends, rank, patch);
+      route.sends.add_whole_patch(rank, patch, layout);
   }
   for (const auto& [rank, patch, directions, borders] : fields_.mesh().ghost_contacts()) {
     if (next_owners[patch] != rank && next_owners[patch] == ranks::self()) {
-      add_whole_patch(route.receives, rank, patch);
+      route.receives.add_whole_patch(rank, patch, layout);
     }
   }
   return route;
@@ -80,12 +81,13 @@ Route Remesher::route_to_first_children(std::span<const int> next_owners) const 
 Move Remesher::migrate(const Partition& partition) {
   std::pair<Mesh, Move> next = redistributed(fields_.mesh(), partition);
   const Move& move = next.second;
+  const Layout& layout = fields_.storage().layout;
   Route route;
   for (const auto& [rank, patches] : move.departures) {
-    for (const int patch : patches) add_whole_patch(route.sends, rank, patch);
+    for (const int patch : patches) route.sends.add_whole_patch(rank, patch, layout);
   }
   for (const auto& [rank, patches] : move.arrivals) {
-    for (const int patch : patches) add_whole_patch(route.receives, rank, patch);
+    for (const int patch : patches) route.receives.add_whole_patch(rank, patch, layout);
   }
   std::vector<PatchRecord> records(move.origins.size());
   fields_.reserve(next.first, static_cast<int>(route.receives.segments().size()), [&] {
@@ -106,10 +108,6 @@ Move Remesher::migrate(const Partition& partition) {
   channel_.run(route_);
   fields_.replace_mesh(std::move(next.first), locations);
   return std::move(next.second);
-}
-
-void Remesher::add_whole_patch(Manifest& manifest, int rank, int patch) const {
-  manifest.add(rank, patch, kSelf, segment_values(fields_.storage().layout, kSelf, kHalo));
 }
 
 void Remesher::reserve(const Route& route) {

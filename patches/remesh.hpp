@@ -25,7 +25,6 @@ class Remesher {
  private:
   /// Takes each child that merges to the ghost patch for it on the rank of the first.
   Route route_to_first_children(std::span<const int> next_owners) const;
-  void add_whole_patch(Manifest& manifest, int rank, int patch) const;
   void reserve(const Route& route);
 
   Fields& fields_;

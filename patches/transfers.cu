@@ -1,6 +1,7 @@
 #include "patches/transfers.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "patches/platform/launch.hpp"
 
@@ -41,27 +42,29 @@ struct CopySegments {
     if (segment.part >= Segment::kFirstRegister) {
       Real* fluxes = table.fluxes<Real>(record.slot, segment.part - Segment::kFirstRegister).data;
       for (int n = team.lane; n < layout.variables * table.register_stride; n += team.size) {
-        copy(fluxes[n], message[segment.offset + n]);
+        copy(&fluxes[n], &message[segment.offset + n], 1);
       }
       return;
     }
-    const Box box = border(layout.dimensions, layout.patch, segment.part, list.thickness);
+    const Box box = border(layout.dimensions, layout.patch, segment.part, segment.thickness);
     const Block<Real> state = list.end_state ? table.end<Real>(record) : table.start<Real>(record);
     const Block<Real> packed = layout.block(message + segment.offset, box,
-                                            thickness_of(layout, segment.part, list.thickness));
+                                            thickness_of(layout, segment.part, segment.thickness));
     for (int n = 0; n < layout.variables; ++n) {
       const int axis = layout.face_axis(n);
-      for_each_cell(box.faces(axis), team,
-                    [&](const Int3& at) { copy(state.at(n, at, axis), packed.at(n, at, axis)); });
+      // A single thread takes a row at a time, so that it has many loads in flight.
+      Box runs = box.faces(axis);
+      const int length = team.size == 1 ? std::exchange(runs.size[0], 1) : 1;
+      for_each_cell(runs, team, [&](const Int3& at) {
+        copy(&state.at(n, at, axis), &packed.at(n, at, axis), length);
+      });
     }
   }
 
-  HOST_DEVICE void copy(Real& in_patch, Real& in_message) const {
-    if (packing) {
-      in_message = in_patch;
-    } else {
-      in_patch = in_message;
-    }
+  HOST_DEVICE void copy(Real* in_patch, Real* in_message, int length) const {
+    const Real* from = packing ? in_patch : in_message;
+    Real* to = packing ? in_message : in_patch;
+    for (int n = 0; n < length; ++n) to[n] = from[n];
   }
 };
 

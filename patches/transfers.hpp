@@ -17,8 +17,9 @@ struct Segment {
 
   int patch = 0;
   /// A direction, for the border of the state there (kSelf: all of it), or kFirstRegister + a face.
-  int part = 0;
-  std::size_t offset = 0;  ///< In values.
+  std::int16_t part = 0;
+  std::int16_t thickness = kHalo;  ///< Of a border.
+  std::size_t offset = 0;          ///< In values.
 };
 
 /// Which segments, and of which state.
@@ -26,7 +27,6 @@ struct SegmentList {
   const Segment* segments = nullptr;  ///< On the device.
   int count = 0;
   const PatchRecord* records = nullptr;  ///< Of their patches.
-  int thickness = kHalo;                 ///< Of the borders.
   bool end_state = false;
 };
 

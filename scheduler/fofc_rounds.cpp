@@ -56,8 +56,10 @@ void FofcRounds::correct(int round) {
   const Mesh& mesh = fields_.mesh();
   const auto has_failed = [&](int patch) { return failed_[patch] != 0; };
   // Each rank marks its ghost patches itself, from the same bits as their owners.
-  end_states_.load(halo_route(mesh, fields_.storage(), Payload::end_state,
-                              [&](const Contact& contact) { return has_failed(contact.patch); }));
+  end_states_.load(
+      halo_route(mesh, fields_.storage().layout, Moment::end, [&](const Contact& contact) {
+        return Parts{has_failed(contact.patch) ? contact.borders : 0};
+      }));
   channel_.run(end_states_);
   scheduler_.gather(failing_, mesh.count(), has_failed);
   kernels_.mark_failures(fields_.stream(), failing_.whole(), round);

@@ -84,18 +84,42 @@ void Scheduler::launch_bunches(const PatchList& list, const Launch& launch) cons
   const int bunches = divide_up(list.size(), settings_.bunch);
   if (bunches == 1) return launch(main_, list.whole());
 
-  const auto lanes = std::span(streams_).first(std::min(bunches, settings_.streams));
+  const int lanes = std::min(bunches, settings_.streams);
+  fork_lanes(lanes);
+  queue_bunches(list, launch, lanes, 0);
+  join_lanes(lanes);
+}
+
+void Scheduler::fork(int patches) {
+  lanes_ = std::clamp(patches / settings_.bunch, 1, settings_.streams);
+  fork_lanes(lanes_);
+}
+
+void Scheduler::queue(const PatchList& list, const Launch& launch) {
+  if (!main_.is_gpu()) return run(list, launch);
+  next_lane_ = queue_bunches(list, launch, lanes_, next_lane_ % lanes_);
+}
+
+void Scheduler::fork_lanes(int lanes) const {
   main_.mark();
-  for (const Stream& stream : lanes) stream.wait_for_mark(main_);
-  for (int bunch = 0; bunch < bunches; ++bunch) {
-    const int first = bunch * settings_.bunch;
-    const int lane = bunch % settings_.streams;
+  for (int lane = 0; main_.is_gpu() && lane < lanes; ++lane) streams_[lane].wait_for_mark(main_);
+}
+
+void Scheduler::join_lanes(int lanes) const {
+  for (int lane = 0; main_.is_gpu() && lane < lanes; ++lane) main_.wait_for(streams_[lane]);
+}
+
+int Scheduler::queue_bunches(const PatchList& list, const Launch& launch, int lanes,
+                             int first_lane) const {
+  int lane = first_lane;
+  for (int first = 0; first < list.size(); first += settings_.bunch) {
     // Bunches on one stream run in turn, so they can use the same scratch.
-    launch(lanes[lane],
+    launch(streams_[lane],
            {list.whole().patches + first, std::min(settings_.bunch, list.size() - first),
             lane * settings_.bunch, list.at_walls});
+    lane = (lane + 1) % lanes;
   }
-  for (const Stream& stream : lanes) main_.wait_for(stream);
+  return lane;
 }
 
 void Scheduler::run_tasks(const PatchList& list, const Launch& launch) const {

@@ -60,17 +60,30 @@ class Scheduler {
   /// recorded once and replayed as a graph.
   void repeat(PatchList& list, const Launch& launch) const;
 
+  // The parts of `run`, for several lists in a row that must not wait for each other.
+
+  /// Has what is queued next wait for the main stream. There is scratch for as many `patches`.
+  void fork(int patches);
+  void queue(const PatchList& list, const Launch& launch);
+  /// Has the main stream wait for what has been queued.
+  void join() const { join_lanes(lanes_); }
+
  private:
   /// Writes the wanted ones of a run of patches, and returns how many they are.
   using Search = std::function<int(int first, int end, int* found)>;
 
   void gather_runs(PatchList& list, int patches, const Search& search);
+  void fork_lanes(int lanes) const;
+  void join_lanes(int lanes) const;
+  /// Returns the lane that is next in turn.
+  int queue_bunches(const PatchList& list, const Launch& launch, int lanes, int first_lane) const;
   void launch_bunches(const PatchList& list, const Launch& launch) const;
   void run_tasks(const PatchList& list, const Launch& launch) const;
 
   const Stream& main_;
   SchedulerSettings settings_;
   std::vector<Stream> streams_;
+  int lanes_ = 1, next_lane_ = 0;  ///< For `queue`.
   std::vector<int> found_, found_in_run_;
 };
 

@@ -30,17 +30,12 @@ Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kerne
 }
 
 void Stepper::reserve(const Mesh& next) {
-  const Storage& storage = fields_.storage();
-  const Route first = halo_route(next, storage, Payload::first_wave);
-  const Route second = halo_route(next, storage, Payload::second_wave);
-  // The end states for FOFC are a part of the outcomes.
-  const Route last =
-      halo_route(next, storage, storage.multirate ? Payload::outcome : Payload::end_state);
-  first_wave_.reserve(first);
-  second_wave_.reserve(second);
-  outcomes_.reserve(last);
-  fofc_.reserve(next, last);
-  plans_.reserve(next, first, second, storage.multirate ? last : Route{});
+  const TickRoutes largest = largest_routes(next, fields_.storage());
+  first_wave_.reserve(largest.first_wave);
+  second_wave_.reserve(largest.second_wave);
+  outcomes_.reserve(largest.outcomes);
+  fofc_.reserve(next, largest.outcomes);
+  plans_.reserve(next, largest);
   scheduler_.reserve(all_, next.own_count());
 }
 
@@ -90,15 +85,25 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
 }
 
 void Stepper::advance(TickPlan& plan) {
+  if (fields_.mesh().own_contacts().empty()) {
+    return scheduler_.repeat(plan.due[TickPlan::kInterior], fill_and_advance_);
+  }
+  const auto follow_main = [&](TickPlan::Group group) {
+    if (plan.due[group].size() > 0) scheduler_.fork(fields_.mesh().own_count());
+    scheduler_.queue(plan.due[group], fill_and_advance_);
+  };
   first_wave_.begin(plan.first_wave);
   second_wave_.begin(plan.second_wave);
-  scheduler_.repeat(plan.due[TickPlan::kInterior], fill_and_advance_);
+  scheduler_.fork(fields_.mesh().own_count());
+  scheduler_.queue(plan.due[TickPlan::kInterior], fill_and_advance_);
   first_wave_.finish();
-  scheduler_.repeat(plan.due[TickPlan::kFirstBorder], fill_and_advance_);
+  follow_main(TickPlan::kFirstBorder);
   second_wave_.finish();
-  scheduler_.repeat(plan.due[TickPlan::kSecondBorder], fill_and_advance_);
+  follow_main(TickPlan::kSecondBorder);
+  scheduler_.join();
   outcomes_.begin(plan.outcomes);
-  scheduler_.repeat(plan.due[TickPlan::kLastInterior], fill_and_advance_);
+  scheduler_.queue(plan.due[TickPlan::kLastInterior], fill_and_advance_);
+  if (plan.due[TickPlan::kLastInterior].size() > 0) scheduler_.join();
 }
 
 void Stepper::end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short) {

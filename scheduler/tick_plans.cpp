@@ -9,9 +9,11 @@ namespace {
 
 constexpr std::int8_t kOwnsItsFaces = kLongestTimeBin + 1;
 
-/// Each group of launches waits for the one before. These are worth a group of their own.
-constexpr int kLeastPatchesOfGroup = 512;
+/// A second wave of fewer bytes arrives sooner than one more group is launched.
 constexpr std::size_t kLeastBytesOfWave = std::size_t{1} << 20;
+/// On a CPU, one patch in this many is enough to hide the messages. The other interior ones stay in
+/// the order of the curve with the border, so that neighbours find each other in the cache.
+constexpr std::size_t kPatchesForEachHiding = 16;
 
 /// For each own patch, the least time bin among the neighbours that outrank it.
 std::vector<std::int8_t> face_owner_bins(const Fields& fields) {
@@ -53,29 +55,11 @@ std::vector<std::int8_t> groups_of(const Mesh& mesh) {
   return groups;
 }
 
-/// For each contact, whether its patch meets another level or substep there.
-std::vector<std::int8_t> find_unequal(const Fields& fields, std::span<const Contact> contacts) {
-  const Mesh& mesh = fields.mesh();
-  const auto records = fields.records();
-  std::vector<std::int8_t> unequal(contacts.size());
-  if (!fields.storage().multirate) return unequal;
-#pragma omp parallel for if (contacts.size() > kPatchesWorthThreads)
-  for (std::size_t n = 0; n < contacts.size(); ++n) {
-    const int patch = contacts[n].patch;
-    mesh.for_neighbours(patch, [&](int other) {
-      const bool is_across = mesh.is_ghost(patch) ||
-                             (mesh.is_ghost(other) && mesh.leaf(other).owner == contacts[n].rank);
-      if (is_across && are_unequal(records[patch], records[other])) unequal[n] = 1;
-    });
-  }
-  return unequal;
-}
-
 }  // namespace
 
 /// What the plans of all ticks need to know of the patches.
 struct TickPlans::Roles {
-  std::vector<std::int8_t> face_owner_bins, groups, own_unequal, ghost_unequal;
+  std::vector<std::int8_t> face_owner_bins, groups;
   int least_bin_at_walls;
 };
 
@@ -93,8 +77,7 @@ TickPlans::TickPlans(Fields& fields, Scheduler& scheduler, int depth)
   for (int time_bin = 0; time_bin <= depth; ++time_bin) plans_.emplace_back(fields);
 }
 
-void TickPlans::reserve(const Mesh& next, const Route& first_wave, const Route& second_wave,
-                        const Route& outcomes) {
+void TickPlans::reserve(const Mesh& next, const TickRoutes& largest) {
   const int own = next.own_count();
   const int corrected = fields_.storage().multirate ? own : 0;
   for (TickPlan& plan : plans_) {
@@ -104,9 +87,9 @@ void TickPlans::reserve(const Mesh& next, const Route& first_wave, const Route& 
     }
     scheduler_.reserve(plan.collecting, corrected);
     scheduler_.reserve(plan.refluxing, corrected);
-    plan.first_wave.reserve(first_wave);
-    plan.second_wave.reserve(second_wave);
-    plan.outcomes.reserve(outcomes);
+    plan.first_wave.reserve(largest.first_wave);
+    plan.second_wave.reserve(largest.second_wave);
+    plan.outcomes.reserve(largest.outcomes);
   }
 }
 
@@ -116,76 +99,67 @@ int TickPlans::longest_due_bin(unsigned tick) const {
 
 void TickPlans::refresh() {
   if (version_ == fields_.version()) return;
-  const Mesh& mesh = fields_.mesh();
-  const Roles roles{face_owner_bins(fields_), groups_of(mesh),
-                    find_unequal(fields_, mesh.own_contacts()),
-                    find_unequal(fields_, mesh.ghost_contacts()), least_bin_at_walls(fields_)};
+  const Roles roles{face_owner_bins(fields_), groups_of(fields_.mesh()),
+                    least_bin_at_walls(fields_)};
+  const TickRouter router(fields_);
   for (int time_bin = 0; time_bin <= fields_.longest_bin(); ++time_bin) {
-    plan_routes(time_bin, roles);
-    plan_lists(time_bin, roles);
+    TickRoutes routes = router.routes(time_bin);
+    TickPlan& plan = plans_.at(time_bin);
+    plan.first_wave.load(std::move(routes.first_wave));
+    plan.second_wave.load(std::move(routes.second_wave));
+    plan.outcomes.load(std::move(routes.outcomes));
+    plan_groups(time_bin, roles);
+    if (fields_.storage().multirate) plan_corrections(time_bin, roles);
   }
   version_ = fields_.version();
 }
 
-void TickPlans::plan_routes(int longest_bin, const Roles& roles) {
+void TickPlans::plan_groups(int longest_bin, const Roles& roles) {
   const Mesh& mesh = fields_.mesh();
-  const auto records = fields_.records();
-  const auto due = [&](const Contact& contact) {
-    return records[contact.patch].time_bin <= longest_bin;
-  };
-  const auto due_and_unequal = [&](const Contact& contact) {
-    return due(contact) && (mesh.is_ghost(contact.patch)
-                                ? roles.ghost_unequal[contact.patch - mesh.own_count()]
-                                : roles.own_unequal[&contact - mesh.own_contacts().data()]) != 0;
-  };
-  TickPlan& plan = plans_.at(longest_bin);
-  plan.first_wave.load(halo_route(mesh, fields_.storage(), Payload::first_wave, due));
-  plan.second_wave.load(halo_route(mesh, fields_.storage(), Payload::second_wave, due));
-  plan.outcomes.load(halo_route(mesh, fields_.storage(), Payload::outcome, due_and_unequal));
-}
-
-void TickPlans::plan_lists(int longest_bin, const Roles& roles) {
-  const Mesh& mesh = fields_.mesh();
-  const Storage& storage = fields_.storage();
   const auto records = fields_.records();
   TickPlan& plan = plans_[longest_bin];
-  const auto due = [&](int patch) { return records[patch].time_bin <= longest_bin; };
-  const auto gather = [&](PatchList& list, bool possible, const auto& wanted) {
-    scheduler_.gather(list, possible ? mesh.own_count() : 0, wanted);
-    list.at_walls = longest_bin >= roles.least_bin_at_walls;
-  };
-  const auto in_group = [&](int group) {
-    return [&, group](int patch) { return due(patch) && roles.groups[patch] == group; };
-  };
+  for (PatchList& list : plan.due) list.at_walls = longest_bin >= roles.least_bin_at_walls;
+  const auto is_due = [&](int patch) { return records[patch].time_bin <= longest_bin; };
+  if (mesh.count() == mesh.own_count()) {
+    for (PatchList& list : plan.due) {
+      scheduler_.gather(list, &list == plan.due.data() ? mesh.own_count() : 0, is_due);
+    }
+    return;
+  }
   const auto bytes = [&](const LoadedRoute& loaded) {
-    return storage.layout.bytes(loaded.route().receives.values());
+    return fields_.storage().layout.bytes(loaded.route().receives.values());
   };
+  std::vector<std::int8_t> groups = roles.groups;
+  std::vector<int> interior;
+  const bool on_gpu = fields_.stream().is_gpu();
+  const bool has_two_waves = on_gpu && bytes(plan.second_wave) >= kLeastBytesOfWave;
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    if (groups[patch] == TickPlan::kInterior && is_due(patch)) interior.push_back(patch);
+    if (groups[patch] == TickPlan::kInterior || !has_two_waves)
+      groups[patch] = TickPlan::kSecondBorder;
+  }
   // The interior is shared out in proportion to the messages that it must hide.
   const std::size_t before = bytes(plan.first_wave) + bytes(plan.second_wave);
-  const std::size_t after = bytes(plan.outcomes);
-  const auto interior = in_group(TickPlan::kInterior);
-  int end = mesh.own_count();
-  if (after > 0) {
-    int count = 0;
-    for (int patch = 0; patch < end; ++patch) count += interior(patch);
-    auto last = static_cast<int>(count * after / (before + after));
-    for (last = last < kLeastPatchesOfGroup ? 0 : last; last > 0;) last -= interior(--end);
+  const auto hiding = on_gpu ? interior.size()
+                             : std::min(interior.size(), mesh.own_count() / kPatchesForEachHiding);
+  const std::size_t last = hiding * bytes(plan.outcomes) / (1 + before + bytes(plan.outcomes));
+  for (const int patch : std::span(interior).first(hiding - last))
+    groups[patch] = TickPlan::kInterior;
+  for (const int patch : std::span(interior).last(last)) groups[patch] = TickPlan::kLastInterior;
+  for (int group = 0; group < TickPlan::kGroups; ++group) {
+    scheduler_.gather(plan.due[group], mesh.own_count(),
+                      [&](int patch) { return groups[patch] == group && is_due(patch); });
   }
-  const bool has_border = mesh.count() > mesh.own_count();
-  const bool two_waves = bytes(plan.second_wave) >= kLeastBytesOfWave;
-  gather(plan.due[TickPlan::kInterior], true,
-         [&](int patch) { return interior(patch) && patch < end; });
-  gather(plan.due[TickPlan::kFirstBorder], two_waves, in_group(TickPlan::kFirstBorder));
-  gather(plan.due[TickPlan::kSecondBorder], has_border, [&](int patch) {
-    return due(patch) &&
-           roles.groups[patch] >= (two_waves ? TickPlan::kSecondBorder : TickPlan::kFirstBorder);
+}
+
+void TickPlans::plan_corrections(int longest_bin, const Roles& roles) {
+  const auto records = fields_.records();
+  const int count = fields_.mesh().own_count();
+  scheduler_.gather(plans_[longest_bin].collecting, count,
+                    [&](int patch) { return roles.face_owner_bins[patch] <= longest_bin; });
+  scheduler_.gather(plans_[longest_bin].refluxing, count, [&](int patch) {
+    return records[patch].time_bin <= longest_bin && roles.face_owner_bins[patch] != kOwnsItsFaces;
   });
-  gather(plan.due[TickPlan::kLastInterior], end < mesh.own_count(),
-         [&](int patch) { return interior(patch) && patch >= end; });
-  gather(plan.collecting, storage.multirate,
-         [&](int patch) { return roles.face_owner_bins[patch] <= longest_bin; });
-  gather(plan.refluxing, storage.multirate,
-         [&](int patch) { return due(patch) && roles.face_owner_bins[patch] != kOwnsItsFaces; });
 }
 
 }  // namespace dispatch

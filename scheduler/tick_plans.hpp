@@ -3,6 +3,7 @@
 
 #include "patches/exchange/exchange.hpp"
 #include "scheduler/scheduler.hpp"
+#include "scheduler/tick_routes.hpp"
 
 namespace dispatch {
 
@@ -30,10 +31,9 @@ class TickPlans {
   /// For time bins up to `depth`.
   TickPlans(Fields& fields, Scheduler& scheduler, int depth);
 
-  /// Gets the memory for any time bins on a mesh, whose routes have at most these parts.
-  void reserve(const Mesh& next, const Route& first_wave, const Route& second_wave,
-               const Route& outcomes);
-  /// Remakes the plans if the mesh or the time bins have changed.
+  /// Gets the memory for any time bins on a mesh.
+  void reserve(const Mesh& next, const TickRoutes& largest);
+  /// With the neighbouring ranks. Remakes the plans if the mesh or the time bins have changed.
   void refresh();
 
   int longest_due_bin(unsigned tick) const;
@@ -42,8 +42,8 @@ class TickPlans {
  private:
   struct Roles;
 
-  void plan_routes(int longest_bin, const Roles& roles);
-  void plan_lists(int longest_bin, const Roles& roles);
+  void plan_groups(int longest_bin, const Roles& roles);
+  void plan_corrections(int longest_bin, const Roles& roles);
 
   Fields& fields_;
   Scheduler& scheduler_;

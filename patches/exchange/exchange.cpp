@@ -19,8 +19,7 @@ void LoadedRoute::load(Route route, const PatchRecord* arriving) {
 SegmentList LoadedRoute::list(const Manifest& manifest, const Buffer<Segment>& segments,
                               const PatchRecord* records) const {
   return {segments.data(), static_cast<int>(manifest.segments().size()),
-          records != nullptr ? records : fields_->table().records, route_.thickness,
-          route_.end_state};
+          records != nullptr ? records : fields_->table().records, route_.end_state};
 }
 
 Channel::Channel(Exchange& exchange, Tag tag)

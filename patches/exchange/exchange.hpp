@@ -6,6 +6,7 @@
 
 #include "patches/exchange/route.hpp"
 #include "patches/exchange/transport.hpp"
+#include "patches/fields.hpp"
 #include "patches/platform/phase_timer.hpp"
 
 namespace dispatch {

@@ -7,42 +7,45 @@ int direction_of_face(int face) { return direction_of(moved({}, face / 2, 2 * (f
 
 }  // namespace
 
-void Manifest::add(int rank, int patch, int part, int values) {
+void Manifest::add(int rank, Segment segment, int values) {
   if (messages_.empty() || messages_.back().rank != rank) messages_.push_back({rank, values_});
-  segments_.push_back({patch, part, values_});
+  segment.offset = values_;
+  segments_.push_back(segment);
   messages_.back().values += values;
   values_ += values;
+}
+
+void Manifest::add_whole_patch(int rank, int patch, const Layout& layout) {
+  add(rank, {patch, kSelf}, segment_values(layout, kSelf, kHalo));
 }
 
 unsigned second_wave_borders(int dimensions) {
   return 1U << direction_of_face(2 * dimensions - 2) | 1U << direction_of_face(2 * dimensions - 1);
 }
 
-Route halo_route(const Mesh& mesh, const Storage& storage, Payload payload,
-                 const ContactFilter& takes_part) {
-  const Layout& layout = storage.layout;
-  Route route{{},
-              {},
-              storage.multirate ? 2 * kHalo : kHalo,
-              payload == Payload::end_state || payload == Payload::outcome};
+Route halo_route(const Mesh& mesh, const Layout& layout, Moment moment,
+                 const std::function<Parts(const Contact&)>& parts_of) {
+  Route route{{}, {}, moment == Moment::end};
   if (mesh.own_contacts().empty()) return route;
-  std::array<int, Segment::kFirstRegister + 1> sizes{};
+  std::array<std::array<int, 2>, Segment::kFirstRegister + 1> sizes{};
   for (int part = 0; part < std::ssize(sizes); ++part) {
-    sizes[part] = segment_values(layout, part, route.thickness);
+    sizes[part] = {segment_values(layout, part, kHalo), segment_values(layout, part, 2 * kHalo)};
   }
-  const unsigned second = second_wave_borders(layout.dimensions);
-  const unsigned wanted = route.end_state                   ? ~0U
-                          : payload == Payload::second_wave ? second
-                                                            : ~second;
   const auto list = [&](std::span<const Contact> contacts, Manifest& manifest) {
     for (const Contact& contact : contacts) {
-      if ((contact.borders & wanted) == 0 || !takes_part(contact)) continue;
-      for (unsigned rest = contact.borders & wanted; rest != 0; rest &= rest - 1) {
-        manifest.add(contact.rank, contact.patch, lowest_bit(rest), sizes[lowest_bit(rest)]);
-      }
-      for (int face = 0; payload == Payload::outcome && face < 2 * layout.dimensions; ++face) {
-        if (!layout.staggered && (contact.directions >> direction_of_face(face) & 1) == 0) continue;
-        manifest.add(contact.rank, contact.patch, Segment::kFirstRegister + face, sizes.back());
+      const Parts parts = parts_of(contact);
+      const auto add = [&](int part) {
+        const Segment segment{contact.patch, static_cast<std::int16_t>(part),
+                              static_cast<std::int16_t>(parts.thick ? 2 * kHalo : kHalo)};
+        manifest.add(contact.rank, segment,
+                     sizes[std::min(part, Segment::kFirstRegister)][parts.thick]);
+      };
+      for (unsigned rest = parts.borders; rest != 0; rest &= rest - 1) add(lowest_bit(rest));
+      for (int face = 0; parts.fluxes != 0 && face < 2 * layout.dimensions; ++face) {
+        // The field on an edge may be in the register of any face.
+        if (layout.staggered || (parts.fluxes >> direction_of_face(face) & 1) != 0) {
+          add(Segment::kFirstRegister + face);
+        }
       }
     }
   };

@@ -1,7 +1,9 @@
 // Who sends what to whom. Both sides work it out from their meshes, so nothing is negotiated.
 #pragma once
 
-#include "patches/fields.hpp"
+#include <functional>
+
+#include "patches/mesh/mesh.hpp"
 #include "patches/transfers.hpp"
 
 namespace dispatch {
@@ -15,7 +17,8 @@ class Manifest {
   };
 
   /// All for one rank must be added in a row.
-  void add(int rank, int patch, int part, int values);
+  void add(int rank, Segment segment, int values);
+  void add_whole_patch(int rank, int patch, const Layout& layout);
 
   std::span<const Segment> segments() const { return segments_; }
   std::span<const Message> messages() const { return messages_; }
@@ -29,31 +32,25 @@ class Manifest {
 
 struct Route {
   Manifest sends, receives;
-  int thickness = kHalo;
   bool end_state = false;
 
   bool is_idle() const { return sends.values() + receives.values() == 0; }
 };
 
-/// What patches that begin a substep send to their neighbours on other ranks.
-enum class Payload {
-  /// Before the advance. The faces across the last axis go in a second wave, so that the patches
-  /// which need only the first can advance while it travels.
-  first_wave,
-  second_wave,
-  end_state,  ///< For FOFC.
-  outcome,    ///< The end state and fluxes, for neighbours of another level or substep.
+/// What a contact sends.
+struct Parts {
+  unsigned borders = 0;  ///< Some of the contact's.
+  bool thick = false;    ///< Whether they are deep enough to be restricted to a halo.
+  unsigned fluxes = 0;   ///< A bit for each direction in which its fluxes are needed.
 };
 
-/// A bit for each border that is in the second wave.
+/// Start states go in two waves, so that the patches which need only the first can advance while
+/// the second travels. This has a bit for each border of the second: the faces across the last
+/// axis.
 unsigned second_wave_borders(int dimensions);
 
-/// Whether a contact takes part. Its two ranks must find the same.
-using ContactFilter = std::function<bool(const Contact&)>;
-
-/// In multirate storage, borders are thick enough to be restricted.
-Route halo_route(
-    const Mesh& mesh, const Storage& storage, Payload payload,
-    const ContactFilter& takes_part = [](const Contact&) { return true; });
+/// Both ranks of a contact must find the same parts for it.
+Route halo_route(const Mesh& mesh, const Layout& layout, Moment moment,
+                 const std::function<Parts(const Contact&)>& parts_of);
 
 }  // namespace dispatch

@@ -75,9 +75,10 @@ void Mesh::find_leaves_around(const Tree& tree, int first, int end) {
 
 void Mesh::choose_ghosts() {
   const auto for_remote_octants = [&](int patch, const auto& body) {
+    const std::uint64_t looped = looped_octants(patch);
     for (int octant = 0; octant < static_cast<int>(octants_); ++octant) {
       int& other = around_[patch * octants_ + octant];
-      if (is_ghost(other) || (loopback_ && other != kOutside && wraps(patch, octant))) body(other);
+      if (is_ghost(other) || (other != kOutside && (looped >> octant & 1) != 0)) body(other);
     }
   };
 #pragma omp parallel for if (own_count_ > kPatchesWorthThreads)
@@ -103,36 +104,39 @@ void Mesh::choose_ghosts() {
 }
 
 void Mesh::forget_all_but_own_around(int ghost) {
+  const std::uint64_t seen = loopback_ ? looped_octants(ghost) : ~std::uint64_t{0};
   for (int octant = 0; octant < static_cast<int>(octants_); ++octant) {
     int& other = around_[ghost * octants_ + octant];
-    if (other >= 0 && !is_ghost(other) && (!loopback_ || wraps(ghost, octant))) continue;
+    if (other >= 0 && !is_ghost(other) && (seen >> octant & 1) != 0) continue;
     other = kOutside;
     distinct_octants_[ghost] &= ~(std::uint64_t{1} << octant);
   }
 }
 
-bool Mesh::wraps(int patch, int octant) const {
+std::uint64_t Mesh::looped_octants(int patch) const {
+  // By axis, the octants that come first along it.
+  constexpr std::array<std::uint64_t, 3> kFirst{0x1111111111111111, 0x000f000f000f000f, 0xffff};
   const PatchKey& place = key(patch);
-  for (int axis = 0; axis < domain_.dimensions; ++axis) {
-    const int along = octant >> 2 * axis & 3;
-    if (along == 0 && place.index[axis] == 0) return true;
-    if (along == 3 && place.index[axis] + 1 == domain_.patches_along(axis, place.level))
-      return true;
+  std::uint64_t octants = 0;
+  for (int axis = 0; loopback_ && axis < domain_.dimensions; ++axis) {
+    if (place.index[axis] == 0) octants |= kFirst[axis];
+    if (place.index[axis] + 1 == domain_.patches_along(axis, place.level)) {
+      octants |= kFirst[axis] << (3 << 2 * axis);
+    }
   }
-  return false;
+  return octants;
 }
 
 void Mesh::add_contacts(int patch) {
   std::vector<Contact>& contacts = is_ghost(patch) ? ghost_contacts_ : own_contacts_;
   const auto first = std::ssize(contacts);
-  for (std::uint64_t rest = distinct_octants_[patch]; rest != 0; rest &= rest - 1) {
-    const int octant = std::countr_zero(rest), other = around(patch)[octant];
-    if (is_ghost(other) == is_ghost(patch)) continue;
+  for_directions(patch, [&](int other, int direction) {
+    if (is_ghost(other) == is_ghost(patch)) return;
     const int rank = leaves_[std::max(patch, other)].owner;
     auto found = std::ranges::find(contacts.begin() + first, contacts.end(), rank, &Contact::rank);
     if (found == contacts.end()) found = contacts.insert(found, {rank, patch});
-    found->directions |= 1U << direction_of_octant(domain_.dimensions, octant);
-  }
+    found->directions |= 1U << direction;
+  });
   for (Contact& contact : std::span(contacts).subspan(first)) {
     contact.borders = covering_borders(contact.directions);
   }

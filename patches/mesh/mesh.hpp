@@ -61,7 +61,15 @@ class Mesh {
       body(others[std::countr_zero(rest)]);
     }
   }
-  /// Of a patch whose siblings are all leaves.
+  /// Calls `body(other, direction)` for each direction of each of them.
+  template <class Body>
+  void for_directions(int patch, const Body& body) const {
+    for (std::uint64_t rest = distinct_octants_[patch]; rest != 0; rest &= rest - 1) {
+      const int octant = std::countr_zero(rest);
+      body(around(patch)[octant], direction_of_octant(domain_.dimensions, octant));
+    }
+  }
+  /// That child of an own patch's parent, or a leaf within it.
   int sibling(int patch, int child) const;
   /// Whether an own patch touches a ghost patch, and so must wait for messages.
   bool on_border(int patch) const { return on_border_[patch] != 0; }
@@ -93,8 +101,8 @@ class Mesh {
   /// Of the nearby leaves, keeps those that touch own ones.
   void choose_ghosts();
   void forget_all_but_own_around(int ghost);
-  /// Whether the way from a patch to an octant leads through a side of the box.
-  bool wraps(int patch, int octant) const;
+  /// In a loopback, a bit for each octant that lies across a side of the box.
+  std::uint64_t looped_octants(int patch) const;
   void add_contacts(int patch);
 
   Domain domain_;

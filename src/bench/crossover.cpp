@@ -30,12 +30,12 @@ Timing time_with_copies(Workload& work) {
   const PatchTable& table = engine.fields.table();
   Manifest manifest;
   for (int patch = 0; patch < work.patches(); ++patch) {
-    manifest.add(0, patch, kSelf, segment_values(table.layout, kSelf, kHalo));
+    manifest.add_whole_patch(0, patch, table.layout);
   }
   Buffer<Segment> segments(device);
   segments.upload(manifest.segments(), stream);
-  const SegmentList starts{segments.data(), work.patches(), table.records, kHalo, false};
-  const SegmentList ends{segments.data(), work.patches(), table.records, kHalo, true};
+  const SegmentList starts{segments.data(), work.patches(), table.records, false};
+  const SegmentList ends{segments.data(), work.patches(), table.records, true};
 
   const std::size_t bytes = table.layout.bytes(manifest.values());
   const Buffer<std::byte> packed(device, bytes);

@@ -21,7 +21,8 @@ void time_planning(Report& report, plot::BarChart& chart) {
   const Domain domain{.dimensions = 3, .patch = kPatch, .cells = {kWidth, kWidth, kWidth}};
   const Stopwatch stopwatch;
   const Mesh mesh = share_of_roots(domain, {kRanks / 2, kRanks});
-  const Route route = halo_route(mesh, {{Precision::float32, 3, kPatch, 5}}, Payload::end_state);
+  const Route route = halo_route(mesh, {Precision::float32, 3, kPatch, 5}, Moment::start,
+                                 [](const Contact& contact) { return Parts{contact.borders}; });
   const double seconds = stopwatch.seconds();
 
   const double own_cells = 1.0 * mesh.own_count() * domain.cells_per_patch();
@@ -53,8 +54,9 @@ class StartStates {
  public:
   StartStates(Fields& fields, bool direct)
       : exchange_(fields, {direct}), routes_{LoadedRoute(fields), LoadedRoute(fields)} {
-    routes_[0].load(halo_route(fields.mesh(), fields.storage(), Payload::first_wave));
-    routes_[1].load(halo_route(fields.mesh(), fields.storage(), Payload::second_wave));
+    TickRoutes routes = TickRouter(fields).routes(0);
+    routes_[0].load(std::move(routes.first_wave));
+    routes_[1].load(std::move(routes.second_wave));
   }
 
   Exchange& exchange() { return exchange_; }

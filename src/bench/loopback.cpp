@@ -37,20 +37,19 @@ LoopedCase adaptive_case(const Context& context, int cells) {
 
 /// The seconds that a run would take on each of many ranks. docs/performance.md explains the terms.
 double modelled_seconds(const Outcome& looped, const Problem& problem, const Network& network) {
-  constexpr double kNeighbours = 26, kSecondsToPost = 1e-6;
   const bool adaptive = problem.refinement.levels > 0;
   const double ticks = std::ldexp(looped.steps, problem.step_depth());
-  const double collectives = ticks + looped.steps * (adaptive ? 12 : 2) + 2 * looped.history_rows;
-  const double exchanges = adaptive ? 2 * ticks + 15 * looped.steps : ticks;
-  const double seconds = looped.seconds +
-                         collectives * 2 * network.delay * std::log2(kModelledRanks) +
-                         exchanges * 2 * kNeighbours * kSecondsToPost;
+  const double collectives = ticks + looped.steps * (adaptive ? 10 : 2) + 2 * looped.history_rows;
+  const double seconds = looped.seconds + collectives * network.delay * std::log2(kModelledRanks);
   if (!adaptive) return seconds;
+  constexpr double kRoundsWithNeighbours = 20, kMessagesInRound = 2 * 26, kSecondsToPost = 1e-6;
   constexpr double kImbalance = 0.05, kShareThatMoves = 0.1;
   const double state_bytes =
       looped.most_patches * problem.domain.cells_per_patch() * looped.bytes_per_update / 2;
   return seconds + kImbalance * looped.seconds +
-         looped.steps * kShareThatMoves * state_bytes / network.bytes_per_second;
+         looped.steps *
+             (kRoundsWithNeighbours * (network.delay + kMessagesInRound * kSecondsToPost) +
+              kShareThatMoves * state_bytes / network.bytes_per_second);
 }
 
 void time_case(const Context& context, const LoopedCase& run, const Network& network,
