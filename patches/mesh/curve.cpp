@@ -45,20 +45,10 @@ void add_roots(const Domain& domain, const RootCube& cube, std::int64_t first, s
 
 }  // namespace
 
-PatchKey parent_of(const PatchKey& key) {
-  return {key.level - 1, {key.index[0] / 2, key.index[1] / 2, key.index[2] / 2}};
-}
-
 PatchKey child_of(const PatchKey& key, int child) {
   const Int3 half = child_offset(child);
   return {key.level + 1,
           {2 * key.index[0] + half[0], 2 * key.index[1] + half[1], 2 * key.index[2] + half[2]}};
-}
-
-bool descends_from(const PatchKey& key, const PatchKey& ancestor) {
-  const int up = key.level - ancestor.level;
-  return up >= 0 &&
-         Long3{key.index[0] >> up, key.index[1] >> up, key.index[2] >> up} == ancestor.index;
 }
 
 bool precedes(const PatchKey& one, const PatchKey& other) {

@@ -7,7 +7,9 @@
 
 namespace dispatch {
 
-PatchKey parent_of(const PatchKey& key);
+inline PatchKey parent_of(const PatchKey& key) {
+  return {key.level - 1, {key.index[0] >> 1, key.index[1] >> 1, key.index[2] >> 1}};
+}
 PatchKey child_of(const PatchKey& key, int child);
 
 /// Which child leads towards `key` from its ancestor `levels_up` levels above.
@@ -21,7 +23,12 @@ inline int child_towards(const PatchKey& key, int levels_up) {
 inline int child_number(const PatchKey& key) { return child_towards(key, 1); }
 
 /// Whether `key` is `ancestor`, or lies in it.
-bool descends_from(const PatchKey& key, const PatchKey& ancestor);
+inline bool descends_from(const PatchKey& key, const PatchKey& ancestor) {
+  const int up = key.level - ancestor.level;
+  return up >= 0 && key.index[0] >> up == ancestor.index[0] &&
+         key.index[1] >> up == ancestor.index[1] && key.index[2] >> up == ancestor.index[2];
+}
+
 /// Whether one leaf comes before another on the curve.
 bool precedes(const PatchKey& one, const PatchKey& other);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "patches/table.hpp"
 
@@ -56,34 +57,65 @@ Long3 Tree::indices_along(const PatchKey& key, int axis) const {
                             : -1};
 }
 
-std::uint64_t Tree::find_around(const PatchKey& key, std::span<int> octants) const {
-  // The entry of a place, or of the leaf that covers it.
-  const auto find_node = [&](const PatchKey& place) {
-    int entry = nodes_[root_node(root_of(place))];
-    for (int levels_up = place.level; levels_up > 0 && entry > 0; --levels_up) {
-      entry = nodes_[entry + child_towards(place, levels_up)];
-    }
-    return entry;
-  };
-  const Long3 along_x = indices_along(key, 0), along_y = indices_along(key, 1);
+inline int Tree::find_node(const PatchKey& key) const {
+  int entry = nodes_[root_node(root_of(key))];
+  for (int levels_up = key.level; levels_up > 0 && entry > 0; --levels_up) {
+    entry = nodes_[entry + child_towards(key, levels_up)];
+  }
+  return entry;
+}
+
+std::array<int, kDirections> Tree::nodes_around(const PatchKey& key) const {
+  const std::array<Long3, 3> along{indices_along(key, 0), indices_along(key, 1),
+                                   indices_along(key, 2)};
+  // The 27 places have only 8 parents: along each axis the key's own, and the one next to the key.
+  constexpr int kUnknown = std::numeric_limits<int>::max();
+  std::array<int, 8> parents{};
+  parents.fill(kUnknown);
+  const Int3 half = place_in_parent(key);
   std::array<int, kDirections> entries{};
-  int direction = 0;
-  for (const std::int64_t z : indices_along(key, 2)) {
-    for (const std::int64_t y : along_y) {
-      for (const std::int64_t x : along_x) {
-        entries[direction++] = std::min({x, y, z}) < 0 ? kUnset : find_node({key.level, {x, y, z}});
-      }
+  for_each_cell(cube(3, 3), Team{}, [&](const Int3& at) {
+    const PatchKey place{key.level, {along[0][at[0]], along[1][at[1]], along[2][at[2]]}};
+    if ((place.index[0] | place.index[1] | place.index[2]) < 0) return;
+    int& entry = entries[at[0] + 3 * at[1] + 9 * at[2]];
+    if (key.level == 0) {
+      entry = find_node(place);
+      return;
     }
+    int& parent =
+        parents[(at[0] == 2 * half[0]) + 2 * (at[1] == 2 * half[1]) + 4 * (at[2] == 2 * half[2])];
+    if (parent == kUnknown) parent = find_node(parent_of(place));
+    entry = parent > 0 ? nodes_[parent + child_number(place)] : parent;
+  });
+  return entries;
+}
+
+std::uint64_t Tree::find_around(const PatchKey& key, std::span<int> octants) const {
+  const std::array<int, kDirections> entries = nodes_around(key);
+  static_assert(~kUnset == kOutside);
+  for (std::size_t octant = 0; octant < octants.size(); ++octant) {
+    octants[octant] = ~entries[octant_places_[octant].direction];
   }
   std::uint64_t distinct = 0;
-  for (std::size_t octant = 0; octant < octants.size(); ++octant) {
-    const OctantPlace& place = octant_places_[octant];
-    const int entry = entries[place.direction];
-    octants[octant] =
-        entry == kUnset ? kOutside : ~(entry < 0 ? entry : nodes_[entry + place.child]);
-    distinct |= std::uint64_t{entry > 0 || (entry < 0 && place.leads)} << octant;
+  for (int direction = 0; direction < kDirections; ++direction) {
+    const int entry = entries[direction];
+    const std::uint64_t there = octants_towards_[direction];
+    if (entry == kUnset || direction == kSelf) continue;
+    distinct |= entry > 0 ? there : there & -there;
+    for (std::uint64_t rest = entry > 0 ? there : 0; rest != 0; rest &= rest - 1) {
+      const int octant = std::countr_zero(rest);
+      octants[octant] = ~nodes_[entry + octant_places_[octant].child];
+    }
   }
   return distinct;
+}
+
+std::array<std::uint64_t, kDirections> octants_by_direction(int dimensions) {
+  std::array<std::uint64_t, kDirections> octants{};
+  for (int octant = 0; octant < octant_count(dimensions); ++octant) {
+    octants[direction_of_octant(dimensions, octant)] |= std::uint64_t{1} << octant;
+  }
+  return octants;
 }
 
 std::vector<Tree::OctantPlace> Tree::place_octants(int dimensions) {
@@ -93,7 +125,6 @@ std::vector<Tree::OctantPlace> Tree::place_octants(int dimensions) {
     place.direction = direction_of_octant(dimensions, octant);
     // Along each axis, octants 0 and 2 are upper halves of patches.
     for (int axis = 0; axis < dimensions; ++axis) place.child |= (~octant >> 2 * axis & 1) << axis;
-    place.leads = place.direction != kSelf && octant == octant_towards(dimensions, place.direction);
   }
   return places;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "patches/mesh/flags.hpp"
+#include "patches/patch_part.hpp"
 #include "physics/kernels/cell_values.hpp"
 #include "physics/kernels/formula_points.hpp"
 
@@ -32,6 +33,7 @@ struct FlagPatches {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
+    prefetch(table.start<Real>(record), table.layout.cells(), Shape::kVariables, team);
     TEAM_SHARED Views<Shape> views;
     views.find(table, patch, bunch.first_scratch + item, team);
     team.synchronise();
@@ -54,7 +56,7 @@ struct FlagPatches {
           if (std::isnan(values[at])) {
             found.undefined = std::max(found.undefined, number * cells.count() + cells.number(at));
           }
-          const double measure = criterion.jump ? jump(values, at, criterion.scale) : values[at];
+          const double measure = criterion.jump ? jump(values, at, criterion) : values[at];
           if (measure >= criterion.coarsen_below) found.as_fine |= 1U << kSelf;
           if (!(measure > criterion.refine_above)) return;
           const unsigned directions = within_reach(primitive(views, at), record, at);
@@ -105,13 +107,18 @@ struct FlagPatches {
     return equations.primitive(views.read(at, table.layout.patch).centred());
   }
 
-  HOST_DEVICE static double jump(const Values& values, const Int3& at, double scale) {
+  /// Or 0 where that is well under both thresholds, as in most cells, which spares a root.
+  HOST_DEVICE static double jump(const Values& values, const Int3& at,
+                                 const LoadedCriterion& criterion) {
     double squares = 0;
     UNROLL
     for (int axis = 0; axis < kDimensions; ++axis) {
       squares += square(values[moved(at, axis, 1)] - values[moved(at, axis, -1)]);
     }
-    return squares == 0 ? 0 : 0.5 * sqrt(squares) / (abs(values[at]) + scale);
+    const double size = abs(values[at]) + criterion.scale;
+    const double least = max(0.0, min(criterion.coarsen_below, criterion.refine_above));
+    if (squares == 0 || squares < square(1.9 * least * size)) return 0;
+    return 0.5 * sqrt(squares) / size;
   }
 
   /// The patch itself, and the directions into which a cell's signals can travel in `horizon`.

@@ -13,10 +13,11 @@ add_link_options(${sanitizers})
 include_directories(${root})
 
 file(GLOB sources CONFIGURE_DEPENDS ${root}/io/problem/*.cpp ${root}/physics/formula/*.cpp
-     ${root}/physics/input/*.cpp ${root}/physics/*/keys.cpp ${root}/patches/mesh/tree*.cpp)
+     ${root}/physics/input/*.cpp ${root}/physics/*/keys.cpp)
 foreach(name io/problem io/checkpoint/format io/checkpoint/reader io/files/file io/history io/units
-             patches/platform/ranks physics/models physics/packages physics/gas/models
-             physics/sources/random_force)
+             patches/mesh/curve patches/mesh/first_mesh patches/mesh/mesh patches/mesh/tree
+             patches/mesh/tree_check patches/platform/poll patches/platform/ranks physics/models
+             physics/packages physics/gas/models physics/driving/random_force)
   list(APPEND sources ${root}/${name}.cpp)
 endforeach()
 # Clang and the GCC that built fmt give one of its templates different names.

@@ -37,7 +37,7 @@ def environment(threads: int | None = 1, extra: Mapping[str, str] | None = None)
     variables = {
         name: value
         for name, value in os.environ.items()
-        if name not in ("OMP_NUM_THREADS", "SLURM_JOB_END_TIME")
+        if name not in ("OMP_NUM_THREADS", "SLURM_JOB_END_TIME", "SLURM_STEP_NUM_TASKS")
     }
     variables |= {
         "OMP_WAIT_POLICY": "passive",

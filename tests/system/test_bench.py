@@ -43,6 +43,18 @@ def test_the_halo_study_times_each_part_of_an_exchange(run):
     assert parts >= {"pack", "transfer", "exposed wait"}
 
 
+def test_the_loopback_sends_the_periodic_borders_no_faster_than_its_network(run):
+    """The study itself fails if a run with messages ends otherwise than one without."""
+    bench(run, "halo", "--cells", "32", "--equations", "mhd", "--bandwidth", "0.5", "--delay", "9")
+    rows = {row["part"]: row for row in rows_of(run, "halo")}
+    looped = [row for name, row in rows.items() if name.endswith(("host", "staged"))]
+    assert [row["part"].split(",")[0] for row in looped] == ["loopback 32^3", "loopback adaptive"]
+    assert float(looped[0]["megabytes"]) >= 6 * 32**2 * 2 * 8 * 4e-6
+    for row in looped:
+        assert float(row["milliseconds"]) >= float(row["megabytes"]) / 0.5
+        assert 0 < float(row["model_pct"]) < float(row["speed_pct"])
+
+
 def test_the_speed_study_makes_whole_runs(run):
     bench(run, "speed", "--cells", "16", "--equations", "hydro", "--precision", "single")
     rows = {row["case"]: row for row in rows_of(run, "speed")}

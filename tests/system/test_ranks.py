@@ -1,6 +1,7 @@
 """The number of ranks changes no bit, and ranks fail and share a node politely."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -41,6 +42,30 @@ def test_forcing_gpu_aware_mpi_on_a_plain_one_is_a_message(run):
         pytest.skip("this MPI is CUDA-aware")
     assert outputs.status == 2
     assert outputs.stderr.count("no CUDA-aware MPI") == 1
+
+
+def test_a_cpu_run_does_not_ask_mpi_about_gpus(run):
+    """MPICH 3.4 can abort in that question."""
+    source, library = run.folder / "query.c", run.folder / "query.so"
+    source.write_text("void abort(void); int MPIX_Query_cuda_support(void) { abort(); }")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+    outputs = run(blast(1), ranks=2, flags=["--device", "cpu"], env={"LD_PRELOAD": str(library)})
+    assert "host memory" in outputs.stdout
+
+
+def test_tasks_of_a_slurm_step_that_mpi_does_not_connect_are_refused(run):
+    step = {"SLURM_STEP_NUM_TASKS": "4"}
+    outputs = run(blast(1), env=step, status=2)
+    assert "--mpi=pmix" in outputs.stderr
+    assert not outputs.directory.exists()
+    assert run(blast(1), ranks=2, env=step).summary["ranks"] == 2  # An mpirun within a task.
+    run.program(["--version"], env=step)
+
+
+def test_auto_says_why_it_takes_no_gpu(run):
+    outputs = run(blast(1), flags=["--device", "auto"], env={"CUDA_VISIBLE_DEVICES": "-1"})
+    assert "no GPU is used: " in outputs.stdout
+    assert "no GPU" not in run(blast(1), flags=["--device", "cpu"]).stdout
 
 
 def test_ranks_share_the_cores_unless_told_otherwise(run):

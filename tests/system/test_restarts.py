@@ -1,5 +1,7 @@
 """A resumed run is the run that was never stopped, whatever stopped it."""
 
+import fcntl
+import json
 import os
 import random
 import shutil
@@ -214,6 +216,40 @@ def test_two_live_runs_cannot_share_a_directory(run):
         for flags in (AUTO, ["--overwrite"]):
             assert "in use" in run(endless(), output=directory, flags=flags, status=2).stderr
         assert process.poll() is None
+
+
+def test_the_lock_is_one_that_shared_file_systems_pass_between_nodes(run):
+    directory = run.new_directory()
+    directory.mkdir()
+    with (directory / ".lock").open("w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        assert "in use" in run(blast(1), output=directory, status=2).stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_checkpoint_that_cannot_be_read_is_not_taken_for_a_damaged_one(run, ranks):
+    directory = run(blast(1), {"time.max_steps": 4, "output.checkpoints": {"steps": 2}}).directory
+    newest = max(directory.glob("checkpoint*"))
+    newest.unlink()
+    newest.symlink_to(run.folder / "not mounted now")
+    before = sorted(directory.iterdir())
+    outputs = run(blast(1), output=directory, flags=AUTO, ranks=ranks, status=5)
+    assert f"cannot open {newest}" in outputs.stderr
+    assert sorted(directory.iterdir()) == before
+
+
+def test_a_later_job_allows_for_the_slowest_checkpoint_so_far(run):
+    directory = run(endless(), {"time.max_steps": 2}).directory
+    summary = Outputs(directory).summary
+    assert summary["slowest_checkpoint_seconds"] > 0
+    (directory / "summary.json").write_text(
+        json.dumps(summary | {"slowest_checkpoint_seconds": 2e3})
+    )
+    flags = [*AUTO, "--wall-time", "01:00:00"]
+    for steps in (3, 4):
+        outputs = run(endless(), {"time.max_steps": 99}, output=directory, flags=flags, status=75)
+        assert outputs.summary["steps"] == steps
+        (directory / "summary.json").unlink()  # As if the job had been killed.
 
 
 def test_the_printed_command_carries_a_run_past_its_wall_time(run):
