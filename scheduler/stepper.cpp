@@ -134,7 +134,7 @@ int Stepper::review_rates(int tick, const StepPlan& plan, double limit, std::spa
   Messages verdict;
   verdict.find_least(end);
   outcomes_.finish();
-  verdict.wait();
+  exchange_.await(verdict);
   return end;
 }
 

@@ -117,6 +117,12 @@ bool Exchange::progress() {
   return under_way;
 }
 
+void Exchange::await(Messages& others) {
+  if (others.have_arrived()) return;
+  const PhaseTimer timer(seconds_, "wait");
+  others.wait();
+}
+
 Channel::Clock::time_point Exchange::depart(std::size_t bytes) {
   bytes_sent_ += static_cast<std::int64_t>(bytes);
   if (!transport_.loopback) return {};

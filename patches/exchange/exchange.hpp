@@ -92,6 +92,8 @@ class Exchange {
   /// Posts what has been packed, and lets MPI move what has been posted. Nothing does so in the
   /// background, so the main thread calls this between other things. False if all has arrived.
   bool progress();
+  /// Counts as waiting, as `Channel::finish` does.
+  void await(Messages& others);
   bool is_packing() const {
     return std::ranges::count(channels_, Channel::Stage::packing, &Channel::stage_) > 0;
   }

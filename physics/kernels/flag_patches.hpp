@@ -21,6 +21,8 @@ struct FlagPatches {
   using Shape = ShapeOf<Equations, Dimensions>;
   using Real = typename Shape::Real;
   static constexpr int kDimensions = Shape::kDimensions;
+  static constexpr TeamPolicy kTeams{.resident =
+                                         4};  // The interpreter's registers would allow two.
 
   PatchTable table;
   Bunch bunch;

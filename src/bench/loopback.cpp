@@ -28,7 +28,7 @@ LoopedCase uniform_case(const Context& context, int cells) {
 LoopedCase adaptive_case(const Context& context, int cells) {
   const std::vector<std::string> blast{
       "initial={density: 1, pressure: 0.1, regions: [{where: 'min(x, 1 - x)^2 + min(y, 1 - y)^2 + "
-      "min(z, 1 - z)^2 < 0.3^2', pressure: 10}]}",
+      "min(z, 1 - z)^2 < 0.255^2', pressure: 10}]}",
       "refinement={levels: 2, criteria: [{jump: pressure, refine_above: 0.1, coarsen_below: "
       "0.025}]}",
       fmt::format("time={{end: 1000, max_steps: {}}}", context.device.is_gpu() ? 5 : 1)};

@@ -42,6 +42,12 @@ std::int64_t ghosts_of_cube(std::int64_t patches, int dimensions) {
   return std::llround(std::pow(edge + 2, dimensions)) - patches;
 }
 
+/// Start states and outcomes, each in and out, with about one face for each ghost patch.
+std::size_t message_bytes(const Storage& storage, std::int64_t ghosts) {
+  const int face = segment_values(storage.layout, kSelf + 1, storage.multirate ? 2 * kHalo : kHalo);
+  return storage.layout.bytes(4 * ghosts * face);
+}
+
 }  // namespace
 
 Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
@@ -86,6 +92,7 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
   const Storage storage = storage_for(problem, engine.declared, on_gpu);
   result.memory_per_rank =
       static_cast<std::size_t>(storage.bytes_needed(result.most_patches_per_rank, ghosts)) +
+      message_bytes(storage, ghosts) +
       Readout::bytes_needed(problem, storage.layout, result.most_patches_per_rank, on_gpu) +
       Analyses::device_bytes(problem, on_gpu);
   return result;

@@ -43,11 +43,13 @@ Outlook::Outlook(const Problem& problem, Engine& engine) : problem_(problem), en
   }
 }
 
-Outlook::Result Outlook::present(Poll poll) {
-  Result result{within_reach(engine_.rates), 0, std::numeric_limits<double>::infinity()};
+Outlook::Result Outlook::present(double own_fastest, Poll poll) {
+  const bool local = problem_.stepping == Stepping::local;
+  Result result{local ? within_reach(engine_.rates) : std::vector{own_fastest}, 0,
+                std::numeric_limits<double>::infinity()};
   result.fastest = largest_rate(result.rates);
   poll.largest(result.fastest).take();
-  if (problem_.stepping == Stepping::global) result.rates = {result.fastest};
+  if (!local) result.rates = {result.fastest};
   return result;
 }
 

@@ -19,8 +19,9 @@ class Outlook {
 
   Outlook(const Problem& problem, Engine& engine);
 
-  /// Collective, between steps. The result if nothing speeds up. `poll` is taken with it.
-  Result present(Poll poll);
+  /// Collective, between steps. The result if nothing speeds up, given the largest of this rank's
+  /// rates. `poll` is taken with it.
+  Result present(double own_fastest, Poll poll);
   /// Collective. From that, the one for a step from `time` that may last `longest`.
   Result ahead(Result result, double time, double longest);
 

@@ -195,14 +195,16 @@ double Simulation::longest_step() {
 double Simulation::next_tick() {
   const double longest = longest_step();
   const Outlook::Result outlook =
-      outlook_->ahead(outlook_->present({}), clock_.time, std::min(longest, problem_.end_time));
+      outlook_->ahead(outlook_->present(largest_rate(engine_->rates), {}), clock_.time,
+                      std::min(longest, problem_.end_time));
   return std::min({problem_.cfl / outlook.fastest, longest, outlook.longest_step});
 }
 
 StepPlan Simulation::plan_step(double until, bool mesh_is_new) {
   const PhaseTimer timer(seconds_, "plan");
   Outlook::Result outlook;
-  survey(mesh_is_new, clock_.time, [&](const Poll& poll) { outlook = outlook_->present(poll); });
+  survey(mesh_is_new, clock_.time,
+         [&](const Poll& poll) { outlook = outlook_->present(fastest_.rate, poll); });
   require_finite_rates();
   check_step(problem_, clock_, fastest_, added_.floor_energy, *engine_, *readout_);
   const double remaining = until - clock_.time - clock_.time_error;
@@ -245,7 +247,9 @@ double Simulation::explained_rate(double gain, double inflow_rate) const {
 }
 
 void Simulation::survey(bool may_have_added, double time, const std::function<void(Poll)>& take) {
-  fastest_ = {largest_rate(engine_->rates), engine_->largest_on_root_grid(engine_->rates)};
+  const double rate = largest_rate(engine_->rates);
+  fastest_ = {
+      rate, problem_.refinement.levels > 0 ? engine_->largest_on_root_grid(engine_->rates) : rate};
   Poll poll = Poll().largest(fastest_.rate).largest(fastest_.on_root_grid);
   if (!may_have_added) return take(poll);
   Tally tally = engine_->fields.fetch_tally();
