@@ -57,6 +57,7 @@ target_compile_definitions(dispatch_options INTERFACE
   DISPATCH_VECTORISE=$<BOOL:${DISPATCH_VECTORISE}>)
 target_compile_options(dispatch_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>"  # Not every `omp simd` loop can be one.
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=true;${hopper_from_ptx}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${nvcc_host_flags}>")
 if(DISPATCH_HAS_CUDA)

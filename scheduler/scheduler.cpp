@@ -27,7 +27,7 @@ void run_as_tasks(int count, bool wakes_threads, const Task& task) {
 #pragma omp parallel default(shared)
 #pragma omp single nowait
 #pragma omp taskloop grainsize(1) default(shared)
-  for (int n = 0; n < count; ++n) task(n);
+  for (unsigned n = 0; n < static_cast<unsigned>(count); ++n) task(static_cast<int>(n));
 }
 
 }  // namespace

@@ -29,10 +29,10 @@ void CudaRelease::operator()(CUgraphExec_st* graph) const noexcept {
 
 Stream::Stream(const Device& device, Kind kind) : kind_(kind) {
   if (!device.is_gpu()) return;
+  const int priority = kind_ == Kind::urgent ? -1 : 0;
   CUstream_st* stream = nullptr;
-  CUDA_CALL(
-      cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, kind == Kind::urgent ? -1 : 0),
-      "creating a stream");
+  CUDA_CALL(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority),
+            "creating a stream");
   stream_.reset(stream);
   CUevent_st* event = nullptr;
   CUDA_CALL(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");

@@ -13,7 +13,7 @@ using Loop = void (*)(const Operands&, double*, int);
 /// The operation is a constant here, so that its loop has no branch.
 template <Operation Op>
 void apply_to_all(const Operands& operands, double* __restrict values, int count) {
-  const auto [a, b, c] = operands;
+  [[maybe_unused]] const double *a = operands[0], *b = operands[1], *c = operands[2];
   const FormulaPoint nowhere;
 #pragma omp simd
   for (int n = 0; n < count; ++n) {
