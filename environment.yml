@@ -18,14 +18,6 @@ dependencies:
   # For the tests:
   - gtest
   - gmock
-  - python >=3.11
+  - python 3.13.*
   - pip
-  - flit-core
-  - h5py
-  - matplotlib-base
-  - numpy
-  - pytest
-  - pytest-xdist
-  - pyyaml
-  - vtk-base
-  - yt
+  - pip: [-r tests/requirements.txt]

@@ -35,7 +35,7 @@ std::vector<Leaf> parcel_for(int rank, std::span<const int> patches, const Fates
     });
   }
   std::ranges::sort(neighbours);
-  neighbours.erase(std::ranges::unique(neighbours).begin(), neighbours.end());
+  neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
   for (const int other : neighbours) fates.add_covering(other, parcel);
   return parcel;
 }

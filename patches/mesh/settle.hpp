@@ -19,7 +19,7 @@ void raise_until_met(const Mesh& mesh, std::vector<std::int8_t>& values, const L
   std::vector<std::int8_t> before = values;
 #pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
-    int value = values[patch];
+    int value = std::max<int>(0, values[patch]);
     mesh.for_neighbours(patch,
                         [&](int other) { value = std::max<int>(value, least(patch, other)); });
     before[patch] = static_cast<std::int8_t>(value);

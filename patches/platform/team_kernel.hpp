@@ -7,9 +7,9 @@ namespace dispatch {
 
 /// A body may depart from the default by a member `kTeams`.
 template <class Body>
-constexpr TeamPolicy kTeamsOf{};
+inline constexpr TeamPolicy kTeamsOf{};
 template <class Body>
-requires(Body::kTeams.size > 0) constexpr TeamPolicy kTeamsOf<Body> = Body::kTeams;
+requires(Body::kTeams.size > 0) inline constexpr TeamPolicy kTeamsOf<Body> = Body::kTeams;
 
 /// Work on patches does nothing while their clock is halted.
 template <class Body>

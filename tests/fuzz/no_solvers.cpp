@@ -1,4 +1,5 @@
-// The lists of models and packages name solvers and packages, which no reader calls and which take long to compile.
+// The lists of models and packages name solvers and packages, which no reader calls and which take
+// long to compile.
 #include <cstdlib>
 
 #include "physics/cooling/settings.hpp"
@@ -6,8 +7,8 @@
 #include "physics/dual_energy/settings.hpp"
 #include "physics/gas/equations.hpp"
 #include "physics/gravity/settings.hpp"
-#include "physics/scalars/settings.hpp"
 #include "physics/heat/heat.hpp"
+#include "physics/scalars/settings.hpp"
 #include "physics/solver.hpp"
 
 namespace dispatch {
@@ -17,10 +18,18 @@ std::unique_ptr<Solver> make_solver_of(const SolverSetup& /*setup*/) {
   std::abort();
 }
 
-std::unique_ptr<Package> CoolingSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
-std::unique_ptr<Package> DrivingSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
-std::unique_ptr<Package> DualEnergySettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
-std::unique_ptr<Package> GravitySettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
+std::unique_ptr<Package> CoolingSettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
+std::unique_ptr<Package> DrivingSettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
+std::unique_ptr<Package> DualEnergySettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
+std::unique_ptr<Package> GravitySettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
 std::unique_ptr<Package> ScalarSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 
 template <template <class> class... Equations>

@@ -5,6 +5,7 @@
 
 #include "io/problem.hpp"
 #include "patches/platform/error.hpp"
+#include "physics/cooling/settings.hpp"
 #include "tests/fuzz/target.hpp"
 
 void dispatch::fuzz::read(const std::string& input) {
@@ -17,9 +18,11 @@ time: {end: 1 kyr})";
   const std::vector<std::string> parts = parts_of(input);
   std::ofstream("table.csv", std::ios::binary) << parts[0];
   try {
-    const auto cooling = parse_problem(problem, "case.yaml", std::span(parts).subspan(1)).cooling;
+    const Problem parsed = parse_problem(problem, "case.yaml", std::span(parts).subspan(1));
+    const auto* cooling = parsed.find<CoolingSettings>();
     const auto usable = [](double loss) { return std::isfinite(loss) && loss >= 0; };
-    require(!cooling || std::ranges::all_of(cooling->losses, usable), "losses are finite");
+    require(cooling == nullptr || std::ranges::all_of(cooling->losses, usable),
+            "losses are finite");
   } catch (const Error& error) {
     require(error.status() == Status::bad_input, "a refusal is for bad input");
   }

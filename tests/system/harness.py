@@ -33,7 +33,7 @@ Words = Sequence[str | Path]
 
 
 def environment(threads: int | None = 1, extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Lets any user start more ranks and threads than there are cores. MPICH needs no settings."""
+    """Lets any user start more ranks and threads than there are cores."""
     variables = {
         name: value
         for name, value in os.environ.items()
@@ -42,6 +42,7 @@ def environment(threads: int | None = 1, extra: Mapping[str, str] | None = None)
     variables |= {
         "OMP_WAIT_POLICY": "passive",
         "CUDA_DEVICE_MAX_CONNECTIONS": "2",  # Starts a GPU run several times sooner.
+        "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1",
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
