@@ -102,8 +102,13 @@ void TickPlans::refresh() {
   const Roles roles{face_owner_bins(fields_), groups_of(fields_.mesh()),
                     least_bin_at_walls(fields_)};
   const TickRouter router(fields_);
+  std::vector<TickRoutes> all_routes(fields_.longest_bin() + 1);
+#pragma omp parallel for if (fields_.mesh().own_contacts().size() > kPatchesWorthThreads)
   for (int time_bin = 0; time_bin <= fields_.longest_bin(); ++time_bin) {
-    TickRoutes routes = router.routes(time_bin);
+    all_routes[time_bin] = router.routes(time_bin);
+  }
+  for (int time_bin = 0; time_bin <= fields_.longest_bin(); ++time_bin) {
+    TickRoutes& routes = all_routes[time_bin];
     TickPlan& plan = plans_.at(time_bin);
     plan.first_wave.load(std::move(routes.first_wave));
     plan.second_wave.load(std::move(routes.second_wave));

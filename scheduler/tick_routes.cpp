@@ -39,9 +39,12 @@ TickRouter::TickRouter(const Fields& fields)
       across_ghosts_(look_across(fields.mesh().ghost_contacts())),
       touches_coarser_(fields.mesh().own_count()) {
   const Mesh& mesh = fields.mesh();
-  for (const Contact& own : mesh.own_contacts()) {
-    mesh.for_neighbours(own.patch, [&](int other) {
-      if (mesh.level(other) < mesh.level(own.patch)) touches_coarser_[own.patch] = 1;
+  if (mesh.own_contacts().empty()) return;
+#pragma omp parallel for if (mesh.own_count() > kPatchesWorthThreads)
+  for (int patch = 0; patch < mesh.own_count(); ++patch) {
+    if (!mesh.on_border(patch)) continue;
+    mesh.for_neighbours(patch, [&](int other) {
+      if (mesh.level(other) < mesh.level(patch)) touches_coarser_[patch] = 1;
     });
   }
   mesh.share(touches_coarser_);
@@ -69,7 +72,7 @@ std::vector<TickRouter::Across> TickRouter::look_across(std::span<const Contact>
 #pragma omp parallel for if (contacts.size() > kPatchesWorthThreads)
   for (std::size_t n = 0; n < contacts.size(); ++n) {
     const int patch = contacts[n].patch;
-    mesh.for_directions(patch, [&](int other, int direction) {
+    mesh.for_directions(patch, kAllOctants, [&](int other, int direction) {
       const int ghost = std::max(patch, other);
       if (!mesh.is_ghost(ghost) || mesh.leaf(ghost).owner != contacts[n].rank) return;
       found[n].least_bin = std::min<int>(found[n].least_bin, records[other].time_bin);

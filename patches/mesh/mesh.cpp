@@ -36,6 +36,9 @@ Mesh::Mesh(const Domain& domain, std::vector<Leaf> own, std::vector<Leaf> nearby
       octants_(octant_count(domain.dimensions)),
       leaves_(std::move(own)),
       on_border_(own_count_) {
+  for (int octant = 0; octant < octant_count(domain.dimensions); ++octant) {
+    directions_[octant] = static_cast<std::uint8_t>(direction_of_octant(domain.dimensions, octant));
+  }
   std::ranges::sort(nearby, [](const Leaf& one, const Leaf& other) {
     return one.owner != other.owner ? one.owner < other.owner : precedes(one.key, other.key);
   });
@@ -44,11 +47,13 @@ Mesh::Mesh(const Domain& domain, std::vector<Leaf> own, std::vector<Leaf> nearby
   around_.reserve(octants_ * std::min(count(), 2 * own_count_));  // With room for most ghosts.
   find_leaves_around(tree, 0, own_count_);
   if (count() > own_count_ || loopback) {
-    choose_ghosts();
+    const std::vector<std::uint64_t> remote = find_remote_octants();
+    choose_ghosts(remote);
     find_leaves_around(tree, own_count_, count());
+#pragma omp parallel for if (count() - own_count_ > kPatchesWorthThreads)
+    for (int ghost = own_count_; ghost < count(); ++ghost) forget_all_but_own_around(ghost);
     for (int patch = 0; patch < count(); ++patch) {
-      if (is_ghost(patch)) forget_all_but_own_around(patch);
-      if (is_ghost(patch) || on_border(patch)) add_contacts(patch);
+      add_contacts(patch, is_ghost(patch) ? kAllOctants : remote[patch]);
     }
     std::ranges::stable_sort(own_contacts_, {}, &Contact::rank);
   }
@@ -73,21 +78,25 @@ void Mesh::find_leaves_around(const Tree& tree, int first, int end) {
   }
 }
 
-void Mesh::choose_ghosts() {
-  const auto for_remote_octants = [&](int patch, const auto& body) {
-    const std::uint64_t looped = looped_octants(patch);
-    for (int octant = 0; octant < static_cast<int>(octants_); ++octant) {
-      int& other = around_[patch * octants_ + octant];
-      if (is_ghost(other) || (other != kOutside && (looped >> octant & 1) != 0)) body(other);
-    }
-  };
+std::vector<std::uint64_t> Mesh::find_remote_octants() const {
+  std::vector<std::uint64_t> remote(own_count_);
 #pragma omp parallel for if (own_count_ > kPatchesWorthThreads)
   for (int patch = 0; patch < own_count_; ++patch) {
-    for_remote_octants(patch, [&](int /*other*/) { on_border_[patch] = 1; });
+    const std::uint64_t looped = looped_octants(patch);
+    if (looped == 0 && std::ranges::max(around(patch)) < own_count_) continue;
+    for (int octant = 0; const int other : around(patch)) {
+      const bool is_remote = is_ghost(other) || (other != kOutside && (looped >> octant & 1) != 0);
+      remote[patch] |= std::uint64_t{is_remote} << octant++;
+    }
   }
+  return remote;
+}
+
+void Mesh::choose_ghosts(std::span<const std::uint64_t> remote) {
   std::vector<int> ghost_of(leaves_.size(), kOutside);
   for (int patch = 0; patch < own_count_; ++patch) {
-    if (on_border(patch)) for_remote_octants(patch, [&](int other) { ghost_of[other] = 0; });
+    on_border_[patch] = remote[patch] != 0 ? 1 : 0;
+    for_neighbours(patch, remote[patch], [&](int other) { ghost_of[other] = 0; });
   }
   std::vector<Leaf> ghosts;
   for (int leaf = 0; leaf < count(); ++leaf) {
@@ -96,15 +105,18 @@ void Mesh::choose_ghosts() {
     ghosts.push_back(leaves_[leaf]);
   }
   for (int patch = 0; patch < own_count_; ++patch) {
-    if (on_border(patch)) for_remote_octants(patch, [&](int& other) { other = ghost_of[other]; });
+    for (std::uint64_t rest = remote[patch]; rest != 0; rest &= rest - 1) {
+      int& other = around_[patch * octants_ + std::countr_zero(rest)];
+      other = ghost_of[other];
+    }
   }
   leaves_.resize(own_count_);
   leaves_.insert(leaves_.end(), ghosts.begin(), ghosts.end());
-  leaves_.shrink_to_fit();
+  if (leaves_.capacity() > 4 * leaves_.size()) leaves_.shrink_to_fit();  // After a checkpoint.
 }
 
 void Mesh::forget_all_but_own_around(int ghost) {
-  const std::uint64_t seen = loopback_ ? looped_octants(ghost) : ~std::uint64_t{0};
+  const std::uint64_t seen = loopback_ ? looped_octants(ghost) : kAllOctants;
   for (int octant = 0; octant < static_cast<int>(octants_); ++octant) {
     int& other = around_[ghost * octants_ + octant];
     if (other >= 0 && !is_ghost(other) && (seen >> octant & 1) != 0) continue;
@@ -127,11 +139,10 @@ std::uint64_t Mesh::looped_octants(int patch) const {
   return octants;
 }
 
-void Mesh::add_contacts(int patch) {
+void Mesh::add_contacts(int patch, std::uint64_t octants) {
   std::vector<Contact>& contacts = is_ghost(patch) ? ghost_contacts_ : own_contacts_;
   const auto first = std::ssize(contacts);
-  for_directions(patch, [&](int other, int direction) {
-    if (is_ghost(other) == is_ghost(patch)) return;
+  for_directions(patch, octants, [&](int other, int direction) {
     const int rank = leaves_[std::max(patch, other)].owner;
     auto found = std::ranges::find(contacts.begin() + first, contacts.end(), rank, &Contact::rank);
     if (found == contacts.end()) found = contacts.insert(found, {rank, patch});

@@ -12,6 +12,8 @@ namespace dispatch {
 /// Below this many patches, a loop over them on the host is not worth waking threads for.
 constexpr int kPatchesWorthThreads = 256;
 
+constexpr std::uint64_t kAllOctants = ~std::uint64_t{0};
+
 /// A patch that touches those of a rank: an own patch and any other rank, or a ghost patch and
 /// this.
 struct Contact {
@@ -51,7 +53,7 @@ class Mesh {
   /// Calls `body(other)` for each of those, with fewer repeats.
   template <class Body>
   void for_neighbours(int patch, const Body& body) const {
-    for_neighbours(patch, ~std::uint64_t{0}, body);
+    for_neighbours(patch, kAllOctants, body);
   }
   /// The same for the octants of some directions, with a bit for each octant.
   template <class Body>
@@ -63,10 +65,10 @@ class Mesh {
   }
   /// Calls `body(other, direction)` for each direction of each of them.
   template <class Body>
-  void for_directions(int patch, const Body& body) const {
-    for (std::uint64_t rest = distinct_octants_[patch]; rest != 0; rest &= rest - 1) {
+  void for_directions(int patch, std::uint64_t octants, const Body& body) const {
+    for (std::uint64_t rest = distinct_octants_[patch] & octants; rest != 0; rest &= rest - 1) {
       const int octant = std::countr_zero(rest);
-      body(around(patch)[octant], direction_of_octant(domain_.dimensions, octant));
+      body(around(patch)[octant], directions_[octant]);
     }
   }
   /// That child of an own patch's parent, or a leaf within it.
@@ -98,17 +100,20 @@ class Mesh {
 
   /// Appends to `around_` the tree's leaves around a run of patches.
   void find_leaves_around(const Tree& tree, int first, int end);
+  /// For each own patch, a bit for each octant that a ghost patch is to fill.
+  std::vector<std::uint64_t> find_remote_octants() const;
   /// Of the nearby leaves, keeps those that touch own ones.
-  void choose_ghosts();
+  void choose_ghosts(std::span<const std::uint64_t> remote);
   void forget_all_but_own_around(int ghost);
   /// In a loopback, a bit for each octant that lies across a side of the box.
   std::uint64_t looped_octants(int patch) const;
-  void add_contacts(int patch);
+  void add_contacts(int patch, std::uint64_t octants);
 
   Domain domain_;
   bool loopback_;
   int own_count_;
   std::size_t octants_;
+  std::array<std::uint8_t, 64> directions_{};  ///< Of the octants.
   std::vector<Leaf> leaves_;
   std::vector<std::int8_t> levels_;  ///< Those of the keys again, in far fewer cache lines.
   std::vector<std::int8_t> on_border_;
