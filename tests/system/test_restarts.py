@@ -284,15 +284,16 @@ def test_the_job_script_requeues_itself_until_the_run_is_finished(run):
     assert (run.folder / "requeued").read_text() == "requeue 42\n" * 2
 
 
-def test_outgrowing_memory_checkpoints_and_resumes_exactly(run):
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_outgrowing_memory_checkpoints_and_resumes_exactly(run, ranks):
     problem = blast(levels=3) | {"mesh": {"cells": [128, 128]}, "output": {}}
     problem["initial"] = {"density": 1, "pressure": 1, "velocity": ["2*sin(2*pi*x)", 0, 0]}
     problem["refinement"]["criteria"] = [
         {"value": "density", "refine_above": 1.05, "coarsen_below": 1}
     ]
     problem["time"] = {"end": 0.012}
-    at_start = run(problem, {"time.max_steps": 1}).summary["peak_memory_bytes"]
-    stopped = run(problem, flags=["--memory-limit", str(at_start * 3 // 2)], status=4)
+    at_start = run(problem, {"time.max_steps": 1}, ranks=ranks).summary["peak_memory_bytes"]
+    stopped = run(problem, flags=["--memory-limit", str(at_start * 3 // 2)], ranks=ranks, status=4)
     assert "bytes" in stopped.stderr
     assert (stopped.summary["status"], len(stopped.checkpoints)) == ("out_of_memory", 1)
     run(problem, output=stopped.directory, flags=AUTO)
