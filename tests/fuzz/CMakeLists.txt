@@ -17,7 +17,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/io/problem/*.cpp ${root}/physics/for
 foreach(name io/problem io/checkpoint/format io/checkpoint/reader io/files/file io/history io/units
              patches/mesh/curve patches/mesh/first_mesh patches/mesh/mesh patches/mesh/tree
              patches/mesh/tree_check patches/platform/poll patches/platform/ranks physics/models
-             physics/packages physics/gas/models physics/driving/random_force)
+             physics/packages physics/gas/models physics/driving/random_force
+             patches/mesh/partition patches/platform/messages scheduler/step_choice)
   list(APPEND sources ${root}/${name}.cpp)
 endforeach()
 # Clang and the GCC that built fmt give one of its templates different names.
