@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "patches/layout.hpp"
+#include "patches/mesh/curve.hpp"
 #include "patches/mesh/tree_check.hpp"
 #include "patches/platform/ranks.hpp"
 
@@ -132,13 +133,15 @@ void Checkpoint::check_rates() const {
 }
 
 std::int64_t Checkpoint::checksum_of_own_share() const {
-  const std::size_t end = leaf_count() * (ranks::self() + 1) / ranks::count();
+  const auto first_of = [&](int rank) -> std::size_t {
+    return first_of_rank(rank, static_cast<std::int64_t>(leaf_count()), ranks::count());
+  };
+  const std::size_t end = first_of(ranks::self() + 1);
   const std::size_t piece = kCheckpointPieceBytes / state_bytes() + 1;
   std::vector<int> numbers;
   std::vector<std::byte> states;
   std::int64_t checksum = 0;
-  for (std::size_t first = leaf_count() * ranks::self() / ranks::count(); first < end;
-       first += piece) {
+  for (std::size_t first = first_of(ranks::self()); first < end; first += piece) {
     numbers.resize(std::min(piece, end - first));
     std::iota(numbers.begin(), numbers.end(), static_cast<int>(first));
     states.resize(numbers.size() * state_bytes());

@@ -94,7 +94,7 @@ Mesh adapted(const Mesh& mesh, std::span<const std::int8_t> target_levels,
   std::vector<Leaf> own;
   own.reserve(mesh.own_count() + mesh.own_count() / 8);
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
-    if (target_levels[patch] >= mesh.level(patch) || child_number(mesh.key(patch)) == 0) {
+    if (successors(mesh, patch, target_levels[patch]) > 0) {
       fates.add_covering(patch, own);
     }
   }

@@ -131,13 +131,11 @@ StepParts time_step_parts(Workload& work, bool direct) {
 void time_exchanges(const Context& context, Flow flow, Report& report, plot::BarChart& chart) {
   flow.cubes = stack_cubes(ranks::count());
   Workload work(flow, context.device);
-  for (const bool direct : {false, true}) {
-    if (direct && !context.direct_mpi) continue;
-    const std::string path = direct ? "direct" : context.device.is_gpu() ? "staged" : "host";
-    const StepParts parts = time_step_parts(work, direct);
+  for (const MessagePath& path : context.message_paths()) {
+    const StepParts parts = time_step_parts(work, path.direct);
     const auto add = [&](const char* part, const Timing& timing, const Entry& megabytes = "") {
       const bool sampled = timing.repeats > 0;
-      chart.bars.push_back({path + ", " + part, 1e3 * timing.seconds});
+      chart.bars.push_back({path.name + ", " + part, 1e3 * timing.seconds});
       report.add({chart.bars.back().label, 1e3 * timing.seconds,
                   ranks::count() * work.ns_per_cell(timing.seconds),
                   sampled ? Entry(timing.spread_percent) : "", sampled ? Entry(timing.repeats) : "",

@@ -68,18 +68,14 @@ void time_case(const Context& context, const LoopedCase& run, const Network& net
                 static_cast<int>(outcome.most_patches)});
   };
   add("no messages", alone, {});
-  for (const bool direct : {false, true}) {
-    if (direct && !context.direct_mpi) continue;
-    const Outcome looped = measure({direct, network});
+  for (const MessagePath& path : context.message_paths()) {
+    const Outcome looped = measure({path.direct, network});
     if (looped.kinetic_energy != alone.kinetic_energy) {
       throw SharedError(Status::numerical_failure,
                         "the next row's result differs from that without messages, so its time "
                         "would mean nothing");
     }
-    add(direct                    ? "direct"
-        : context.device.is_gpu() ? "staged"
-                                  : "host",
-        looped, 100 * alone.seconds / modelled_seconds(looped, run.problem, network));
+    add(path.name, looped, 100 * alone.seconds / modelled_seconds(looped, run.problem, network));
   }
 }
 
@@ -93,9 +89,9 @@ void time_loopback(const Context& context, Report& report, plot::BarChart& chart
                   "measurement.",
                   context.gigabytes_per_second, context.delay_microseconds, kModelledRanks));
   // Loads the kernels, and lets MPI set itself up.
-  for (const bool direct : {false, context.direct_mpi}) {
+  for (const MessagePath& path : context.message_paths()) {
     measure_run(context, [&] { return uniform_case(context, 4 * kPatch).problem; },
-                {.enough_updates = 1, .transport = Transport{direct, network}});
+                {.enough_updates = 1, .transport = Transport{path.direct, network}});
   }
   const int cells = context.cells_or(256, 64);
   time_case(context, uniform_case(context, cells), network, report, chart);

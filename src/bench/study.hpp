@@ -22,6 +22,12 @@ struct Choices {
   std::filesystem::path directory = "out/bench";
 };
 
+/// A way for messages to reach MPI.
+struct MessagePath {
+  std::string name;
+  bool direct = false;
+};
+
 struct Context : Choices {
   Device& device;
   bool direct_mpi = false;
@@ -30,6 +36,12 @@ struct Context : Choices {
 
   int cells_or(int on_gpu, int on_cpu) const {
     return cells.value_or(device.is_gpu() ? on_gpu : on_cpu);
+  }
+  /// Those that this machine offers.
+  std::vector<MessagePath> message_paths() const {
+    std::vector<MessagePath> paths{{device.is_gpu() ? "staged" : "host", false}};
+    if (direct_mpi) paths.push_back({"direct", true});
+    return paths;
   }
   /// How much of the copy bandwidth it takes to move `bytes` in `seconds`.
   double bandwidth_percent(double bytes, double seconds) const {
