@@ -1,6 +1,6 @@
-# A cold cloud in a hot wind, for five crushing times. See docs/cloud-wind.md.
+# A cold cloud in a hot wind, for twenty crushing times. See docs/cloud-wind.md.
 constants:
-  radius: 10 pc
+  radius: 50 pc
   hot: 4e6 K
   cold: 1e4 K
   thin: 0.01 mp/cm^3
@@ -9,11 +9,12 @@ constants:
   crushing: sqrt(contrast) * radius / speed
 physics:
   scalars: [cloud]
-  cooling: {table: cooling_curve.csv, logarithms: both, particle_weight: 1.4}
+  cooling: {table: cooling_curve.csv, logarithms: both, particle_weight: 1.4, ceiling: 0.6*hot}
+  frame: {follow: density*cloud*(temperature < 10*cold)}
 mesh:
-  cells: [64, 32, 32]
-  lower: [-4*radius, -8*radius, -8*radius]
-  upper: [28*radius, 8*radius, 8*radius]
+  cells: [192, 32, 32]
+  lower: [-64*radius, -16*radius, -16*radius]
+  upper: [128*radius, 16*radius, 16*radius]
   boundary:
     x: [{density: thin, temperature: hot, velocity: [speed, 0, 0]}, outflow]
     y: outflow
@@ -28,14 +29,15 @@ initial:
       temperature: cold
       velocity: [0, 0, 0]
       cloud: 1
-time: {end: 5*crushing}
+time: {end: 20*crushing}
 refinement:
   levels: 3
   criteria:
-    - {value: cloud * density, refine_above: 5*thin, coarsen_below: 2*thin}
-  regions: [{lower: [-radius, -radius, -radius], upper: [radius, radius, radius]}]
+    - {value: density, refine_above: 10*thin, coarsen_below: 5*thin}
 output:
-  snapshots: {every: crushing}
+  snapshots: {every: 5*crushing}
+  images:
+    - {projection: density, scale: log, pixels: 1024}
   history:
     steps: 1
     sums:

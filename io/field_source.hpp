@@ -48,9 +48,8 @@ struct Totals {
   std::int64_t fallback_cells = 0;
   double floor_mass = 0;
   double floor_energy = 0;
-  double gravity_energy_error = 0;
   std::vector<HistoryColumn> sums{};     ///< The scalars' masses, then the user's sums.
-  std::vector<HistoryColumn> sources{};  ///< The energy that each source has added so far.
+  std::vector<HistoryColumn> sources{};  ///< The columns of the packages.
 };
 
 }  // namespace dispatch

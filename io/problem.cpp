@@ -18,6 +18,18 @@ namespace dispatch {
 namespace input {
 namespace {
 
+/// A restart must be able to read it.
+void check_resolved_size(const Section& root, const Problem& problem) {
+  if (problem.resolved_yaml.size() <= kMaxFileBytes) return;
+  for (const Node* cause : {root.find("tables"), root.section("physics").find("sources")}) {
+    if (cause == nullptr) continue;
+    fail(cause->place,
+         fmt::format("with {} written out, the problem is over 1 MiB. Thin the tables "
+                     "out, and give many events in a file.",
+                     cause->path));
+  }
+}
+
 /// Takes the tree, since its nodes come to point into tables that end here.
 Problem read_sections(Node tree, const std::filesystem::path& file) {
   const Section root(tree);
@@ -34,14 +46,15 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
   check_keys_have_effect(tree, *problem.solver.model, own);
   bind_keys(tree, own);
 
-  const FormulaScope units = read_units(root, problem);
-  const FormulaScope constants = read_constants(root.section("constants"), units);
+  const FormulaScope units = read_units(root, file, problem);
+  const FormulaScope constants = read_constants(root, file, units);
   problem.domain = read_mesh(root.section("mesh"), constants);
   problem.scheduler =
       read_scheduler(root.section("scheduler"), constants, problem.domain.dimensions);
   read_solver(root.section("solver"), problem);
   read_parameters(physics, constants, problem);
   read_molecular_weight(root, constants, problem);
+  check_named_formulas(root, constants, problem);
   read_initial_file(root.section("initial"), file, problem);
   read_initial(root.section("initial"), constants, problem);
   read_packages(root, constants, file, problem);
@@ -57,6 +70,7 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
   choose_precision(root.section("solver"), problem);
 
   problem.resolved_yaml = to_yaml(root.node());
+  check_resolved_size(root, problem);
   return problem;
 }
 

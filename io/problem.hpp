@@ -72,7 +72,7 @@ struct Problem {
   std::vector<CitedFormula> source_formulas;
   std::array<std::vector<CitedFormula>, 6> inflow_formulas;  ///< `where`, then the variables.
 
-  bool precision_is_given = false;
+  bool precision_is_given = false, units_are_given = false;
   std::vector<std::string> notes;  ///< What the reader has chosen, for the log.
   std::vector<Warning> warnings;
 

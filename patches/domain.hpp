@@ -11,7 +11,12 @@ namespace dispatch {
 constexpr int kLargestPatch = 40;  ///< Cells along an edge.
 constexpr int kMaxLevels = 20;     ///< Above the root grid.
 
-enum class Boundary { periodic, outflow, reflect, reflect_normal_field };
+enum class Boundary { periodic, outflow, reflect, reflect_normal_field, diode, hydrostatic };
+
+/// Beyond the others lie copies of the last cell, which a package may then change.
+HOST_DEVICE bool is_mirror(Boundary boundary) {
+  return boundary == Boundary::reflect || boundary == Boundary::reflect_normal_field;
+}
 
 struct PatchKey {
   int level = 0;  ///< 0 on the root grid.
@@ -34,6 +39,8 @@ struct Domain {
   Double3 lower{0, 0, 0};
   Double3 upper{1, 1, 1};
   std::array<std::array<Boundary, 2>, 3> boundary{};  ///< By axis, then lower and upper side.
+  /// A bit for each side that gas can cross: 2 * axis for the lower, one more for the upper.
+  unsigned open_sides = 0;
 
   HOST_DEVICE int patch_cells(int axis) const { return axis < dimensions ? patch : 1; }
   HOST_DEVICE int cells_per_patch() const {
@@ -62,6 +69,16 @@ struct Domain {
     return side < 0 ? key.index[axis] == 0
                     : (key.index[axis] + 1) * patch == cells[axis] << key.level;
   }
+  /// A bit for each face of a patch that lies on an open side.
+  HOST_DEVICE unsigned open_faces(const PatchKey& key) const {
+    unsigned faces = 0;
+    UNROLL
+    for (int face = 0; face < 6; ++face) {
+      if (is_wall(key, face / 2, 2 * (face % 2) - 1)) faces |= 1U << face;
+    }
+    return faces & open_sides;
+  }
+
   /// Coordinate of the point `offset` cells from the lower corner of a patch.
   HOST_DEVICE double coordinate(const PatchKey& key, int axis, double offset) const {
     const auto first = static_cast<double>(key.index[axis] * patch_cells(axis));

@@ -33,12 +33,17 @@ FieldPlace FieldList::find(std::string_view name) const {
 }
 
 int FieldList::values_of(const Field& field) const {
-  using enum Field::Centring;
-  const int halo = field.centring == cells            ? 0
-                   : field.centring == cells_and_halo ? kHalo
-                                                      : kWideHalo;
-  const int places = field.centring == faces ? layout_.dimensions * layout_.cells().faces(0).count()
-                                             : layout_.cells_with_halo(halo).count();
+  const int places = [&] {
+    switch (field.centring) {
+      case Field::Centring::cells: return layout_.cells().count();
+      case Field::Centring::cells_and_halo: return layout_.cells_with_halo().count();
+      case Field::Centring::cells_and_wide_halo: return layout_.cells_with_halo(kWideHalo).count();
+      case Field::Centring::faces: return layout_.dimensions * layout_.cells().faces(0).count();
+      case Field::Centring::like_state: return layout_.stride(layout_.cells(), layout_.patch);
+      case Field::Centring::patch: break;
+    }
+    return 1;
+  }();
   // Room for a SIMD pack that overhangs, and the next field stays aligned for one.
   constexpr int kWidestPack = 16;
   return (field.components * places / kWidestPack + 2) * kWidestPack;

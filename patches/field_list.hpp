@@ -19,7 +19,14 @@ struct Field {
     scratch,
   };
   /// An evolved field lies in cells, but for a staggered magnetic field.
-  enum class Centring { cells, cells_and_halo, cells_and_wide_halo, faces };
+  enum class Centring {
+    cells,
+    cells_and_halo,
+    cells_and_wide_halo,
+    faces,
+    like_state,  ///< Each component takes the room of a variable, in cells or on faces.
+    patch,       ///< One value for the whole patch.
+  };
 
   std::string name;
   int components = 1;  ///< On faces, it has that many for each normal.

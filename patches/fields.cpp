@@ -35,8 +35,8 @@ std::uint8_t register_faces(const Layout& layout, std::span<const PatchRecord> r
   if (layout.staggered) return std::ranges::any_of(around, differs) ? (1U << faces) - 1 : 0;
   std::uint8_t bits = 0;
   for (int face = 0; face < faces; ++face) {
-    const int direction = direction_of(moved({}, face / 2, 2 * (face % 2) - 1));
-    if (differs(around[octant_towards(layout.dimensions, direction)])) bits |= 1U << face;
+    if (differs(around[octant_towards(layout.dimensions, direction_of_face(face))]))
+      bits |= 1U << face;
   }
   return bits;
 }
@@ -54,8 +54,10 @@ int Census::finest_level() const {
 }
 
 StoragePlan Storage::plan(const Domain& domain) const {
+  // Fluxes, then mismatches.
+  const int registers = multirate ? 2 : has_open_sides ? 1 : 0;
   const auto additions = static_cast<int>(
-      layout.bytes(2 * (layout.state_values() + (multirate ? layout.register_values() : 0))));
+      layout.bytes(2 * layout.state_values() + registers * layout.register_values()));
   const int cached = additions + layout.most_tiles() * static_cast<int>(sizeof(Additions));
   return {.layout = layout,
           .state_values = layout.state_values(),
@@ -66,7 +68,8 @@ StoragePlan Storage::plan(const Domain& domain) const {
           .first_addition = additions,
           .first_cached = cached,
           .first_mark = cached + cached_bytes,
-          .has_registers = multirate,
+          .multirate = multirate,
+          .has_registers = registers > 0,
           .has_slabs = multirate || domain.has_walls()};
 }
 
@@ -154,10 +157,13 @@ void Fields::show_end_states() {
 }
 
 void Fields::publish_records() {
-  if (storage_.multirate) {
+  if (table_.has_registers) {
 #pragma omp parallel for if (mesh_->own_count() > kPatchesWorthThreads)
     for (int patch = 0; patch < mesh_->own_count(); ++patch) {
-      records_[patch].register_faces =
+      PatchRecord& record = records_[patch];
+      record.register_faces = storage_.has_open_sides ? table_.domain.open_faces(record.key) : 0;
+      if (!storage_.multirate) continue;
+      record.register_faces |=
           register_faces(storage_.layout, records_, patch, mesh_->around(patch));
     }
   }
@@ -228,6 +234,7 @@ void Fields::reserve(const Mesh& next, int new_slots, const std::function<void()
 
 void Fields::replace_mesh(Mesh next, std::span<const Location> own) {
   mesh_ = std::move(next);
+  ++mesh_version_;
   census_ = next_census_;
   longest_bin_ = 0;
   table_.own_patches = mesh_->own_count();

@@ -18,6 +18,7 @@ struct Storage {
   /// Whether bunches share the scratch slots, so that fewer patches need fewer.
   bool scratch_by_patch = true;
   int cached_bytes = 0, scratch_values = 0;  ///< Of the declared fields.
+  bool has_open_sides = false;               ///< The fluxes through them are kept in registers too.
 
   StoragePlan plan(const Domain& domain) const;
   std::size_t slot_bytes() const;
@@ -63,6 +64,8 @@ class Fields {
   /// them.
   std::int64_t version() const { return version_; }
 
+  /// The same for the mesh alone, whatever the time bins.
+  std::int64_t mesh_version() const { return mesh_version_; }
   unsigned tick() const { return tick_.index; }
   double time() const { return tick_.time; }
   /// Sets the clock that kernels see, and clears the rates. Neither happens if the clock is halted
@@ -123,7 +126,7 @@ class Fields {
   std::vector<std::function<void(const Mesh&)>> allocators_;
   std::vector<int> slots_;
   std::vector<PatchRecord> records_;
-  std::int64_t version_ = 0;
+  std::int64_t version_ = 0, mesh_version_ = 0;
   Tick tick_, earlier_tick_;
   int longest_bin_ = 0;
 

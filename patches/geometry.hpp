@@ -125,6 +125,10 @@ HOST_DEVICE int direction_of(const Int3& sides) {
 HOST_DEVICE Int3 sides_of(int direction) {
   return {direction % 3 - 1, direction / 3 % 3 - 1, direction / 9 - 1};
 }
+/// A face is 2 * axis for the lower, and one more for the upper.
+HOST_DEVICE int direction_of_face(int face) {
+  return direction_of(moved({}, face / 2, 2 * (face % 2) - 1));
+}
 HOST_DEVICE int side_of(int index, int edge) { return index < 0 ? -1 : index >= edge ? 1 : 0; }
 HOST_DEVICE int direction_of(const Int3& cell, int edge) {
   return direction_of({side_of(cell[0], edge), side_of(cell[1], edge), side_of(cell[2], edge)});

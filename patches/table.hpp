@@ -70,8 +70,9 @@ struct StoragePlan {
   int state_values = 0, state_stride = 0, register_values = 0, register_stride = 0;
   int scratch_values = 0;
   int first_addition = 0, first_cached = 0, first_mark = 0;  ///< In a slot, in bytes.
-  bool has_registers = false;
-  bool has_slabs = false;  ///< Otherwise every neighbour is read in place.
+  bool multirate = false;      ///< Whether neighbours may differ in level or substep.
+  bool has_registers = false;  ///< For those, or for open sides.
+  bool has_slabs = false;      ///< Otherwise every neighbour is read in place.
 };
 
 struct PatchTable : StoragePlan {
@@ -134,7 +135,7 @@ struct PatchTable : StoragePlan {
   }
   /// Whether any of a patch's halo is in slabs.
   HOST_DEVICE bool needs_slabs(const PatchRecord& record) const {
-    return has_registers || touches_wall(record);
+    return multirate || touches_wall(record);
   }
   HOST_DEVICE bool touches_wall(const PatchRecord& record) const {
     bool touches = false;
@@ -191,18 +192,15 @@ struct PatchTable : StoragePlan {
   /// Tallies what has been added to a state of a patch. One thread of each tile calls it.
   HOST_DEVICE void record_addition(const PatchRecord& record, Moment moment,
                                    const Unconserved<double>& added, int tile = 0) const {
-    if (added.floor_mass == 0 && added.floor_energy == 0 && added.gravity_energy_error == 0) return;
-    tally->added.floor_mass.add_atomically(added.floor_mass);
-    tally->added.floor_energy.add_atomically(added.floor_energy);
-    tally->added.gravity_energy_error.add_atomically(added.gravity_energy_error);
+    tally->added.pair_with(added, [](ExactSum& sum, double amount) {
+      if (amount != 0) sum.add_atomically(amount);
+    });
     tally->most_mass.offer(std::abs(added.floor_mass), static_cast<int>(&record - records));
     tally->most_energy.offer(std::abs(added.floor_energy), static_cast<int>(&record - records));
     if (moment == Moment::start) return;
     Additions& sum = additions(record, tile);
     if (sum.serial != tick->serial) sum = {tick->serial};
-    sum.added.floor_mass += added.floor_mass;
-    sum.added.floor_energy += added.floor_energy;
-    sum.added.gravity_energy_error += added.gravity_energy_error;
+    sum.added.pair_with(added, [](double& total, double amount) { total += amount; });
   }
 
   /// Not 0 in a cell that is being corrected.

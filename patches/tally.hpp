@@ -6,11 +6,24 @@
 
 namespace dispatch {
 
-/// What kernels have added to the gas outside the conservation laws.
+/// What kernels have added to the gas outside the conservation laws, or through open sides.
 template <class Number>
 struct Unconserved {
   Number floor_mass{}, floor_energy{};
-  Number gravity_energy_error{};  ///< Gravity's work, beyond that on the mass that has moved.
+  Number gravity_energy{};        ///< All of gravity's work.
+  Number gravity_energy_error{};  ///< The part of it beyond that on the mass that has moved.
+  Number boundary_mass{}, boundary_energy{};
+
+  /// Calls `body` with each amount and its like in `other`.
+  template <class Other, class Body>
+  HOST_DEVICE void pair_with(Other& other, const Body& body) {
+    body(floor_mass, other.floor_mass);
+    body(floor_energy, other.floor_energy);
+    body(gravity_energy, other.gravity_energy);
+    body(gravity_energy_error, other.gravity_energy_error);
+    body(boundary_mass, other.boundary_mass);
+    body(boundary_energy, other.boundary_energy);
+  }
 };
 
 /// The patch with the largest of some amounts, which threads may offer in any order.

@@ -2,6 +2,7 @@
 // src/simulation/stages.cpp calls them, each for all packages in the order of physics/packages.cpp.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <map>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "patches/fields.hpp"
+#include "patches/mesh/flags.hpp"
 #include "physics/jit/runtime_compiler.hpp"
 #include "physics/solver.hpp"
 
@@ -21,6 +23,7 @@ struct PackageSetup {
   const Domain& domain;
   const SolverSettings& solver;
   const Surroundings& surroundings;
+  int levels;      ///< Of refinement.
   bool multirate;  ///< Whether neighbours may differ in level or substep.
   FieldList& fields;
   SolverRequests& requests;
@@ -38,12 +41,19 @@ enum class Effect {
   changed,
   /// It has also raised the table's rates, which were 0, to those of the changed state.
   changed_and_measured,
+  /// The same, but only in the cells that it has changed.
+  changed_and_measured_in_part,
 };
 
 /// Between steps, with all of this rank's patches at one time.
 struct WholeMesh {
   Job job;
   const Fields& fields;
+  const Solver& solver;
+  /// Collective. Takes all patches together from their start to their end state, which then is the
+  /// current one. `launch` gets halos at `time`. It must write all of the state, and to the
+  /// registers what has crossed each face, which is then refluxed.
+  std::function<void(double time, const std::function<void(const Job&)>& launch)> sweep;
 };
 
 /// How a package can make signals faster, and so what its `foresee` writes to the table's rates.
@@ -116,10 +126,27 @@ class Package {
   virtual double longest_step(const WholeMesh& /*mesh*/, double /*time*/) {
     return std::numeric_limits<double>::infinity();
   }
+  /// For a package that acts only between steps: they last no longer than this, or else one tick.
+  virtual double longest_lag() const { return std::numeric_limits<double>::infinity(); }
+  /// A later time at which a step must end. It would otherwise last for `length`.
+  virtual double next_stop(double /*time*/, double /*length*/) const {
+    return std::numeric_limits<double>::infinity();
+  }
+  /// The step may yet be cut short of `dt`. Signals must not become much faster.
+  virtual void before_step(const WholeMesh& /*mesh*/, double /*time*/, double /*dt*/) {}
   /// After a step of `dt` that has ended at `time`.
   virtual Effect after_step(const WholeMesh& /*mesh*/, double /*time*/, double /*dt*/) {
     return Effect::none;
   }
+
+  /// Whether something sudden is due by `time`. The mesh is then refined for as long as `flag` asks
+  /// for that, and `apply_events` follows.
+  virtual bool has_events(double /*time*/) { return false; }
+  virtual void flag(const Mesh& /*mesh*/, double /*time*/, std::span<Flags> /*flags*/) const {}
+  virtual Effect apply_events(const WholeMesh& /*mesh*/, double /*time*/) { return Effect::none; }
+
+  /// Throws bad_input if it cannot act on the initial mesh and state.
+  virtual void check_start(const WholeMesh& /*mesh*/) {}
   /// With each row of the history.
   virtual void inspect(const WholeMesh& /*mesh*/, const Inspection& /*run*/) {}
   /// For `dispatch check`: of the initial state, with the time at which the run would end.
@@ -140,12 +167,16 @@ class Package {
   virtual void upgrade(const Job& /*job*/, int /*format*/) const {}
 };
 
-/// False unless `values` holds one number by that name.
-inline bool read_saved(const SavedValues& values, const std::string& name, double& number) {
+/// False unless `values` holds as many numbers by that name.
+inline bool read_saved(const SavedValues& values, const std::string& name,
+                       std::span<double> numbers) {
   const auto found = values.find(name);
-  if (found == values.end() || found->second.size() != 1) return false;
-  number = found->second[0];
+  if (found == values.end() || found->second.size() != numbers.size()) return false;
+  std::ranges::copy(found->second, numbers.begin());
   return true;
+}
+inline bool read_saved(const SavedValues& values, const std::string& name, double& number) {
+  return read_saved(values, name, {&number, 1});
 }
 
 }  // namespace dispatch

@@ -30,6 +30,8 @@ class PackageSettings {
   struct WholeProblem {
     const Domain& domain;
     double end_time;
+    std::span<const std::shared_ptr<const PackageSettings>> packages;
+    std::span<const std::string> columns;  ///< Of the history, each as often as it is asked for.
     std::vector<Warning>& warnings;
   };
 
@@ -53,6 +55,8 @@ class PackageSettings {
   virtual bool acts_on_gas() const { return true; }
   /// What it gives to an adiabatic gas per unit volume and time, if that can be told.
   virtual std::optional<double> power_density(const FormulaPoint& /*at*/) const { return {}; }
+  /// That with which it smooths a primitive variable.
+  virtual double diffusivity(const FormulaPoint& /*at*/, int /*variable*/) const { return 0; }
   /// What it would give to gas that falls freely.
   virtual Double3 acceleration(const FormulaPoint& /*at*/) const { return {}; }
 };
@@ -65,7 +69,7 @@ struct TakenNames {
 struct PackageKind {
   std::string name;
   std::vector<input::Key> keys;
-  /// Null if the package is off. Called only if the equations have what one of the keys needs.
+  /// Null if the package is off. If it has keys, called only if the equations take one of them.
   std::shared_ptr<const PackageSettings> (*read)(const input::PackageInput&) = nullptr;
 
   /// For a package that adds passive scalars. Their names are keys of `initial` and of inflows, so
@@ -75,6 +79,8 @@ struct PackageKind {
   /// Names that a user's sum may not have, even if the package is off. A new package leaves this
   /// out, so that every file that was accepted still is.
   std::vector<std::string> (*reserved_columns)(const SolverSettings&) = nullptr;
+  /// For a package that has a key by the name of each scalar.
+  input::Key (*key_of_scalar)(const std::string& name) = nullptr;
 };
 
 /// Each package specialises this for its settings.

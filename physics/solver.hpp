@@ -21,6 +21,9 @@ struct LoadedFormula;
 struct SolverRequests {
   CoupledFields fields;
   std::vector<Formula> acceleration;  ///< None, or one for each axis.
+  bool adds_to_acceleration = false;  ///< Whether its scratch holds more than those formulas.
+  /// On the device: the velocity of the box, which is taken from that of inflows. Null if at rest.
+  const Double3* frame_velocity = nullptr;
 };
 
 struct SolverSetup {

@@ -15,11 +15,7 @@ Stepper::Stepper(Fields& fields, Exchange& exchange, Scheduler& scheduler, Kerne
       exchange_(exchange),
       scheduler_(scheduler),
       kernels_(std::move(kernels)),
-      fill_and_advance_([this](const Stream& stream, const Bunch& bunch) {
-        kernels_.fill_halos(stream, bunch);
-        kernels_.advance(stream, bunch);
-        if (omp_get_thread_num() == 0) exchange_.progress();
-      }),
+      fill_and_advance_(after_halos(kernels_.advance)),
       first_wave_(exchange.open_channel()),
       second_wave_(exchange.open_channel()),
       outcomes_(exchange.open_channel()),
@@ -53,7 +49,7 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
       return tick + 1 == outcome.ticks &&
              plans_.longest_due_bin(next.index) < fields_.longest_bin();
     };
-    advance(due);
+    advance(due, fill_and_advance_);
     // With no other rank to hear from, the device ends the tick while the host reviews the rates.
     const bool runs_ahead = multirate && exchange_.is_alone() && !cuts_short();
     if (runs_ahead) {
@@ -84,25 +80,35 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
   return outcome;
 }
 
-void Stepper::advance(TickPlan& plan) {
+Scheduler::Launch Stepper::after_halos(const Scheduler::Launch& launch) const {
+  return [this, &launch](const Stream& stream, const Bunch& bunch) {
+    kernels_.fill_halos(stream, bunch);
+    launch(stream, bunch);
+    if (omp_get_thread_num() == 0) exchange_.progress();
+  };
+}
+
+void Stepper::advance(TickPlan& plan, const Scheduler::Launch& launch) {
   if (fields_.mesh().own_contacts().empty()) {
-    return scheduler_.repeat(plan.due[TickPlan::kInterior], fill_and_advance_);
+    PatchList& all = plan.due[TickPlan::kInterior];
+    return &launch == &fill_and_advance_ ? scheduler_.repeat(all, launch)
+                                         : scheduler_.run(all, launch);
   }
   const auto follow_main = [&](TickPlan::Group group) {
     if (plan.due[group].size() > 0) scheduler_.fork(fields_.mesh().own_count());
-    scheduler_.queue(plan.due[group], fill_and_advance_);
+    scheduler_.queue(plan.due[group], launch);
   };
   first_wave_.begin(plan.first_wave);
   second_wave_.begin(plan.second_wave);
   scheduler_.fork(fields_.mesh().own_count());
-  scheduler_.queue(plan.due[TickPlan::kInterior], fill_and_advance_);
+  scheduler_.queue(plan.due[TickPlan::kInterior], launch);
   first_wave_.finish();
   follow_main(TickPlan::kFirstBorder);
   second_wave_.finish();
   follow_main(TickPlan::kSecondBorder);
   scheduler_.join();
   outcomes_.begin(plan.outcomes);
-  scheduler_.queue(plan.due[TickPlan::kLastInterior], fill_and_advance_);
+  scheduler_.queue(plan.due[TickPlan::kLastInterior], launch);
   if (plan.due[TickPlan::kLastInterior].size() > 0) scheduler_.join();
 }
 
@@ -153,10 +159,21 @@ void Stepper::share() {
 }
 
 void Stepper::run_with_halos(const PatchList& list, const Scheduler::Launch& launch) const {
-  scheduler_.run(list, [&](const Stream& stream, const Bunch& bunch) {
-    kernels_.fill_halos(stream, bunch);
-    launch(stream, bunch);
-  });
+  scheduler_.run(list, after_halos(launch));
+}
+
+void Stepper::sweep(double time, const Scheduler::Launch& launch) {
+  if (fields_.longest_bin() > 0) fields_.restart_ticks();
+  refresh();
+  TickPlan& plan = plans_.at(0);
+  const Tick next{fields_.tick() + 1, 0, fields_.time()};
+  // With a dt of 1, the registers count as they are.
+  fields_.set_tick({fields_.tick(), 1, time});
+  advance(plan, after_halos(launch));
+  outcomes_.finish();
+  collect_mismatches(fields_.stream(), fields_.table(), plan.collecting.whole());
+  fields_.set_tick(next);
+  reflux(fields_.stream(), fields_.table(), plan.refluxing.whole());
 }
 
 void Stepper::unify_shared_faces() {

@@ -33,12 +33,16 @@ class Stepper {
   void share();
   /// Runs a launch that reads halos. Ghost patches must be up to date.
   void run_with_halos(const PatchList& list, const Scheduler::Launch& launch) const;
+  /// One tick of all patches, with messages and refluxing, in which `launch` stands for the solver.
+  void sweep(double time, const Scheduler::Launch& launch);
   void unify_shared_faces();
 
  private:
   void reserve(const Mesh& next);
   /// Leaves the outcomes of the border patches on their way.
-  void advance(TickPlan& plan);
+  void advance(TickPlan& plan, const Scheduler::Launch& launch);
+  /// It borrows `launch`.
+  Scheduler::Launch after_halos(const Scheduler::Launch& launch) const;
   /// Moves the clock on to `next`. `cut_short` ends the substeps that are in progress.
   void end_tick(const TickPlan& begun, const Tick& next, bool ends_step, bool cut_short);
   /// The tick at which the step must end, at the latest: beyond the plan's if no patch is too fast,

@@ -21,6 +21,7 @@ namespace dispatch {
 
 struct Engine;
 struct StepPlan;
+struct TimeBins;
 class Outlook;
 class Readout;
 class Regridder;
@@ -90,6 +91,7 @@ class Simulation final : public FieldSource {
   PackageValues saved_by_packages() const;
 
   Totals totals();
+  const Unconserved<double>& added() const { return added_; }
   /// The centre of the patch that sets the next dt.
   Double3 limiting_place();
   std::int64_t patch_count() const;
@@ -111,14 +113,23 @@ class Simulation final : public FieldSource {
   void resume_packages(const SavedState& saved);
   void read_fields(const SavedState& saved);
   /// Whether the mesh has changed.
-  bool regrid_if_due();
+  bool regrid_if_due(bool in_any_case);
+  /// Whether any were due.
+  bool apply_events();
+  void take_step(const StepPlan& plan, double until);
   /// Lets the packages act, and brings the rates up to date. False if it changes nothing.
   bool end_step(bool cut_short);
-  /// Also gives each patch its substep, and each rank its share of them.
-  StepPlan plan_step(double until, bool mesh_is_new);
-  void assign_substeps(std::span<const double> rates, const StepPlan& plan);
+  /// Also chooses the patches' time bins, and gives each rank its share of them. A package may
+  /// bring `until` forward.
+  StepPlan plan_step(double& until, bool mesh_is_new, TimeBins& bins);
+  TimeBins choose_substeps(std::span<const double> rates, const StepPlan& plan);
+  void begin_step(const StepPlan& plan, const TimeBins& bins);
   /// Whatever the rates allow.
   double longest_step();
+  /// The next step is up to 2^this ticks.
+  int step_depth(double tick) const;
+  /// On the root grid: that of the speeds which packages explain.
+  double driven_rate() const;
   /// That of the clock, after a step in which sources raise the rates by `gain`.
   double explained_rate(double gain, double inflow_rate) const;
   /// Finds `fastest_`, and empties the device's tally if floors `may_have_added` at `time`, in the

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/problem/keys.hpp"
 #include "io/problem/sections.hpp"
@@ -57,6 +58,27 @@ std::string value_text(const input::Node& node) {
   return input::describe(node).substr(node.path.size() + std::string_view(" = ").size());
 }
 
+/// By name, the path of each constant, table and formula that means something else than before.
+std::map<std::string, std::string> changed_definitions(input::Node earlier, input::Node now) {
+  std::map<std::string, std::string> changed;
+  const auto has_changed = [&](const input::Node& definition, const input::Node* old) {
+    return old == nullptr || !has_same_text(*old, definition) ||
+           std::ranges::any_of(changed, [&](const auto& other) {
+             return input::mentions(definition, other.first);
+           });
+  };
+  for (bool found_more = true; std::exchange(found_more, false);) {
+    for (const char* section : {"constants", "tables", "formulas"}) {
+      for (const input::Node& definition : input::Section(now).section(section).node().children) {
+        if (!has_changed(definition, input::Section(earlier).section(section).find(definition.key)))
+          continue;
+        found_more |= changed.emplace(definition.key, definition.path).second;
+      }
+    }
+  }
+  return changed;
+}
+
 }  // namespace
 
 std::vector<Change> changes_between(const Problem& earlier, const Problem& now) {
@@ -67,27 +89,24 @@ std::vector<Change> changes_between(const Problem& earlier, const Problem& now) 
   collect_values(new_tree, new_values);
 
   std::vector<Change> changes;
-  std::vector<std::string> constants;  // Those that have changed.
+  const auto definitions = changed_definitions(old_tree, new_tree);
   const auto compare = [&](const input::Node& value) {
     const auto old = old_values.extract(value.path);
     const auto cause = std::ranges::find_if(
-        constants, [&](const std::string& name) { return input::mentions(value, name); });
+        definitions, [&](const auto& one) { return input::mentions(value, one.first); });
     if (old.empty() || !has_same_text(*old.mapped(), value)) {
       changes.push_back(
           {value.path, fmt::format("{}, was {}", input::describe(value),
                                    old.empty() ? "not given" : value_text(*old.mapped()))});
-    } else if (cause != constants.end()) {
+    } else if (cause != definitions.end()) {
       changes.push_back(
-          {value.path, fmt::format("{}, through constants.{}", input::describe(value), *cause)});
-    } else {
-      return false;
+          {value.path, fmt::format("{}, through {}", input::describe(value), cause->second)});
     }
-    return true;
   };
   // Constants come first and in their own order, since later ones may use earlier ones.
   for (const input::Node& constant :
        input::Section(new_tree).section("constants").node().children) {
-    if (compare(constant)) constants.push_back(constant.key);
+    compare(constant);
     new_values.erase(constant.path);
   }
   for (const auto& [path, value] : new_values) compare(*value);

@@ -41,6 +41,9 @@ void for_each_entry(Record& record, Visit visit) {
   visit("floor_mass", record.added.floor_mass);
   visit("floor_energy", record.added.floor_energy);
   visit("gravity_energy_error", record.added.gravity_energy_error);
+  visit("gravity_energy", record.added.gravity_energy);
+  visit("boundary_mass", record.added.boundary_mass);
+  visit("boundary_energy", record.added.boundary_energy);
   visit("history_step", record.history_step);
   visit("doubts", record.doubts);
   visit("fields", record.fields);

@@ -1,4 +1,4 @@
-// `constants`, and the scopes that formulas are read in.
+// `constants` and `formulas`, and the scopes that formulas are read in.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,9 +8,45 @@
 
 namespace dispatch::input {
 
+namespace {
+
+const std::string kMolecularWeight = "mu";
+
+void add_built_in_constants(const Section& root, FormulaScope& scope) {
+  const bool units = scope.base_sizes.has_value();
+  const Node* weight = root.section("physics").find("mean_molecular_weight");
+  scope.named = {
+      {"kB", {units ? "1 kB" : "1"}},
+      {"mp", {units ? "1 mp" : "1"}},
+      {"G", {units ? fmt::format("{} cm^3/g/s^2", kGravitationInCgs) : "1"}},
+      {kMolecularWeight,
+       {weight != nullptr ? weight->text : fmt::to_string(usual_molecular_weight(scope))}}};
+  for (const Node& constant : root.section("constants").node().children) {
+    scope.named.erase(constant.key);
+  }
+}
+
+void add_named_formulas(const Section& formulas, const Section& constants, FormulaScope& scope) {
+  for (const Node& formula : formulas.node().children) {
+    if (!is_name(formula.key)) {
+      refuse(formula, "a formula's name has only letters, digits and _, with no digit first.");
+    }
+    if (const Node* constant = constants.find(formula.key)) {
+      refuse(formula, fmt::format("a constant has that name ({}). Rename one.", cite(*constant)));
+    }
+    scope.named[formula.key] = {read_text(formula, "a formula"),
+                                fmt::format("{} at {}", formula.path, formula.place)};
+  }
+}
+
+}  // namespace
+
 ProblemKeys constant_keys() {
   return {Key("constants", map_of(Type::number),
               "Named numbers for any formula. Later ones may use earlier ones.")
+              .in_any_units(),
+          Key("formulas", map_of(Type::formula),
+              "Named formulas, for any other in which their names have a meaning.")
               .in_any_units()};
 }
 
@@ -26,7 +62,12 @@ bool mentions(const Node& node, const std::string& name) {
   return std::ranges::any_of(node.children, [&](const Node& one) { return mentions(one, name); });
 }
 
-FormulaScope read_constants(const Section& constants, FormulaScope scope) {
+FormulaScope read_constants(const Section& root, const std::filesystem::path& problem_file,
+                            FormulaScope scope) {
+  const Section constants = root.section("constants");
+  add_built_in_constants(root, scope);
+  if (Node* formulas = root.find("formulas"))
+    add_named_formulas(Section(*formulas), constants, scope);
   for (const Node& constant : constants.node().children) {
     if (!is_name(constant.key)) {
       refuse(constant,
@@ -37,7 +78,25 @@ FormulaScope read_constants(const Section& constants, FormulaScope scope) {
     scope.constants.emplace(constant.key, read_number(constant, scope, dimension));
     scope.dimension_of.emplace(constant.key, dimension);
   }
+  if (Node* tables = root.find("tables")) read_tables(Section(*tables), problem_file, scope);
   return scope;
+}
+
+void check_named_formulas(const Section& root, const FormulaScope& constants,
+                          const Problem& problem) {
+  const Node* formulas = root.find("formulas");
+  if (formulas == nullptr) return;
+  const FormulaScope state = state_scope(constants, problem);
+  for (const Node& formula : formulas->children) {
+    if (std::ranges::count(problem.solver.scalars, formula.key) > 0) {
+      refuse(formula, "physics.scalars has that name. Rename one.");
+    }
+    read_quantity(formula, state);
+  }
+}
+
+bool uses_molecular_weight(const Section& root, const FormulaScope& constants) {
+  return !constants.has_own(kMolecularWeight) && mentions(root.node(), kMolecularWeight);
 }
 
 FormulaScope space_time_scope(const FormulaScope& constants, const Problem& problem) {

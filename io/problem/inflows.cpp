@@ -85,21 +85,28 @@ void read_inflow(const Section& side, const FormulaScope& scope, int axis, int e
 ProblemKeys inflow_keys(const Model& model, const std::vector<std::string>& scalars) {
   ProblemKeys keys = variable_keys(kInflow, model, scalars, "of an inflow, on any side");
   append(keys, region_keys(kInflow, keys));
-  append(keys, {
-                   Key(kInflow + ".where", Type::formula,
-                       "The condition for an inflow that covers a part of its side.")
-                       .in_any_units()
-                       .by_default_derived("everywhere"),
-                   fixed_through_others(Key(kInflow + ".elsewhere", Type::word,
-                                            "The boundary on the rest of that side.")
-                                            .one_of({"outflow", "reflect", "reflect_normal_field"})
-                                            .by_default("outflow")),
-               });
+  append(keys,
+         {
+             Key(kInflow + ".where", Type::formula,
+                 "The condition for an inflow that covers a part of its side.")
+                 .in_any_units()
+                 .by_default_derived("everywhere"),
+             fixed_through_others(
+                 Key(kInflow + ".elsewhere", Type::word, "The boundary on the rest of that side.")
+                     .one_of({"outflow", "reflect", "reflect_normal_field", "diode", "hydrostatic"})
+                     .by_default("outflow")),
+         });
   return keys;
 }
 
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem) {
   for (int axis = 0; axis < problem.domain.dimensions; ++axis) {
+    const bool needs_gas = std::ranges::any_of(problem.domain.boundary[axis], [](Boundary side) {
+      return side == Boundary::diode || side == Boundary::hydrostatic;
+    });
+    if (needs_gas && !problem.solver.model->has(Capability::gas)) {
+      refuse(*mesh.find("boundary"), "only a gas can have a `diode` or a `hydrostatic` side.");
+    }
     Node* both = mesh.find("boundary")->find(kAxisNames[axis]);
     for (int side = 0; both != nullptr && side < 2; ++side) {
       Node& node =

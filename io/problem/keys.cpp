@@ -30,9 +30,9 @@ Names paths_of(std::span<const Key> keys) {
 }
 
 /// Those that more equations take come first.
-ProblemKeys further_physics_keys() {
+ProblemKeys further_physics_keys(const Names& scalars) {
   ProblemKeys keys = temperature_keys();
-  append(keys, package_keys());
+  append(keys, package_keys(scalars));
   std::ranges::stable_sort(keys, {}, &Key::needs);
   return keys;
 }
@@ -76,8 +76,9 @@ void find_strangers(const Node& node, const std::string& path, const Names& path
   const Names keys = keys_under(paths, prefix);
   if (keys.empty()) return;
   for (const Node& child : node.children) {
-    if (!contains(keys, child.key)) report(child, prefix);
-    find_strangers(child, prefix + child.key, paths, report);
+    const std::string key = contains(keys, "*") ? "*" : child.key;
+    if (!contains(keys, key)) report(child, prefix);
+    find_strangers(child, prefix + key, paths, report);
   }
 }
 
@@ -113,10 +114,10 @@ std::string clash_of_namesakes(const Model& model, const Model& other) {
 ProblemKeys keys_of(const Model& model, const Names& scalars) {
   ProblemKeys keys;
   for (const ProblemKeys& part :
-       {name_keys(), constant_keys(), unit_keys(), equation_keys(model), mesh_keys(),
+       {name_keys(), constant_keys(), table_keys(), unit_keys(), equation_keys(model), mesh_keys(),
         inflow_keys(model, scalars), initial_keys(model, scalars), solver_keys(model),
-        further_physics_keys(), scheduler_keys(), time_keys(), refinement_keys(), output_keys(),
-        image_keys(), analysis_keys(), history_keys()}) {
+        further_physics_keys(scalars), scheduler_keys(), time_keys(), refinement_keys(),
+        output_keys(), image_keys(), analysis_keys(), history_keys()}) {
     append(keys, part);
   }
   lend_dimensions(keys, model);

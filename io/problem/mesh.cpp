@@ -56,20 +56,27 @@ void read_root_grid(const Section& mesh, const FormulaScope& constants, Domain& 
 
 /// For an inflow, what holds where its gas is not given.
 Boundary read_side(const Node& node) {
-  constexpr std::array kKinds{Boundary::periodic, Boundary::outflow, Boundary::reflect,
-                              Boundary::reflect_normal_field};
+  constexpr std::array kKinds{Boundary::periodic, Boundary::outflow,
+                              Boundary::reflect,  Boundary::reflect_normal_field,
+                              Boundary::diode,    Boundary::hydrostatic};
   if (node.kind != Node::Kind::map) return kKinds[read_choice(node)];
   return kKinds[1 + read_choice(given_or_default(node, "elsewhere"))];
 }
 
-std::array<Boundary, 2> read_sides(const Node& node) {
-  if (node.kind != Node::Kind::list) return {read_side(node), read_side(node)};
-  const auto words = read_list(node, 2, "for the lower and the upper side");
-  const std::array sides{read_side(*words[0]), read_side(*words[1])};
+void read_sides(const Node& node, int axis, Domain& domain) {
+  const std::vector<const Node*> nodes =
+      node.kind == Node::Kind::list ? read_list(node, 2, "for the lower and the upper side")
+                                    : std::vector{&node, &node};
+  std::array<Boundary, 2>& sides = domain.boundary[axis];
+  for (int side = 0; side < 2; ++side) {
+    sides[side] = read_side(*nodes[side]);
+    const bool is_closed = sides[side] == Boundary::periodic || is_mirror(sides[side]);
+    if (!is_closed || nodes[side]->kind == Node::Kind::map)
+      domain.open_sides |= 1U << (2 * axis + side);
+  }
   if ((sides[0] == Boundary::periodic) != (sides[1] == Boundary::periodic)) {
     refuse(node, "an axis is periodic on both sides or on neither.");
   }
-  return sides;
 }
 
 void read_boundary(Node& node, Domain& domain) {
@@ -77,13 +84,13 @@ void read_boundary(Node& node, Domain& domain) {
     refuse(node, "it must be one word, or name the axes, as in {x: [reflect, outflow]}.");
   }
   if (node.kind != Node::Kind::map) {
-    std::fill_n(domain.boundary.begin(), domain.dimensions, read_sides(node));
+    for (int axis = 0; axis < domain.dimensions; ++axis) read_sides(node, axis, domain);
     return;
   }
   const Section axes(node);
   for (int axis = 0; axis < 3; ++axis) {
     if (axis < domain.dimensions) {
-      domain.boundary[axis] = read_sides(axes.get(kAxisNames[axis]));
+      read_sides(axes.get(kAxisNames[axis]), axis, domain);
     } else if (const Node* unused = axes.find(kAxisNames[axis])) {
       refuse(*unused, fmt::format("it has no effect in {}D. Remove it, or give mesh.cells that "
                                   "axis.",
@@ -104,7 +111,8 @@ ProblemKey::ValueOf by_axis(std::array<T, 3> Domain::*member) {
 }  // namespace
 
 ProblemKeys mesh_keys() {
-  const std::vector<std::string> sides{"periodic", "outflow", "reflect", "reflect_normal_field"};
+  const std::vector<std::string> sides{"periodic", "outflow",    "reflect", "reflect_normal_field",
+                                       "diode",    "hydrostatic"};
   const Form corner = list_of(Type::number, 1, 3);
   ProblemKeys keys{
       fixed_through_others(

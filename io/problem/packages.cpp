@@ -48,10 +48,12 @@ TakenNames taken_names() {
 
 }  // namespace
 
-ProblemKeys package_keys() {
+ProblemKeys package_keys(const std::vector<std::string>& scalars) {
   ProblemKeys keys;
   for (const PackageKind& kind : package_kinds()) {
     for (const Key& key : kind.keys) keys.push_back(with_comparison(kind.name, key));
+    if (kind.key_of_scalar == nullptr) continue;
+    for (const std::string& scalar : scalars) keys.emplace_back(kind.key_of_scalar(scalar));
   }
   return keys;
 }
@@ -81,11 +83,12 @@ void read_packages(const Section& root, const FormulaScope& constants,
                            .domain = problem.domain,
                            .solver = problem.solver,
                            .gas_constant = problem.gas_constant,
+                           .units_are_given = problem.units_are_given,
                            .problem_file = problem_file,
                            .warnings = problem.warnings};
   const auto is_taken = [&](const Key& key) { return problem.solver.model->has(key.needs); };
   for (const PackageKind& kind : package_kinds()) {
-    if (std::ranges::none_of(kind.keys, is_taken)) continue;
+    if (!kind.keys.empty() && std::ranges::none_of(kind.keys, is_taken)) continue;
     const std::shared_ptr<const PackageSettings> settings = kind.read(input);
     if (!settings) continue;
     problem.packages.push_back(settings);
@@ -94,8 +97,13 @@ void read_packages(const Section& root, const FormulaScope& constants,
 }
 
 void check_packages(Problem& problem) {
+  std::vector<std::string> columns = built_in_columns();
+  for (const HistorySum& sum : problem.output.history_sums) columns.push_back(sum.name);
   for (const auto& package : problem.packages) {
-    package->check({problem.domain, problem.end_time, problem.warnings});
+    std::ranges::copy(package->history_columns(), std::back_inserter(columns));
+  }
+  for (const auto& package : problem.packages) {
+    package->check({problem.domain, problem.end_time, problem.packages, columns, problem.warnings});
   }
 }
 

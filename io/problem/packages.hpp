@@ -6,7 +6,7 @@
 
 namespace dispatch::input {
 
-ProblemKeys package_keys();
+ProblemKeys package_keys(const std::vector<std::string>& scalars);
 
 /// Leaves the tree as it is, so that it can come before the check of the keys.
 std::vector<std::string> read_added_scalars(const Section& root);

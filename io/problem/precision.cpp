@@ -45,10 +45,7 @@ class Survey {
     bool only_drifts = problem_.is_adiabatic();
     const std::vector<Variable>& variables = problem_.solver.model->variables;
     for (std::size_t n = 0; n < variables.size(); ++n) {
-      const auto [least, most] =
-          std::ranges::minmax(points_, {}, [&](const FormulaPoint& at) { return at.state[n]; });
-      const double size = std::max(std::abs(least.state[n]), std::abs(most.state[n]));
-      const double range = most.state[n] - least.state[n];
+      const auto [size, range] = size_and_range(n);
       if (!(range > 0)) continue;
       contrast = std::max(contrast, range / (variables[n].key == "velocity" ? speed : size));
       only_drifts &= variables[n].key == "density";
@@ -60,7 +57,6 @@ class Survey {
         2 * std::numbers::pi / static_cast<double>(std::ranges::max(domain_.cells));
     const double courant = is_gas() ? root_step() * rate() : std::ldexp(problem_.cfl, -halvings());
     const double change = contrast / 2 * share * courant * (is_gas() ? phase : phase * phase / 2);
-    constexpr double kRoundingOfFormulas = 1e-13;
     if (!(contrast > kRoundingOfFormulas && change > 0 && change < 4 * kLastPlace)) return {};
     return fmt::format(
         "the initial state varies by {:.2g} of its size, so a step changes it by "
@@ -97,8 +93,42 @@ class Survey {
                        place(at), std::abs(power(at)) * dt / total_energy(at));
   }
 
+  /// Where it would smooth a wave as long as the box notably, by less than rounding in each step.
+  Reason slow_diffusion(const PackageSettings& package) const {
+    const std::vector<Variable> variables = problem_.solver.variables();
+    const double wavenumber = 2 * std::numbers::pi / longest_side();
+    for (int n = 0; n < std::ssize(variables) && !points_.empty() && is_gas(); ++n) {
+      const auto [size, range] = size_and_range(n);
+      const double decay = wavenumber * wavenumber *
+                           mean([&](const auto& at) { return package.diffusivity(at, n); });
+      const double dt = root_step(), change = range / 2 * decay * dt / size;
+      const double error = std::min(change, kLastPlace / 2) * problem_.end_time / dt;
+      if (!(range > kRoundingOfFormulas * size && change < 2 * kLastPlace &&
+            error > 2e-3 * range / size))
+        continue;
+      return fmt::format("diffusion changes {} by about {:.2g} of its size in a step",
+                         variables[n].name, change);
+    }
+    return {};
+  }
+
  private:
+  static constexpr double kRoundingOfFormulas = 1e-13;
   static constexpr int kPressure = 4;
+
+  /// Of a variable.
+  std::pair<double, double> size_and_range(std::size_t n) const {
+    const auto [least, most] =
+        std::ranges::minmax(points_, {}, [&](const FormulaPoint& at) { return at.state[n]; });
+    return {std::max(std::abs(least.state[n]), std::abs(most.state[n])),
+            most.state[n] - least.state[n]};
+  }
+  double longest_side() const {
+    double longest = 0;
+    for (int axis = 0; axis < domain_.dimensions; ++axis)
+      longest = std::max(longest, domain_.upper[axis] - domain_.lower[axis]);
+    return longest;
+  }
 
   bool is_gas() const { return problem_.solver.model->has(Capability::gas); }
 
@@ -141,7 +171,9 @@ class Survey {
   bool evolves_freely() const {
     const auto is_smooth = [](const Formula& formula) {
       return std::ranges::none_of(formula.code, [](const Instruction& instruction) {
-        return instruction.operation >= Operation::less;
+        const Operation operation = instruction.operation;
+        return operation >= Operation::less || operation == Operation::floor ||
+               operation == Operation::sign || operation == Operation::table;
       });
     };
     return std::ranges::none_of(problem_.packages, &PackageSettings::acts_on_gas) &&
@@ -195,6 +227,7 @@ Reason why_single_is_not_enough(const Problem& problem) {
   // Of several slow sources, the one that acts last is named.
   for (auto package = problem.packages.rbegin(); package != problem.packages.rend(); ++package) {
     if (Reason reason = survey.slow_source(**package)) return reason;
+    if (Reason reason = survey.slow_diffusion(**package)) return reason;
   }
   return {};
 }

@@ -8,6 +8,7 @@ namespace dispatch::input {
 
 ProblemKeys name_keys();
 ProblemKeys constant_keys();
+ProblemKeys table_keys();
 ProblemKeys unit_keys();
 ProblemKeys equation_keys(const Model& model);
 ProblemKeys temperature_keys();
@@ -24,9 +25,21 @@ ProblemKeys analysis_keys();
 ProblemKeys history_keys();
 
 /// A scope without names, which has the run's units if the file has any. Needs the model.
-FormulaScope read_units(const Section& root, Problem& problem);
+FormulaScope read_units(const Section& root, const std::filesystem::path& problem_file,
+                        Problem& problem);
 /// Makes of that the scope that every number in the file is read in.
-FormulaScope read_constants(const Section& constants, FormulaScope scope);
+FormulaScope read_constants(const Section& root, const std::filesystem::path& problem_file,
+                            FormulaScope scope);
+void read_tables(const Section& tables, const std::filesystem::path& problem_file,
+                 FormulaScope& constants);
+/// Reads each named formula by itself, in case nothing uses it.
+void check_named_formulas(const Section& root, const FormulaScope& constants,
+                          const Problem& problem);
+inline double usual_molecular_weight(const FormulaScope& scope) {
+  return scope.base_sizes ? 0.6 : 1;
+}
+/// Whether a formula of the file uses the built-in `mu`.
+bool uses_molecular_weight(const Section& root, const FormulaScope& constants);
 /// Whether a formula in or under `node` holds `name`.
 bool mentions(const Node& node, const std::string& name);
 /// Refuses a constant from --set that no formula names, since it can only be a slip.

@@ -70,7 +70,7 @@ ProblemKeys temperature_keys() {
   return {Key("physics.mean_molecular_weight", Type::number,
               "The mu in pressure = density kB temperature / (mu mp).")
               .by_default_derived("0.6 with units, 1 without")
-              .needing(Capability::adiabatic_gas)};
+              .needing(Capability::gas)};
 }
 
 ProblemKeys solver_keys(const Model& model) {
@@ -152,16 +152,20 @@ void read_cfl(const Section& solver, const FormulaScope& constants, Problem& pro
 }
 
 void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem) {
-  if (!problem.is_adiabatic()) return;
+  if (!problem.solver.model->has(Capability::gas)) return;
   const Section physics = root.section("physics");
-  if (!needs_temperature(root.node()) && !mentions(root.node(), kTemperatureKey)) {
+  const bool has_temperature = problem.is_adiabatic() && (needs_temperature(root.node()) ||
+                                                          mentions(root.node(), kTemperatureKey));
+  if (!has_temperature && !uses_molecular_weight(root, constants)) {
     const Node* idle = physics.find("mean_molecular_weight");
-    if (idle != nullptr) refuse(*idle, "nothing speaks of a temperature, so it has no effect.");
+    if (idle != nullptr)
+      refuse(*idle, "nothing speaks of a temperature or of `mu`, so it has no effect.");
     return;
   }
   const std::optional<Double3>& units = constants.base_sizes;
-  const double weight =
-      read_positive(physics.get_derived("mean_molecular_weight", units ? 0.6 : 1), constants);
+  const double weight = read_positive(
+      physics.get_derived("mean_molecular_weight", usual_molecular_weight(constants)), constants);
+  if (!has_temperature) return;
   const double per_proton =
       units ? kBoltzmannErgsPerKelvin / kProtonGrams / dimension::kSpeed.to_the(2).size(*units) : 1;
   problem.gas_constant = per_proton / weight;

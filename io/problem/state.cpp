@@ -10,7 +10,7 @@ namespace {
 
 const Node& component_of(const Node& node, int component) {
   if (component < 0) return node;
-  return *read_list(node, 3, "for x, y and z, whatever the mesh's dimension")[component];
+  return *read_vector(node)[component];
 }
 
 /// The node that sets a variable, if any. The pressure may be set by a temperature.

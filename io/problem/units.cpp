@@ -95,12 +95,13 @@ ProblemKeys unit_keys() {
   };
 }
 
-FormulaScope read_units(const Section& root, Problem& problem) {
+FormulaScope read_units(const Section& root, const std::filesystem::path& problem_file,
+                        Problem& problem) {
   Node copy = root.node();  // What is read here must leave no defaults in the file.
   const Section draft(copy);
   FormulaScope scope;
   scope.base_sizes = {1, 1, 1};
-  const FormulaScope cgs = read_constants(draft.section("constants"), scope);
+  const FormulaScope cgs = read_constants(draft, problem_file, scope);
   if (root.find("units") == nullptr && !box_has_units(draft.section("mesh"), cgs)) return {};
 
   if (!problem.solver.model->has(Capability::known_variables)) {
@@ -130,6 +131,7 @@ FormulaScope read_units(const Section& root, Problem& problem) {
   units.mass =
       read("mass", unit_near(scales.density * std::pow(units.length, 3), {"g", "kg", "Msun"}, 1e4));
   problem.units = units;
+  problem.units_are_given = complete;
   scope.base_sizes = {units.mass, units.length, units.time};
   return scope;
 }

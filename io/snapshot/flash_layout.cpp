@@ -64,7 +64,7 @@ void write_scalars(hid_t file, const Domain& domain, const SnapshotRows& rows, c
 
 Word boundary_word(Boundary boundary) {
   if (boundary == Boundary::periodic) return padded<80>("periodic");
-  return padded<80>(boundary == Boundary::outflow ? "outflow" : "reflect");
+  return padded<80>(is_mirror(boundary) ? "reflect" : "outflow");
 }
 
 void write_parameters(hid_t file, const SnapshotContents& contents, const SnapshotRows& rows) {

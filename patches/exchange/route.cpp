@@ -1,11 +1,6 @@
 #include "patches/exchange/route.hpp"
 
 namespace dispatch {
-namespace {
-
-int direction_of_face(int face) { return direction_of(moved({}, face / 2, 2 * (face % 2) - 1)); }
-
-}  // namespace
 
 void Manifest::add(int rank, Segment segment, int values) {
   if (messages_.empty() || messages_.back().rank != rank) messages_.push_back({rank, values_});

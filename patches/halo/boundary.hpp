@@ -23,7 +23,7 @@ class BoundaryImage {
       const Boundary boundary = domain.boundary[axis][side > 0];
       const int last = side < 0 ? 0 : edge - 1;
       const int depth = side * (cell[axis] - last) - 1;
-      const bool outflow = boundary == Boundary::outflow;
+      const bool outflow = !is_mirror(boundary);
       original_[axis] = outflow ? last : last - side * depth;
       // Outflow copies alternate their orientation, so that each face has one value.
       if (!outflow || depth % 2 == 0) reversed_ |= 1U << axis;

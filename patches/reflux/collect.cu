@@ -144,11 +144,12 @@ struct KeepElapsedChange {
     const std::int64_t began = table.tick->serial - record.ticks_into_step(table.tick->index);
     const double dropped = fraction - 1.0;
     for (int tile = team.lane; tile < table.layout.most_tiles(); tile += team.size) {
-      const auto& [serial, added] = table.additions(record, tile);
-      if (serial != began) continue;
-      table.record_addition(record, Moment::start,
-                            {dropped * added.floor_mass, dropped * added.floor_energy,
-                             dropped * added.gravity_energy_error});
+      const Additions& additions = table.additions(record, tile);
+      if (additions.serial != began) continue;
+      Unconserved<double> undone;
+      undone.pair_with(additions.added,
+                       [&](double& share, double amount) { share = dropped * amount; });
+      table.record_addition(record, Moment::start, undone);
     }
   }
 };

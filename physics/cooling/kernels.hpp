@@ -3,7 +3,7 @@
 
 #include "patches/patch_part.hpp"
 #include "physics/cooling/cooling_curve.hpp"
-#include "physics/gas/stored_gas.hpp"
+#include "physics/gas/gas_law.hpp"
 #include "physics/kernels/formula_points.hpp"
 
 namespace dispatch {
@@ -35,14 +35,7 @@ class Parcel {
         heating(terms[CoolingLaw::kHeating]),
         factor_(terms[CoolingLaw::kFactor]),
         kinetic_and_magnetic_(Gas::kinetic_and_magnetic_energy(u)) {
-    V energy = u[kEnergy] - kinetic_and_magnetic_;
-    if (layout.internal_energy.exists()) {
-      // Where the two differ by no more than rounding, the carried one has kept more digits.
-      const V carried = load_as<V>(&state.at(layout.internal_energy.first, at));
-      const V rounding = V(2) * Gas::least_internal_energy(kinetic_and_magnetic_);
-      energy = select(abs(carried - energy) < rounding, carried, energy);
-    }
-    internal = converted<D>(energy);
+    internal = converted<D>(stored_gas::internal_energy(u, layout, state, at));
   }
 
   /// The change of the internal energy. `time` is in units in which the floor's energy is 1.
@@ -72,18 +65,12 @@ HOST_DEVICE void for_each_parcel(const PatchTable& table, const PatchPart& part,
                                  const CoolingLaw& law, double time, const Team& team,
                                  const Body& body) {
   using Real = RealOf<V>;
-  using stored_gas::kEnergy;
   const Layout& layout = table.layout;
   const PatchRecord& record = table.records[part.patch];
   const Block<Real> state = table.start<Real>(record);
   prefetch(state, part.cells, layout.solved(), team);
-  // The terms may not use the pressure.
   const auto read_state = [&](const Int3& at, FormulaState& seen) {
-    seen[0] = state.at(0, at);
-    for (int n = 1; n < layout.solved() + layout.scalars.components; ++n) {
-      const bool is_field = n > kEnergy && n < layout.solved();
-      seen[n] = layout.at_centre(state, n, at) / (is_field ? 1 : seen[0]);
-    }
+    GasLaw{law.gamma}.read_formula_state(layout, state, at, seen);
   };
   for_each_point<D>(
       part.cells, team, law.terms, PatchPoints(table, record, time), read_state,

@@ -8,9 +8,9 @@
 
 #include "physics/cooling/cooling_curve.hpp"
 #include "physics/cooling/settings.hpp"
+#include "physics/input/embedded_table.hpp"
 #include "physics/input/package_input.hpp"
 #include "physics/input/samples.hpp"
-#include "physics/input/text_table.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -18,7 +18,6 @@ namespace {
 using namespace dimension;
 
 constexpr Dimension kCoolingRate = kEnergy / kTime * kVolume;
-constexpr std::string_view kColumnsMeaning = "the columns of the temperature and the rate, from 1";
 
 std::vector<Key> cooling_keys() {
   return all_needing(
@@ -46,6 +45,8 @@ std::vector<Key> cooling_keys() {
               "Gas does not cool below this temperature. Required with `rate`.")
               .in(kTemperature)
               .by_default_derived("the table's lowest temperature"),
+          Key("physics.cooling.ceiling", Type::number, "Gas does not cool above this temperature.")
+              .in(kTemperature),
           Key("physics.cooling.heating", Type::formula,
               "The gain of each particle: a formula of the state, but not of its pressure.")
               .in(kEnergy / kTime)
@@ -67,76 +68,6 @@ bool names_temperature(std::string word) {
   word.erase(0, word.find_first_of(letters, word.starts_with("log") ? 3 : 0));
   word = word.substr(0, word.find_first_not_of(letters));
   return word == "t" || word == "temp" || word == kTemperatureKey;
-}
-
-/// Those of the temperature and the rate, from 0.
-std::array<std::size_t, 2> choose_columns(const Section& cooling, const TextTable& table,
-                                          const FormulaScope& constants) {
-  const auto width = std::ssize(table.rows[0].values);
-  if (width < 2) fail(table.rows[0].place, "a row needs a temperature and a cooling rate.");
-  if (const Node* given = cooling.find("columns")) {
-    const auto numbers = read_list(*given, 2, kColumnsMeaning);
-    const std::size_t first = read_count(*numbers[0], constants, 1, width) - 1;
-    const std::size_t second = read_count(*numbers[1], constants, 1, width) - 1;
-    if (first == second) refuse(*given, "the temperature and the rate need a column each.");
-    return {first, second};
-  }
-  if (width > 2) {
-    fail(table.rows[0].place,
-         fmt::format("the table has {} columns. Choose the temperature's and the "
-                     "rate's, as in `physics.cooling.columns: [1, 2]`.",
-                     width));
-  }
-  const std::vector<std::string>& header = table.header;
-  const bool swapped =
-      header.size() == 2 && names_temperature(header[1]) && !names_temperature(header[0]);
-  return {swapped ? 1U : 0U, swapped ? 0U : 1U};
-}
-
-TableChoices read_choices(const Section& cooling, const FormulaScope& constants) {
-  TableChoices choices;
-  if (const Node* lines = cooling.find("skip_lines")) {
-    choices.skipped_lines = read_count(*lines, constants, 0);
-  }
-  if (const Node* columns = cooling.find("columns")) {
-    for (const Node* number : read_list(*columns, 2, kColumnsMeaning)) {
-      choices.columns.push_back(read_count(*number, constants, 1) - 1);
-    }
-  }
-  return choices;
-}
-
-/// Puts a file's rows in place of its name, so that the resolved problem needs no other file.
-void embed_table(const Section& cooling, Node& node, const FormulaScope& constants,
-                 const std::filesystem::path& problem_file) {
-  const TextTable table =
-      read_text_table(read_path(node, problem_file), node, read_choices(cooling, constants));
-  // Columns may be headed by numbers, such as metallicities.
-  if (table.doubtful_header && !names_temperature(table.header[0])) {
-    fail(*table.doubtful_header,
-         fmt::format("`{}` is not a number. If this line is no row, start it with #.",
-                     excerpt(table.header[0])));
-  }
-  if (table.rows.size() < 2) {
-    refuse(node, fmt::format("a table needs 2 or more rows of numbers, and that has {}.",
-                             table.rows.size()));
-  }
-  const std::array<std::size_t, 2> columns = choose_columns(cooling, table, constants);
-  node.kind = Node::Kind::list;
-  node.text.clear();
-  for (const auto& [place, values] : table.rows) {
-    Node& row = adopt(node, {.kind = Node::Kind::list, .place = place});
-    for (const std::size_t column : columns) {
-      if (!std::isfinite(values[column])) {
-        fail(place,
-             fmt::format("column {} is {}, but must be finite.", column + 1, values[column]));
-      }
-      adopt(row,
-            {.kind = Node::Kind::scalar, .place = place, .text = fmt::to_string(values[column])});
-    }
-  }
-  cooling.node().children.remove_if(
-      [](const Node& child) { return child.key == "columns" || child.key == "skip_lines"; });
 }
 
 /// Power laws between its rows, in the run's units.
@@ -237,7 +168,9 @@ void check_size_of_rates(const Section& cooling, const Node& rows, const RateTab
 
 Curve curve_of_table(const Section& cooling, Node& rows, const FormulaScope& constants,
                      const std::filesystem::path& problem_file) {
-  if (rows.kind == Node::Kind::scalar) embed_table(cooling, rows, constants, problem_file);
+  if (rows.kind == Node::Kind::scalar) {
+    embed_table(cooling, rows, {"temperature", "rate", names_temperature}, constants, problem_file);
+  }
   const RateTable table(cooling, rows, constants);
   check_size_of_rates(cooling, rows, table, constants);
   const Node* given = cooling.find("floor");
@@ -258,6 +191,7 @@ Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope sc
   scope.derived[kTemperatureKey] = {{{Operation::state, 0}}};
   scope.dimension_of.emplace(kTemperatureKey, kTemperature);
   scope.constants.erase(kTemperatureKey);
+  scope.named.erase(kTemperatureKey);
   const auto rate = [&node, formula = read_formula(node, scope)](double temperature) {
     const double value = formula({.state = {temperature}});
     if (std::isfinite(value) && value >= 0) return value;
@@ -267,6 +201,14 @@ Curve curve_of_formula(const Section& cooling, const Node& node, FormulaScope sc
                        temperature, value < 0 ? "negative" : "not finite"));
   };
   return {rate, floor};
+}
+
+double read_ceiling(const Section& cooling, double floor, const FormulaScope& constants) {
+  const Node* node = cooling.find("ceiling");
+  if (node == nullptr) return std::numeric_limits<double>::infinity();
+  const double ceiling = read_positive(*node, constants);
+  if (ceiling <= floor) refuse(*node, fmt::format("it must lie above the floor of {:g}.", floor));
+  return ceiling;
 }
 
 /// The term is held over a substep, in which the temperature may change by any factor.
@@ -293,10 +235,8 @@ std::shared_ptr<const PackageSettings> read_cooling(const PackageInput& input) {
   const Curve curve = table != nullptr
                           ? curve_of_table(cooling, *table, constants, input.problem_file)
                           : curve_of_formula(cooling, *formula, constants);
-  for (const char* key : {"columns", "skip_lines"}) {
-    if (const Node* idle = cooling.find(key))
-      refuse(*idle, "it has no effect unless `table` names a file.");
-  }
+  refuse_idle_table_keys(cooling, "table");
+  const double ceiling = read_ceiling(cooling, curve.floor, constants);
 
   const Node* weight = cooling.find("particle_weight");
   const double proton = constants.base_sizes ? kProtonGrams / kMass.size(*constants.base_sizes) : 1;
@@ -308,7 +248,9 @@ std::shared_ptr<const PackageSettings> read_cooling(const PackageInput& input) {
   settings.floor = curve.floor * input.gas_constant.value_or(1);
   for (int n = 0; n < CoolingCurve::kNodes; ++n) {
     const double temperature = curve.floor * CoolingCurve::node(n);
-    settings.losses.push_back(curve.rate(temperature) / particle / particle);
+    // The last node under the ceiling is 0 too, so that the line between nodes ends there.
+    const bool cools = curve.floor * CoolingCurve::node(n + 1) <= ceiling;
+    settings.losses.push_back(cools ? curve.rate(temperature) / particle / particle : 0);
     if (std::isfinite(settings.losses.back())) continue;
     fail(cooling.node().place,
          fmt::format("physics.cooling overflows at a temperature of {:.6g}. Check the size of the "

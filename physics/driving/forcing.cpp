@@ -24,17 +24,12 @@ double shortest_side(const Domain& domain) {
   return shortest;
 }
 
-Stirrer::Thermodynamics thermodynamics_of(const SolverSettings& solver) {
-  if (solver.model->has(Capability::adiabatic_gas)) return {.gamma = solver.parameters.at("gamma")};
-  return {.sound_speed = solver.parameters.at("sound_speed")};
-}
-
 class TurbulenceForcing final : public Package {
  public:
   TurbulenceForcing(const DrivingSettings& settings, const PackageSetup& setup)
       : settings_(settings),
         domain_(setup.domain),
-        gas_(thermodynamics_of(setup.solver)),
+        gas_(GasLaw::of(setup.solver)),
         force_(settings, setup.domain),
         stirrer_(setup, gas_, most_waves(setup.domain, settings.band)),
         responses_(setup.device, kResponses),
@@ -65,7 +60,7 @@ class TurbulenceForcing final : public Package {
 
   const DrivingSettings& settings_;
   Domain domain_;
-  Stirrer::Thermodynamics gas_;
+  GasLaw gas_;
   RandomForce force_;
   Stirrer stirrer_;
   DeviceSums responses_, added_;
@@ -96,11 +91,11 @@ double TurbulenceForcing::wavelength() const {
 std::vector<double> TurbulenceForcing::measure(const WholeMesh& mesh, double time) {
   const Fields& fields = mesh.fields;
   const Job& job = mesh.job;
-  if (mesh_version_ != fields.version()) {
+  if (mesh_version_ != fields.mesh_version()) {
     ranks::together([&] {
       stirrer_.set_patches(fields.records().first(fields.mesh().own_count()), job.stream);
     });
-    mesh_version_ = fields.version();
+    mesh_version_ = fields.mesh_version();
   }
   stirrer_.set_force(force_.at(time), job.stream);
   stirrer_.measure(job, responses_.data());

@@ -45,7 +45,7 @@ void Stirrer::with_force(const Function& function) const {
   });
 }
 
-Stirrer::Stirrer(const PackageSetup& setup, const Thermodynamics& gas, const Double3& most_waves)
+Stirrer::Stirrer(const PackageSetup& setup, const GasLaw& gas, const Double3& most_waves)
     : module_(setup.compiler.module({"physics/driving/kernels.hpp"})),
       domain_(setup.domain),
       layout_(setup.fields.layout()),

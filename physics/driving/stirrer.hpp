@@ -4,18 +4,14 @@
 #include "patches/platform/buffer.hpp"
 #include "physics/driving/random_force.hpp"
 #include "physics/driving/response.hpp"
+#include "physics/gas/gas_law.hpp"
 #include "physics/package.hpp"
 
 namespace dispatch {
 
 class Stirrer {
  public:
-  /// A gas has a `gamma` if it stores a total energy, and otherwise a `sound_speed`.
-  struct Thermodynamics {
-    double gamma = 1, sound_speed = 0;
-  };
-
-  Stirrer(const PackageSetup& setup, const Thermodynamics& gas, const Double3& most_waves);
+  Stirrer(const PackageSetup& setup, const GasLaw& gas, const Double3& most_waves);
 
   /// Must follow each change of this rank's patches.
   void set_patches(std::span<const PatchRecord> own, const Stream& stream);
@@ -37,7 +33,7 @@ class Stirrer {
   KernelModule& module_;
   Domain domain_;
   Layout layout_;
-  Thermodynamics gas_;
+  GasLaw gas_;
   Int3 most_{};
   /// A line is a range of cells along one axis that some patches cover. Those along x come first.
   int x_lines_ = 0;

@@ -75,7 +75,7 @@ class DualEnergy final : public Package {
   }
 
   void after_halos(const Job& job) const override {
-    if (job.table.has_registers) launch_in_precision<MatchHaloEnergies>(job);
+    if (job.table.multirate) launch_in_precision<MatchHaloEnergies>(job);
   }
   Effect after_fluxes(const Job& job, const Fused& fused) const override {
     if (fused.dual_energy) return Effect::none;

@@ -49,7 +49,7 @@ class ColumnEnergy {
     Energies<Real> energies(
         stored_gas::Conserved<Real>::from([&](int n) { return n < Shape::kVariables ? u[n] : 0; }),
         carried_);
-    const bool remembers = at_.table.has_registers;
+    const bool remembers = at_.table.multirate;
     bool warm = warm_around_ || energies.from_total() > mixing_;
     if (!warm && (remembers || energies.total_resolves_it())) warm = is_shocked(k);
     if (remembers) {

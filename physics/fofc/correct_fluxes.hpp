@@ -49,8 +49,8 @@ struct CorrectMarkedFluxes {
     const Block<Real> state = table.end<Real>(record);
     const GravityStep<Real> gravity(table, record, table.dt(record),
                                     Adiabatic<decltype(scheme.equations)>);
-    double gravity_error = 0;
-    CorrectedCell<Scheme> correct{marks, fluxes, recorder, state, gravity, gravity_error};
+    GravityWork<double> gravity_work;
+    CorrectedCell<Scheme> correct{marks, fluxes, recorder, state, gravity, gravity_work};
     if constexpr (CorrectedCell<Scheme>::kHasEdges) {
       TEAM_SHARED TileEdges<Scheme> edges;
       correct.edges = &edges;
@@ -67,7 +67,7 @@ struct CorrectMarkedFluxes {
       for_each_cell(box, team, correct);
     }
     if (!coupled.acceleration.exists()) return;
-    record_gravity_error(table, record, Moment::end, gravity_error, team, part);
+    record_gravity_work(table, record, Moment::end, gravity_work, team, part);
   }
 };
 

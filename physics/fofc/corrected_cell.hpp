@@ -20,7 +20,7 @@ struct CorrectedCell {
   const FluxRecorder<Shape, true>& recorder;
   Block<Real> state;
   const GravityStep<Real>& gravity;
-  double& gravity_error;
+  GravityWork<double>& gravity_work;
   const TileEdges<Scheme>* edges = nullptr;
 
   HOST_DEVICE void operator()(const Int3& at) const {
@@ -96,8 +96,8 @@ struct CorrectedCell {
         gravity.kick(stored_acceleration<Real>(fluxes.accelerations, Shape::kDimensions, at),
                      fluxes.layout, fluxes.views.blocks[kSelf], at);
     const auto gained = State<Real, 4>::from([&](int n) { return inward * change[n]; });
-    gravity_error +=
-        gravity.add(kick.gain({}, gained, kick.half_kick.pick(axis) * change[0]), state, at);
+    gravity_work.add(
+        gravity.add(kick.gain({}, gained, kick.half_kick.pick(axis) * change[0]), state, at));
   }
 
   /// The energy of the field that a face's edges move through it, beyond what its flux allows for.

@@ -59,6 +59,11 @@ void FormulaBatch::evaluate(const FormulaGraph& graph, const FormulaPoint& plane
                         ? interpreter::load(instruction, at)
                         : interpreter::apply(operation, columns_[operands[0]][n], at);
       }
+    } else if (instruction.table != nullptr) {
+      for (int n = 0; n < (varies ? count : 1); ++n) {
+        values[n] =
+            interpreter::interpolate(operation, instruction.table, columns_[operands[0]][n]);
+      }
     } else if (operand_count(operation) == 0) {
       values[0] = interpreter::load(instruction, plane);
     } else {

@@ -27,8 +27,9 @@ struct FormulaPoint {
 enum class Operation : std::int32_t {
   // clang-format off
   constant, x, y, z, radius, time, dx, level, state,
-  negate, square, logical_not, abs, sqrt, inverse_sqrt,
-  exp, log, log10, sin, cos, tan, tanh, noise,
+  negate, square, logical_not, abs, floor, sign, sqrt, inverse_sqrt,
+  exp, log, log10, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, erf,
+  table, table_slope, noise,
   add, subtract, multiply, divide, power, min, max, atan2,
   less, less_equal, greater, greater_equal, equal, not_equal, logical_and, logical_or,
   select,  ///< Operands: otherwise, condition, then. So a chain of cases needs no more stack.
@@ -43,9 +44,12 @@ HOST_DEVICE int operand_count(Operation operation) {
 
 struct Instruction {
   Operation operation = Operation::constant;
-  double value = 0;  ///< The constant, or the index of the state variable.
+  double value = 0;  ///< The constant, the index of the state variable, or a hash of the table.
+  const double* table = nullptr;  ///< The number of rows, their rising arguments, their values.
 
-  bool operator==(const Instruction&) const = default;
+  HOST_DEVICE bool operator==(const Instruction& other) const {
+    return operation == other.operation && value == other.value;
+  }
 };
 
 namespace interpreter {
@@ -77,6 +81,23 @@ HOST_DEVICE double noise(double seed, const Double3& position) {
   return static_cast<double>(hash >> 11) * 0x1p-52 - 1;
 }
 
+/// Straight lines join the rows, and the first and last value hold beyond them.
+HOST_DEVICE double interpolate(Operation operation, const double* table, double a) {
+  if (std::isnan(a)) return a;
+  const int rows = static_cast<int>(table[0]);
+  const double *arguments = table + 1, *values = arguments + rows;
+  int below = 0, above = rows - 1;
+  if (a < arguments[below] || a >= arguments[above]) {
+    return operation == Operation::table ? values[a < arguments[below] ? below : above] : 0;
+  }
+  while (above - below > 1) {
+    const int middle = (below + above) / 2;
+    (a < arguments[middle] ? above : below) = middle;
+  }
+  const double slope = (values[above] - values[below]) / (arguments[above] - arguments[below]);
+  return operation == Operation::table ? values[below] + times(slope, a - arguments[below]) : slope;
+}
+
 HOST_DEVICE double load(const Instruction& instruction, const FormulaPoint& at) {
   const Double3& p = at.position;
   switch (instruction.operation) {
@@ -98,6 +119,8 @@ HOST_DEVICE double apply(Operation operation, double a, const FormulaPoint& at) 
     case Operation::square: return square(a);
     case Operation::logical_not: return std::isnan(a) ? a : static_cast<double>(a == 0);
     case Operation::abs: return std::fabs(a);
+    case Operation::floor: return std::floor(a);
+    case Operation::sign: return a > 0 ? 1 : a < 0 ? -1 : a;
     case Operation::sqrt: return std::sqrt(a);
     case Operation::inverse_sqrt: return inverse_sqrt(a);
     case Operation::exp: return std::exp(a);
@@ -106,7 +129,13 @@ HOST_DEVICE double apply(Operation operation, double a, const FormulaPoint& at) 
     case Operation::sin: return std::sin(a);
     case Operation::cos: return std::cos(a);
     case Operation::tan: return std::tan(a);
+    case Operation::asin: return std::asin(a);
+    case Operation::acos: return std::acos(a);
+    case Operation::atan: return std::atan(a);
+    case Operation::sinh: return std::sinh(a);
+    case Operation::cosh: return std::cosh(a);
     case Operation::tanh: return std::tanh(a);
+    case Operation::erf: return std::erf(a);
     default: return noise(a, at.position);
   }
 }
@@ -165,7 +194,10 @@ HOST_DEVICE double evaluate(const Instruction* code, int length, const FormulaPo
         below[depth++] = top;
         top = interpreter::load(code[i], at);
         break;
-      case 1: top = interpreter::apply(operation, top, at); break;
+      case 1:
+        top = code[i].table != nullptr ? interpreter::interpolate(operation, code[i].table, top)
+                                       : interpreter::apply(operation, top, at);
+        break;
       case 2: top = interpreter::apply(operation, below[--depth], top); break;
       default: depth -= 2; top = interpreter::select(below[depth + 1], top, below[depth]);
     }

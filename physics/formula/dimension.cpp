@@ -46,6 +46,11 @@ constexpr auto kDescriptions = std::to_array<std::pair<Dimension, std::string_vi
     {kNone / kVolume, "a number density (cm^-3)"},
     {kPressure, "a pressure (erg/cm^3 or kB*K/cm^3)"}, {kMagneticField, "a magnetic field (G)"},
     {kMagneticField * kLength, "a vector potential (G*cm)"}, {kEnergy / kTime, "a power (erg/s)"},
+    {kSpeed * kSpeed, "an energy per mass (cm^2/s^2)"}, {kNone / kTime, "a frequency (s^-1)"},
+    {kSpeed * kLength, "a diffusivity (cm^2/s)"}, {kMass / kTime, "a mass per time (g/s)"},
+    {kEnergy / kTime / kLength / kTemperature, "a conductivity (erg/s/cm/K)"},
+    {kDensity / kTime, "a mass per volume and time (g/cm^3/s)"},
+    {kPressure / kTime, "a power per volume (erg/cm^3/s)"},
     {kEnergy / kTime / kMass, "a power per mass (erg/g/s)"},
     {kEnergy / kTime * kVolume, "a cooling coefficient (erg*cm^3/s)"}});
 // clang-format on

@@ -43,6 +43,7 @@ constexpr Dimension kPressure = kEnergy / kVolume, kMagneticField = kPressure.to
 
 constexpr double kProtonGrams = 1.67262192369e-24;
 constexpr double kBoltzmannErgsPerKelvin = 1.380649e-16;
+constexpr double kGravitationInCgs = 6.6743e-8;
 
 struct NamedUnit {
   std::string_view name;

@@ -6,11 +6,24 @@
 namespace dispatch {
 namespace {
 
+void keep_table(Formula& formula, const FormulaTable& table) {
+  if (std::ranges::count(formula.tables, table) == 0) formula.tables.push_back(table);
+}
+
 void append(Formula& formula, const Formula& operand) {
+  for (const FormulaTable& table : operand.tables) keep_table(formula, table);
   formula.code.insert(formula.code.end(), operand.code.begin(), operand.code.end());
 }
 
 }  // namespace
+
+FormulaTable make_table(std::span<const std::array<double, 2>> rows) {
+  std::vector<double> numbers{static_cast<double>(rows.size())};
+  for (int column = 0; column < 2; ++column) {
+    for (const auto& row : rows) numbers.push_back(row[column]);
+  }
+  return std::make_shared<const std::vector<double>>(std::move(numbers));
+}
 
 bool Formula::uses(Operation operation) const {
   return std::ranges::count(code, operation, &Instruction::operation) > 0;
@@ -57,6 +70,15 @@ Formula combine(Operation operation, Formula left, Formula right) {
   append(left, right);
   left.code.push_back({operation});
   return constant ? constant_formula(left({})) : std::move(left);
+}
+
+Formula interpolated(const FormulaTable& table, Formula argument) {
+  std::uint64_t hash = 0;
+  for (const double number : *table) hash = interpreter::stir(hash, number);
+  const bool constant = argument.is_constant();
+  argument.code.push_back({Operation::table, static_cast<double>(hash >> 11), table->data()});
+  keep_table(argument, table);
+  return constant ? constant_formula(argument({})) : std::move(argument);
 }
 
 Formula conditional(const Formula& condition, const Formula& then, Formula otherwise) {

@@ -69,6 +69,7 @@ int FormulaGraph::add(const Tree& tree, int node, bool exact) {
     }
   }
   const bool tests = operation == Operation::noise || operation == Operation::logical_not ||
+                     operation == Operation::floor || operation == Operation::sign ||
                      (operation >= Operation::less && operation < Operation::select);
   std::array<int, 3> added{};
   for (int n = 0; n < operand_count(operation); ++n) {

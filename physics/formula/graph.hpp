@@ -19,6 +19,7 @@ class FormulaGraph {
     bool varies_in_plane = false;   ///< With x, y or the state.
   };
 
+  /// It borrows their tables.
   explicit FormulaGraph(std::span<const Formula> formulas);
 
   const std::vector<Step>& steps() const { return steps_; }

@@ -15,20 +15,17 @@ struct Function {
   Operation operation;
 };
 
-constexpr std::array<Function, 14> kFunctions{{{"if", Operation::select},
-                                               {"min", Operation::min},
-                                               {"max", Operation::max},
-                                               {"abs", Operation::abs},
-                                               {"sqrt", Operation::sqrt},
-                                               {"exp", Operation::exp},
-                                               {"log", Operation::log},
-                                               {"log10", Operation::log10},
-                                               {"sin", Operation::sin},
-                                               {"cos", Operation::cos},
-                                               {"tan", Operation::tan},
-                                               {"atan2", Operation::atan2},
-                                               {"tanh", Operation::tanh},
-                                               {"noise", Operation::noise}}};
+// clang-format off
+constexpr auto kFunctions = std::to_array<Function>({
+    {"if", Operation::select}, {"min", Operation::min}, {"max", Operation::max},
+    {"abs", Operation::abs}, {"floor", Operation::floor}, {"sign", Operation::sign},
+    {"sqrt", Operation::sqrt}, {"exp", Operation::exp}, {"log", Operation::log},
+    {"log10", Operation::log10}, {"sin", Operation::sin}, {"cos", Operation::cos},
+    {"tan", Operation::tan}, {"asin", Operation::asin}, {"acos", Operation::acos},
+    {"atan", Operation::atan}, {"atan2", Operation::atan2}, {"sinh", Operation::sinh},
+    {"cosh", Operation::cosh}, {"tanh", Operation::tanh}, {"erf", Operation::erf},
+    {"noise", Operation::noise}});
+// clang-format on
 
 const Function* find_function(std::string_view name) {
   const auto* found = std::ranges::find(kFunctions, name, &Function::name);
@@ -91,7 +88,34 @@ Dimension dimension_of(std::string_view name, Operation operation, const Formula
   return is_length ? dimension::kLength : dimension::kNone;
 }
 
+Quantity call_table(const Token& name, const NamedTable& table, std::vector<Quantity> arguments) {
+  check_argument_count(name, Operation::table, static_cast<int>(arguments.size()));
+  if (!arguments[0].is(table.argument)) {
+    throw FormulaError(
+        name.offset,
+        fmt::format("The table `{}` needs {}, but gets {}. See its `units`.", name.text,
+                    table.argument.describe(), arguments[0].dimension.describe()));
+  }
+  Formula argument = std::move(arguments[0].formula);
+  if (!table.logarithmic) return {interpolated(table.rows, std::move(argument)), table.value};
+  const Formula before_rows = constant_formula(std::exp((*table.rows)[1]) / 2);
+  argument = combine(Operation::log, combine(Operation::max, std::move(argument), before_rows));
+  return {combine(Operation::exp, interpolated(table.rows, std::move(argument))), table.value};
+}
+
 }  // namespace
+
+bool FormulaScope::has_own(std::string_view name) const {
+  const auto found = named.find(name);
+  return constants.contains(name) || std::ranges::count(state, name) > 0 ||
+         (found != named.end() && !found->second.source.empty());
+}
+
+const NamedFormula* FormulaScope::find_named(std::string_view name) const {
+  const auto found = named.find(name);
+  if (found == named.end() || (found->second.source.empty() && has_own(name))) return nullptr;
+  return &found->second;
+}
 
 Quantity look_up(const Token& name, const FormulaScope& scope) {
   const auto quantity = [&](const Formula& formula) -> Quantity {
@@ -112,7 +136,8 @@ Quantity look_up(const Token& name, const FormulaScope& scope) {
     }
     if (meaning.allowed) known.emplace_back(meaning.name);
   }
-  if (find_function(name.text) != nullptr) {
+  for (const auto& entry : scope.named) known.push_back(entry.first);
+  if (find_function(name.text) != nullptr || scope.tables.contains(name.text)) {
     throw FormulaError(name.offset, fmt::format("`{0}` is a function: write {0}(...).", name.text));
   }
   if (scope.base_sizes && name.text.size() > 1 && find_unit(name.text) != nullptr) {
@@ -124,10 +149,14 @@ Quantity look_up(const Token& name, const FormulaScope& scope) {
 }
 
 Quantity call(const Token& name, std::vector<Quantity> arguments, const FormulaScope& scope) {
+  if (const auto table = scope.tables.find(name.text); table != scope.tables.end()) {
+    return call_table(name, table->second, std::move(arguments));
+  }
   const Function* function = find_function(name.text);
   if (function == nullptr) {
     std::vector<std::string> known(kFunctions.size());
     std::ranges::transform(kFunctions, known.begin(), &Function::name);
+    for (const auto& entry : scope.tables) known.push_back(entry.first);
     throw FormulaError(name.offset, fmt::format("`{}` is not a function. {}", name.text,
                                                 suggest(name.text, known)));
   }

@@ -10,6 +10,18 @@
 
 namespace dispatch {
 
+/// A formula under a name. It is read wherever it is used, with the meanings that hold there.
+struct NamedFormula {
+  std::string text;
+  std::string source{};  ///< "formulas.name at file:line". A built-in one has none.
+};
+
+struct NamedTable {
+  FormulaTable rows{};
+  bool logarithmic = false;  ///< Whether they hold natural logarithms.
+  Dimension argument{}, value{};
+};
+
 /// What has a meaning where a formula is used. By default it must come to a single number.
 struct FormulaScope {
   std::map<std::string, double, std::less<>> constants;  ///< They shadow built-in names.
@@ -19,7 +31,14 @@ struct FormulaScope {
   /// The sizes in cgs of the units of mass, length and time. Without them, all is a pure number.
   std::optional<Double3> base_sizes{};
   std::map<std::string, Dimension, std::less<>> dimension_of{};  ///< Constants and the state.
-  std::map<std::string, Formula, std::less<>> derived{};         ///< Names for formulas.
+  std::map<std::string, Formula, std::less<>> derived{};         ///< Of the state.
+  std::map<std::string, NamedFormula, std::less<>> named{};
+  std::map<std::string, NamedTable, std::less<>> tables{};  ///< They shadow built-in functions.
+
+  /// Whether the user has given that name to a constant, a formula or a scalar.
+  bool has_own(std::string_view name) const;
+  /// Null unless that is what the name stands for.
+  const NamedFormula* find_named(std::string_view name) const;
 
   /// `dimension` if there are units.
   Dimension with_units(const Dimension& dimension) const {

@@ -1,6 +1,7 @@
 #include "physics/formula/parser.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -34,11 +35,30 @@ constexpr std::array<Infix, 13> kInfixes{{{"or", Operation::logical_or, kOr},
                                           {"/", Operation::divide, kProduct},
                                           {"^", Operation::power, kPower}}};
 
+/// What the parsers of a formula and of those that it names have in common.
+struct Reading {
+  std::vector<std::string_view> open;  ///< The named formulas that are being read, outermost first.
+  std::map<std::string_view, Quantity> done;
+  int nesting = 0;
+};
+
+/// Its message names the formula that is at fault already.
+struct NamedFormulaError : FormulaError {
+  using FormulaError::FormulaError;
+};
+
 /// Recursive descent by precedence climbing.
 class Parser {
  public:
-  Parser(std::string_view text, const FormulaScope& scope)
-      : tokens_(tokenize(text)), scope_(scope) {}
+  Parser(std::string_view text, const FormulaScope& scope, Reading& reading)
+      : scope_(scope), reading_(reading) {
+    if (text.size() > kMaxFormulaLength) {
+      throw FormulaError(kMaxFormulaLength,
+                         fmt::format("A formula may have {} characters, and this has {}.",
+                                     kMaxFormulaLength, text.size()));
+    }
+    tokens_ = tokenize(text);
+  }
 
   Quantity whole() {
     Quantity formula = expression(kOr);
@@ -63,19 +83,20 @@ class Parser {
   /// Reads as far as operators bind at least as tightly as `loosest`.
   Quantity expression(int loosest) {
     const Token& first = next();
-    if (++nesting_ > kMaxFormulaNesting) refuse_nesting(first);
+    if (++reading_.nesting > kMaxFormulaNesting) refuse_nesting(first);
     Quantity left = operand(loosest);
     while (const Infix* infix = next_infix(loosest)) {
       const Token& sign = tokens_[position_++];
       // Powers alone group from the right.
       Quantity right = expression(infix->binding == kPower ? kPower : infix->binding + 1);
       left = combine(sign, infix->operation, std::move(left), std::move(right));
+      check_length(left, sign);
       if (infix->binding == kComparison && next_infix(kComparison) != nullptr) {
         refuse("Comparisons cannot be chained. Write `a < x and x < b`.");
       }
     }
     if (left.formula.stack_needed() > kFormulaStack) refuse_nesting(first);
-    --nesting_;
+    --reading_.nesting;
     return left;
   }
 
@@ -98,7 +119,42 @@ class Parser {
     }
     ++position_;
     if (token.kind == Token::Kind::number) return number_with_unit(token.number);
-    return next().text == "(" ? call(token, arguments(), scope_) : look_up(token, scope_);
+    if (next().text == "(") {
+      Quantity result = call(token, arguments(), scope_);
+      check_length(result, token);
+      return result;
+    }
+    const NamedFormula* named = scope_.find_named(token.text);
+    return named != nullptr ? expand(token, *named) : look_up(token, scope_);
+  }
+
+  Quantity expand(const Token& name, const NamedFormula& named) {
+    auto& [open, done, nesting] = reading_;
+    if (const auto found = done.find(name.text); found != done.end()) return found->second;
+    if (const auto first = std::ranges::find(open, name.text); first != open.end()) {
+      throw NamedFormulaError(name.offset,
+                              fmt::format("Formulas name each other in a circle: {} uses {}.",
+                                          fmt::join(first, open.end(), " uses "), name.text));
+    }
+    open.push_back(name.text);
+    try {
+      done.emplace(name.text, Parser(named.text, scope_, reading_).whole());
+    } catch (const NamedFormulaError& error) {
+      throw NamedFormulaError(name.offset, error.what());
+    } catch (const FormulaError& error) {
+      throw NamedFormulaError(
+          name.offset, fmt::format("In column {} of {}: {}", error.offset() + 1,
+                                   named.source.empty() ? name.text : named.source, error.what()));
+    }
+    open.pop_back();
+    return done.at(name.text);
+  }
+
+  static void check_length(const Quantity& quantity, const Token& at) {
+    if (quantity.formula.code.size() <= kMaxFormulaSteps) return;
+    throw FormulaError(at.offset, fmt::format("With the formulas that it names written out, this "
+                                              "has over {} operations.",
+                                              kMaxFormulaSteps));
   }
 
   /// A unit is a product of powers: `km/s`, `erg*cm^3/s`, `g cm^-3`.
@@ -127,8 +183,7 @@ class Parser {
     if (first || (next().text != "*" && next().text != "/"))
       return find_unit(next().text) != nullptr;
     const std::string_view name = tokens_[position_ + 1].text;
-    return find_unit(name) != nullptr && !scope_.constants.contains(name) &&
-           std::ranges::count(scope_.state, name) == 0;
+    return find_unit(name) != nullptr && !scope_.has_own(name);
   }
 
   double unit_exponent() {
@@ -191,19 +246,15 @@ class Parser {
 
   std::vector<Token> tokens_;
   const FormulaScope& scope_;
+  Reading& reading_;
   std::size_t position_ = 0;
-  int nesting_ = 0;
 };
 
 }  // namespace
 
 Quantity parse_quantity(std::string_view text, const FormulaScope& scope) {
-  if (text.size() > kMaxFormulaLength) {
-    throw FormulaError(kMaxFormulaLength,
-                       fmt::format("A formula may have {} characters, and this has {}.",
-                                   kMaxFormulaLength, text.size()));
-  }
-  return Parser(text, scope).whole();
+  Reading reading;
+  return Parser(text, scope, reading).whole();
 }
 
 }  // namespace dispatch

@@ -22,6 +22,7 @@ Dimension dimension_of(const Token& sign, Operation operation, const Dimension& 
     case Operation::negate:
     case Operation::abs: return operand;
     case Operation::sqrt: return operand.to_the(0.5);
+    case Operation::sign:
     case Operation::logical_not: return kNone;
     default: break;
   }

@@ -55,4 +55,21 @@ HOST_DEVICE Conserved<V> conserved(const Layout& layout, const Block<Real>& stat
   return with_energy(moving(density_and_momentum<V>(state, at)), layout, state, at);
 }
 
+HOST_DEVICE bool has_energy(const Layout& layout) {
+  return layout.solved() - (layout.staggered ? 3 : 0) > kEnergy;
+}
+
+/// Of the cell whose conserved state is `u`.
+template <class V, class Real>
+HOST_DEVICE V internal_energy(const Conserved<V>& u, const Layout& layout, const Block<Real>& state,
+                              const Int3& at) {
+  const V kinetic_and_magnetic = Gas<V>::kinetic_and_magnetic_energy(u);
+  const V energy = u[kEnergy] - kinetic_and_magnetic;
+  if (!layout.internal_energy.exists()) return energy;
+  // Where the two differ by no more than rounding, the carried one has kept more digits.
+  const V carried = load_as<V>(&state.at(layout.internal_energy.first, at));
+  const V rounding = V(2) * Gas<V>::least_internal_energy(kinetic_and_magnetic);
+  return select(abs(carried - energy) < rounding, carried, energy);
+}
+
 }  // namespace dispatch::stored_gas

@@ -152,7 +152,9 @@ class FusedWork {
 
   /// To the column's cells, per unit volume.
   HOST_DEVICE Unconserved<double> added() const {
-    return {.floor_energy = energy_.added(), .gravity_energy_error = gravity_.error()};
+    return {.floor_energy = energy_.added(),
+            .gravity_energy = gravity_.work().energy,
+            .gravity_energy_error = gravity_.work().error};
   }
 
  private:

@@ -12,12 +12,14 @@ int most_fused_scalars(Precision precision) { return precision == Precision::flo
 unsigned feed_for(const SolverRequests& requests) {
   if (requests.fields.potential.exists()) return march::kPotentialFeed;
   if (requests.acceleration.empty()) return 0;
-  return FormulaGraph(requests.acceleration).is_cheap() ? march::kFormulaFeed : march::kStoredFeed;
+  const bool is_cheap =
+      !requests.adds_to_acceleration && FormulaGraph(requests.acceleration).is_cheap();
+  return is_cheap ? march::kFormulaFeed : march::kStoredFeed;
 }
 
 unsigned axes_without_gravity(const SolverRequests& requests) {
   unsigned options = 0;
-  if (requests.fields.potential.exists()) return options;
+  if (requests.fields.potential.exists() || requests.adds_to_acceleration) return options;
   for (int axis = 0; axis < std::ssize(requests.acceleration); ++axis) {
     if (requests.acceleration[axis] == Formula{}) options |= march::kNoGravityAlongX << axis;
   }

@@ -39,11 +39,13 @@ __device__ __forceinline__ void load_rim(const Site<Plan>& site, const Equations
 /// Tallies what fused packages have added to the cells of one tile.
 __device__ __forceinline__ void tally_tile(const PatchTable& table, int patch, int tile,
                                            const Unconserved<double>& own, const Team& team) {
-  if (!team.any(own.floor_energy != 0 || own.gravity_energy_error != 0)) return;
   const PatchRecord& record = table.records[patch];
-  const double volume = table.cell_volume(record);
-  const Unconserved<double> added{0, volume * team.sum(own.floor_energy),
-                                  volume * team.sum(own.gravity_energy_error)};
+  const auto total = [&](double amount) {
+    return team.any(amount != 0) ? table.cell_volume(record) * team.sum(amount) : 0;
+  };
+  const Unconserved<double> added{.floor_energy = total(own.floor_energy),
+                                  .gravity_energy = total(own.gravity_energy),
+                                  .gravity_energy_error = total(own.gravity_energy_error)};
   if (team.lane == 0) table.record_addition(record, Moment::end, added, tile);
 }
 

@@ -28,18 +28,19 @@ struct KickRefluxedMass {
     const PatchRecord& record = share.record;
     for (unsigned rest = share.faces; rest != 0; rest &= rest - 1) {
       const GravityStep<Real> step(table, record, table.elapsed(record), adiabatic);
-      double error = 0;
+      GravityWork<double> kept;
       for_layer_cells(table.layout.cells(), record.register_faces, lowest_bit(rest), team,
                       [&](const Int3& cell, int face, const Int3& at) {
-                        error += kick_through(record, step, cell, face, at);
+                        kept.add(kick_through(record, step, cell, face, at));
                       });
-      record_gravity_error(table, record, Moment::start, error, team);
+      record_gravity_work(table, record, Moment::start, kept, team);
     }
   }
 
  private:
-  HOST_DEVICE Real kick_through(const PatchRecord& record, const GravityStep<Real>& step,
-                                const Int3& cell, int face, const Int3& at) const {
+  HOST_DEVICE GravityWork<Real> kick_through(const PatchRecord& record,
+                                             const GravityStep<Real>& step, const Int3& cell,
+                                             int face, const Int3& at) const {
     const int axis = face / 2;
     const Block<Real> mismatches = table.mismatches<Real>(record.slot, face);
     const Real inward = Real(1 - 2 * (face % 2)) / step.dx(axis);
@@ -55,19 +56,20 @@ struct KickRefluxedMass {
       return moment(along) ? -inward * *moment(along) * Real(0.25) * step.dx(along) : Real(0);
     });
     const auto is_zero = [](const auto& state) { return state.values == decltype(state.values){}; };
-    if (is_zero(change) && is_zero(path)) return 0;
+    if (is_zero(change) && is_zero(path)) return {};
 
     const auto g = acceleration_at<Real>(gravity, table, record, centre_of(cell),
                                          table.tick->time - 0.5 * table.elapsed(record));
     const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
     // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
     const GravityKick<Real> kick = step.kick(g, table.layout, table.end<Real>(record), cell);
-    const Real error = step.add(kick.gain({}, change, work), table.start<Real>(record), cell);
+    const GravityWork<Real> kept =
+        step.add(kick.gain({}, change, work), table.start<Real>(record), cell);
     UNROLL
     for (int along = 0; along < 3; ++along) {
       if (moment(along)) *moment(along) = 0;
     }
-    return error;
+    return kept;
   }
 };
 
@@ -86,7 +88,7 @@ struct OffsetBlendHeating {
     const Block<Real> start = table.start<Real>(record);
     const GravityStep<Real> step(table, record, table.dt(record), true);
     const double middle = table.tick->time - table.elapsed(record) + 0.5 * table.dt(record);
-    double error = 0;
+    GravityWork<double> kept;
     const PatchPoints points(table, record, middle);
     for_each_point(table.layout.cells(), team, gravity, points, WithoutState{},
                    [&](const Int3& at, const auto& values) {
@@ -97,9 +99,9 @@ struct OffsetBlendHeating {
                                           });
                      const Real excess = kick.cold * (1 - done) * kinetic;
                      table.end<Real>(record).at(stored_gas::kEnergy, at) -= excess;
-                     error -= done * excess;
+                     kept.add<Real>({-done * excess, -done * excess});
                    });
-    record_gravity_error(table, record, Moment::start, error, team);
+    record_gravity_work(table, record, Moment::start, kept, team);
   }
 };
 
@@ -117,7 +119,7 @@ struct WorkWithinParents {
     const Block<Real> state = table.start<Real>(record);
     const GravityStep<Real> step(table, record, 0, true);
     const int children = 1 << table.layout.dimensions;
-    double error = 0;
+    GravityWork<double> kept;
     for_each_cell(
         coarsened(table.layout.cells(), table.layout.dimensions), team, [&](const Int3& parent) {
           const Int3 first = 2 * parent;
@@ -137,10 +139,10 @@ struct WorkWithinParents {
             const Real share = direction * work * state.at(0, at) / mass;
             const Real withheld = share * step.kick(g, table.layout, state, at).cold;
             state.at(stored_gas::kEnergy, at) += share - withheld;
-            error -= withheld;
+            kept.add<Real>({share - withheld, -withheld});
           }
         });
-    record_gravity_error(table, record, Moment::start, error, team);
+    record_gravity_work(table, record, Moment::start, kept, team);
   }
 };
 

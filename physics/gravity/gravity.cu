@@ -1,4 +1,6 @@
-// An acceleration that the user's formulas give. The solver's predictor reads it too.
+// An acceleration that the user's formulas give, and the forces of a rotating frame. The solver's
+// predictor reads them too.
+#include "physics/gravity/coriolis.hpp"
 #include "physics/gravity/corrections.hpp"
 #include "physics/gravity/intake.hpp"
 #include "physics/gravity/measures.hpp"
@@ -17,6 +19,7 @@ class Gravity final : public Package {
                                    "physics/gravity/measures.hpp", "physics/gravity/substep.hpp"})),
         formulas_(module_.load(settings.field())),
         adiabatic_(settings.does_work),
+        rotation_(settings.rotation),
         intake_(setup, formulas_) {
     const Precision precision = setup.solver.precision;
     add_in_precision<FillAccelerations>(module_, precision);
@@ -29,6 +32,7 @@ class Gravity final : public Package {
     for (const Formula& component : settings.field()) {
       setup.requests.acceleration.push_back(component);
     }
+    setup.requests.adds_to_acceleration = rotates();
     CoupledFields& coupled = setup.requests.fields;
     coupled.acceleration =
         setup.fields.declare({"acceleration", setup.domain.dimensions, Field::Kind::scratch,
@@ -41,18 +45,14 @@ class Gravity final : public Package {
   void before_fluxes(const Job& job, const Fused& fused) const override {
     if (fused.accelerations) return;
     launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration);
+    if (rotates()) launch_in_precision<AddCoriolis>(job, rotation_, fields_.acceleration);
   }
   Effect after_fluxes(const Job& job, const Fused& fused) const override {
-    if (fused.gravity) return Effect::none;
-    if (job.stream.is_gpu()) {
-      with_shape(job.table.layout, [&]<class One>(One) {
-        launch_on_gpu<KickCells<typename One::Real, One::kDimensions>>(job, fields_, adiabatic_);
-      });
-    } else {
-      kick_on_cpu(job, fields_, adiabatic_);
-    }
-    return Effect::changed;
+    if (!fused.gravity) kick(job);
+    if (rotates()) launch_in_precision<CentreCoriolis>(job, rotation_);
+    return fused.gravity ? Effect::none : Effect::changed;
   }
+
   void before_cutting_short(const Job& job) const override {
     if (adiabatic_) launch_in_precision<OffsetBlendHeating>(module_, job, formulas_);
   }
@@ -70,6 +70,11 @@ class Gravity final : public Package {
     launch<MeasurePull>(module_, job, formulas_);
   }
 
+  double longest_step(const WholeMesh& /*mesh*/, double /*time*/) override {
+    constexpr double kLargestAngle = 0.05;  // The phase of an epicycle then errs by under 1e-3.
+    return kLargestAngle / std::hypot(rotation_[0], rotation_[1], rotation_[2]);
+  }
+
   void inspect(const WholeMesh& mesh, const Inspection& run) override {
     intake_.inspect(mesh.job, run);
   }
@@ -77,13 +82,24 @@ class Gravity final : public Package {
     intake_.preview(mesh.job, run);
   }
   std::vector<double> history(const Unconserved<double>& added) const override {
-    return std::vector(adiabatic_ ? 1 : 0, added.gravity_energy_error);
+    if (!adiabatic_) return {};
+    return {added.gravity_energy_error, added.gravity_energy};
   }
 
  private:
+  bool rotates() const { return rotation_ != Double3{}; }
+
+  void kick(const Job& job) const {
+    if (!job.stream.is_gpu()) return kick_on_cpu(job, fields_, adiabatic_);
+    with_shape(job.table.layout, [&]<class One>(One) {
+      launch_on_gpu<KickCells<typename One::Real, One::kDimensions>>(job, fields_, adiabatic_);
+    });
+  }
+
   KernelModule& module_;
   LoadedFormulas formulas_;
   bool adiabatic_;
+  Double3 rotation_;
   CoupledFields fields_;
   Intake intake_;
 };

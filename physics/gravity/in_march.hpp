@@ -128,16 +128,16 @@ class ColumnGravity {
     UNROLL
     for (int axis = 0; axis < Dimensions; ++axis) after[1 + axis] += gain.momentum[axis];
     if constexpr (Adiabatic<Equations>) {
-      after[Equations::kEnergy] += gain.energy;
-      error_ += gain.error;
+      after[Equations::kEnergy] += gain.work.energy;
+      work_.add(gain.work);
     }
   }
 
-  HOST_DEVICE Real error() const { return error_; }
+  HOST_DEVICE const GravityWork<Real>& work() const { return work_; }
 
  private:
   GravityKick<Real> kick_;
-  Real error_ = 0;
+  GravityWork<Real> work_;
 };
 
 }  // namespace dispatch

@@ -12,8 +12,8 @@ std::string kind_of_intake(int side) { return fmt::format("intake {}", side); }
 void warn_of_intake(const Inspection& run, int side, const std::string& amount) {
   run.warn(kind_of_intake(side),
            fmt::format("gravity draws gas in through {}, an `outflow` side: {}. Such a side "
-                       "holds no atmosphere up. Use `reflect`, or give the gas beyond it as an "
-                       "inflow.",
+                       "holds no atmosphere up. Use `hydrostatic`, `diode` or `reflect`, or give "
+                       "the gas beyond it as an inflow.",
                        describe_side(side), amount));
 }
 

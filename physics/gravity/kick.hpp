@@ -19,13 +19,24 @@ HOST_DEVICE V coldness(const V& weight_times_width, const V& kinetic, const V& i
   return select(internal > V(0), saturate(share), V(1));
 }
 
+template <class V>
+struct GravityWork {
+  V energy = V(0);
+  V error = V(0);  ///< The part of it beyond the work on the mass flux.
+
+  template <class Other>
+  HOST_DEVICE void add(const GravityWork<Other>& more) {
+    energy = energy + more.energy;
+    error = error + more.error;
+  }
+};
+
 /// Gravity in one cell over one substep.
 template <class V>
 struct GravityKick {
   struct Gain {
     State<V, 3> momentum;
-    V energy;
-    V error;  ///< The part of the energy beyond the work on the mass flux.
+    GravityWork<V> work;
   };
 
   State<V, 3> half_kick{};  ///< g dt / 2.
@@ -43,7 +54,7 @@ struct GravityKick {
                   V(0.5) * h * (before[0] - after[0]));
     });
     const V error = cold * (work_on_momentum - work_on_mass_flux);
-    return {impulse, work_on_mass_flux + error, error};
+    return {impulse, {work_on_mass_flux + error, error}};
   }
 };
 
@@ -84,10 +95,10 @@ class GravityStep {
                 u[stored_gas::kEnergy] - Gas::kinetic_and_magnetic_energy(u));
   }
 
-  /// Adds a gain to a stored cell, and returns its error.
+  /// Adds a gain to a stored cell, and returns the work that the cell keeps.
   template <class Gain>
   HOST_DEVICE auto add(const Gain& gain, const Block<Real>& state, const Int3& at) const {
-    using V = decltype(gain.error);
+    using V = decltype(gain.work.error);
     // All are read before any is written, so that a GPU waits for them together.
     const auto before = State<V, 4>::from([&](int n) {
       return n < 3 || adiabatic_ ? load_as<V>(&state.at(stored_gas::kMomentum + n, at)) : V(0);
@@ -96,9 +107,9 @@ class GravityStep {
     for (int axis = 0; axis < 3; ++axis) {
       store_to(&state.at(stored_gas::kMomentum + axis, at), before[axis] + gain.momentum[axis]);
     }
-    if (!adiabatic_) return V(0);
-    store_to(&state.at(stored_gas::kEnergy, at), before[3] + gain.energy);
-    return gain.error;
+    if (!adiabatic_) return GravityWork<V>{};
+    store_to(&state.at(stored_gas::kEnergy, at), before[3] + gain.work.energy);
+    return gain.work;
   }
 
  private:
@@ -121,12 +132,17 @@ HOST_DEVICE State<Real, 3> acceleration_of(const Values& values) {
   return State<Real, 3>::from([&](int axis) { return static_cast<Real>(values[axis]); });
 }
 
-/// Tallies the sum of the `error`s that a team has found in a patch's cells. All threads call it.
-HOST_DEVICE void record_gravity_error(const PatchTable& table, const PatchRecord& record,
-                                      Moment moment, double error, const Team& team, int tile = 0) {
-  if (!team.any(error != 0)) return;
-  const double energy = team.sum(error) * table.cell_volume(record);
-  if (team.lane == 0) table.record_addition(record, moment, {.gravity_energy_error = energy}, tile);
+/// Tallies the work that a team has done in a patch's cells. All threads call it.
+template <class V>
+HOST_DEVICE void record_gravity_work(const PatchTable& table, const PatchRecord& record,
+                                     Moment moment, const GravityWork<V>& work, const Team& team,
+                                     int tile = 0) {
+  const double energy = sum_of_lanes(work.energy), error = sum_of_lanes(work.error);
+  if (!team.any(energy != 0 || error != 0)) return;
+  const double volume = table.cell_volume(record);
+  const Unconserved<double> added{.gravity_energy = volume * team.sum(energy),
+                                  .gravity_energy_error = volume * team.sum(error)};
+  if (team.lane == 0) table.record_addition(record, moment, added, tile);
 }
 
 }  // namespace dispatch

@@ -1,4 +1,4 @@
-// What the problem file says about external gravity, in the run's units.
+// What the problem file says about external gravity and a rotating frame, in the run's units.
 #pragma once
 
 #include "physics/package_settings.hpp"
@@ -10,8 +10,10 @@ inline const std::string kGravityErrorColumn = "gravity_energy_error";
 struct GravitySettings final : PackageSettings {
   static constexpr const char* kName = "gravity";
 
-  std::array<CitedFormula, 3> components;  ///< Of the acceleration, in position and time.
-  bool does_work = false;                  ///< Whether the gas stores an energy.
+  /// Of the acceleration, in position and time: gravity and the centrifugal force.
+  std::array<CitedFormula, 3> components;
+  Double3 rotation{};      ///< The angular velocity of the frame.
+  bool does_work = false;  ///< Whether the gas stores an energy.
 
   std::array<Formula, 3> field() const {
     return {components[0].formula, components[1].formula, components[2].formula};

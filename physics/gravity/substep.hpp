@@ -59,7 +59,7 @@ struct KickCells {
     const auto mass_fluxes = table.on_faces<Real, Dimensions>(scratch, fields.mass_flux);
     const Block<Real> start = table.start<Real>(record), end = table.end<Real>(record);
     const GravityStep<Real> step(table, record, table.dt(record), adiabatic);
-    V error = V(0);
+    GravityWork<V> done;
     for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
       const GravityKick<V> kick =
           step.kick(stored_acceleration<V>(accelerations, Dimensions, at), table.layout, start, at);
@@ -69,9 +69,9 @@ struct KickCells {
       });
       const auto gain =
           kick.gain(density_and_momentum<V>(start, at), density_and_momentum<V>(end, at), work);
-      error = error + step.add(gain, end, at);
+      done.add(step.add(gain, end, at));
     });
-    record_gravity_error(table, record, Moment::end, sum_of_lanes(error), team);
+    record_gravity_work(table, record, Moment::end, done, team);
   }
 };
 

@@ -54,7 +54,7 @@ enum class RestartRule {
 struct Key {
   Key(std::string key_path, Form form, std::string help_line);
 
-  /// Such as `time.end`. `[]` stands for each entry of a list.
+  /// Such as `time.end`. `[]` stands for each entry of a list, and `*` for any name.
   std::string path;
   std::vector<Form> forms;
   std::string help;

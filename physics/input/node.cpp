@@ -48,7 +48,8 @@ Node* Node::find(std::string_view name) {
 
 const Key* Node::entry_of(std::string_view name) const {
   if (entry == nullptr) return path.empty() ? find_key(table, name) : nullptr;
-  return find_key(table, entry->members + std::string(name));
+  const Key* found = find_key(table, entry->members + std::string(name));
+  return found != nullptr ? found : find_key(table, entry->members + "*");
 }
 
 void bind_keys(Node& root, std::span<const Key> table) {

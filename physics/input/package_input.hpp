@@ -18,6 +18,7 @@ struct PackageInput {
   SolverSettings& solver;  ///< A package that changes what a cell stores says so here.
   /// pressure / (density temperature). There is one if a key that needs a temperature is given.
   std::optional<double> gas_constant;
+  bool units_are_given;  ///< All three, so that numbers in other files can be in them.
   const std::filesystem::path& problem_file;
   std::vector<Warning>& warnings;
 };

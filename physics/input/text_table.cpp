@@ -15,7 +15,7 @@ namespace dispatch::input {
 namespace {
 
 std::string read_all(const std::filesystem::path& path, const Node& named_by) {
-  constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+  constexpr std::size_t kMostBytes = std::size_t{32} << 20;
   std::ifstream stream(path, std::ios::binary);
   std::string text;
   for (std::string piece(65536, '\0'); stream.good() && text.size() <= kMostBytes;) {
@@ -25,7 +25,7 @@ std::string read_all(const std::filesystem::path& path, const Node& named_by) {
     refuse(named_by, fmt::format("{} cannot be read: {}.", path.string(),
                                  std::generic_category().message(errno)));
   }
-  if (text.size() > kMostBytes) refuse(named_by, "that is over 16 MiB, too large for a table.");
+  if (text.size() > kMostBytes) refuse(named_by, "that is over 32 MiB, too large for a table.");
   if (text.find('\0') != std::string::npos) {
     refuse(named_by, "that is not plain text. Save it as CSV in UTF-8 or ASCII.");
   }
@@ -92,9 +92,10 @@ bool ends_in_numbers(const std::string& line, std::size_t count) {
 
 /// Columns that are not `wanted` may hold anything, and count as NaN.
 void add_row(TextTable& table, const std::vector<std::string>& fields, const std::string& place,
-             std::span<const std::size_t> wanted) {
-  if (table.rows.size() == kMostTableRows) {
-    fail(place, fmt::format("a table may have {} rows. Thin it out.", kMostTableRows));
+             const TableChoices& choices) {
+  const std::vector<std::size_t>& wanted = choices.columns;
+  if (table.rows.size() == choices.most_rows) {
+    fail(place, fmt::format("a table may have {} rows. Thin it out.", choices.most_rows));
   }
   if (!table.rows.empty() && fields.size() != table.rows[0].values.size()) {
     fail(place, fmt::format("this row has {} values, but the first has {}.", fields.size(),
@@ -168,7 +169,7 @@ TextTable read_text_table(const std::filesystem::path& path, const Node& named_b
     const std::vector<std::string> fields = split_fields(data);
     if (n >= skipped && !fields.empty() && (!table.rows.empty() || begins_row(fields))) {
       if (has_empty_field(data)) fail(place, "a value is missing from this row.");
-      add_row(table, fields, place, choices.columns);
+      add_row(table, fields, place, choices);
     } else if (table.rows.empty() && !split_fields(line).empty()) {
       table.header = split_fields(line);
       header_data = data;

@@ -26,8 +26,9 @@ struct TextTable {
 
 /// What the user has said about a table.
 struct TableChoices {
-  std::vector<std::size_t> columns;  ///< Those that must hold numbers, from 0. If none, all.
-  std::optional<std::size_t> skipped_lines;
+  std::vector<std::size_t> columns{};  ///< Those that must hold numbers, from 0. If none, all.
+  std::optional<std::size_t> skipped_lines{};
+  std::size_t most_rows = kMostTableRows;
 };
 
 /// `named_by` is the key that gave the path. Throws bad_input.

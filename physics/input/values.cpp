@@ -127,6 +127,10 @@ std::vector<const Node*> read_list(const Node& node, int count, std::string_view
   return entries;
 }
 
+std::vector<const Node*> read_vector(const Node& node) {
+  return read_list(node, 3, "for x, y and z, whatever the mesh's dimension");
+}
+
 Quantity read_quantity(const Node& node, const FormulaScope& scope) {
   try {
     return parse_quantity(read_text(node, "a number or a formula"), scope);

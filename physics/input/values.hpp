@@ -63,6 +63,9 @@ bool read_switch(const Node& node);
 /// The `count` entries of a list. `meaning` says what they are: "one for each axis".
 std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning);
 
+/// The three of a vector.
+std::vector<const Node*> read_vector(const Node& node);
+
 /// Of any dimension.
 Quantity read_quantity(const Node& node, const FormulaScope& scope);
 

@@ -10,9 +10,12 @@ namespace {
 
 /// The interpreter's own functions, of which the compiler keeps only the operation that is named.
 std::string expression(const FormulaGraph::Step& step) {
-  const auto& [operation, value] = step.instruction;
+  const auto& [operation, value, table] = step.instruction;
   const auto& [a, b, c] = step.operands;
   const std::string name = fmt::format("Operation({})", static_cast<int>(operation));
+  if (table != nullptr) {
+    return fmt::format("interpreter::interpolate({}, table{:.0f}, s{})", name, value, a);
+  }
   // The compiler would find this index too late to keep the state in registers.
   if (operation == Operation::state) return fmt::format("at.state[{}]", static_cast<int>(value));
   switch (operand_count(operation)) {
@@ -23,6 +26,23 @@ std::string expression(const FormulaGraph::Step& step) {
     case 2: return fmt::format("interpreter::apply({}, s{}, s{})", name, a, b);
     default: return fmt::format("interpreter::select(s{}, s{}, s{})", b, c, a);
   }
+}
+
+/// Each is named by its hash.
+std::string tables_of(std::span<const FormulaGraph* const> sets) {
+  std::map<double, const double*> tables;
+  for (const FormulaGraph* graph : sets) {
+    for (const FormulaGraph::Step& step : graph->steps()) {
+      if (step.instruction.table != nullptr)
+        tables[step.instruction.value] = step.instruction.table;
+    }
+  }
+  std::string text;
+  for (const auto& [hash, table] : tables) {
+    text += fmt::format("__device__ const double table{:.0f}[] = {{{:a}}};\n", hash,
+                        fmt::join(table, table + 1 + 2 * static_cast<int>(table[0]), ", "));
+  }
+  return text;
 }
 
 std::string body(const FormulaGraph& graph) {
@@ -47,6 +67,7 @@ std::string formula_source(std::span<const FormulaGraph* const> sets) {
   }
   return fmt::format(R"(#include "physics/formula/bytecode.hpp"
 namespace dispatch {{
+{}
 using CompiledValues = std::array<double, {}>;
 HOST_DEVICE CompiledValues compiled_formulas(int set, const FormulaPoint& at) {{
   switch (set) {{
@@ -60,7 +81,7 @@ HOST_DEVICE int compiled_count(int set) {{
 }}
 }}
 )",
-                     most, bodies, counts);
+                     tables_of(sets), most, bodies, counts);
 }
 
 }  // namespace dispatch

@@ -30,6 +30,7 @@ std::string known_plan(const StoragePlan& plan) {
   add("state_stride", plan.state_stride);
   add("register_values", plan.register_values);
   add("register_stride", plan.register_stride);
+  add("multirate", plan.multirate);
   add("has_registers", plan.has_registers);
   return text + "\n";
 }
@@ -71,6 +72,11 @@ const void* KernelModule::find(std::type_index key) const {
   if (kernels_.empty()) return nullptr;
   const auto found = kernels_.find(key);
   return found == kernels_.end() ? nullptr : found->second;
+}
+
+int KernelModule::shared_bytes(std::type_index key) const {
+  return std::ranges::find(keys_and_shared_bytes_, key, &std::pair<std::type_index, int>::first)
+      ->second;
 }
 
 bool KernelModule::is_worth_compiling() const {

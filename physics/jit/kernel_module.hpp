@@ -29,8 +29,8 @@ class KernelModule {
 
   /// Asks for the `team_kernel` of a body.
   template <class Body>
-  void add() {
-    add(typeid(Body), "dispatch::team_kernel<" + name_of(typeid(Body)) + ">");
+  void add(int shared_bytes = 0) {
+    add(typeid(Body), "dispatch::team_kernel<" + name_of(typeid(Body)) + ">", shared_bytes);
   }
   /// Asks for any kernel, by its name in C++.
   void add(std::type_index key, std::string name, int shared_bytes = 0);
@@ -38,6 +38,8 @@ class KernelModule {
   void define(const std::string& macro) { macros_ += "#define " + macro + "\n"; }
   /// Null unless it has been compiled.
   const void* find(std::type_index key) const;
+  /// Those that it was added with.
+  int shared_bytes(std::type_index key) const;
 
   // For the RuntimeCompiler.
 

@@ -102,7 +102,8 @@ struct numeric_limits {
 };
 
 using ::abs, ::fabs, ::sqrt, ::cbrt, ::pow, ::exp, ::expm1, ::log, ::log1p, ::log10;
+using ::floor, ::ceil;
 using ::isfinite, ::isinf, ::isnan, ::signbit, ::memcpy;
-using ::sin, ::cos, ::tan, ::tanh, ::atan2;
+using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::erf;
 
 }  // namespace std

@@ -38,12 +38,13 @@ class InflowKernels {
   explicit InflowKernels(const SolverSetup& setup)
       : any_(setup.surroundings.has_inflows()),
         module_(module_of<Equations, Fill, Measure>(setup, "physics/kernels/inflow.hpp", any_)) {
+    inflows_.frame_velocity = setup.requests.frame_velocity;
     for (int side = 0; side < 6; ++side) {
       const std::optional<Inflow>& inflow = setup.surroundings.inflows[side / 2][side % 2];
       if (!inflow) continue;
       std::vector<Formula> formulas = inflow->variables;
       formulas.insert(formulas.begin() + kWhere, inflow->where);
-      inflows_[side] = module_.load(formulas);
+      inflows_.sides[side] = module_.load(formulas);
     }
   }
 

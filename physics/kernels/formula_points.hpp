@@ -60,6 +60,11 @@ class ImagePoints : public PatchPoints {
     }
     return coordinate_at(axis, offset);
   }
+  /// The cell of which this one is an image, or itself.
+  HOST_DEVICE Int3 original(const Int3& cell) const {
+    const auto along = [&](int axis) { return image(axis, cell[axis]).original()[axis]; };
+    return {along(0), along(1), along(2)};
+  }
   /// -1 beyond a wall that mirrors the component of a vector along `axis`, and otherwise 1.
   template <class Real>
   HOST_DEVICE Real sign(int axis, int index) const {
@@ -96,8 +101,8 @@ void for_each_point_in_batches(const Box& box, const FormulaGraph& graph, const 
   std::array<int, kMaxStateVariables> used{};
   int used_count = 0;
   for (const FormulaGraph::Step& step : graph.steps()) {
-    const auto& [operation, variable] = step.instruction;
-    if (operation == Operation::state) used[used_count++] = static_cast<int>(variable);
+    const Instruction& one = step.instruction;
+    if (one.operation == Operation::state) used[used_count++] = static_cast<int>(one.value);
   }
   FormulaBatch& batch = FormulaBatch::of_this_thread();
   FormulaState state{};

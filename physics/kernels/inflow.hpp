@@ -6,8 +6,11 @@
 
 namespace dispatch {
 
-/// For the lower and upper side of each axis: `where`, then the variables. None without an inflow.
-using LoadedInflows = std::array<LoadedFormulas, 6>;
+struct LoadedInflows {
+  /// The lower and upper one of each axis: `where`, then the variables. None without an inflow.
+  std::array<LoadedFormulas, 6> sides{};
+  const Double3* frame_velocity = nullptr;  ///< As in SolverRequests.
+};
 constexpr int kWhere = 0, kFirstInflowVariable = 1;
 
 /// A cell beyond an inflow. In a corner of the box, it is the image of one beyond that side only.
@@ -21,6 +24,7 @@ struct InflowCell {
   int normal;  ///< The axis.
   Int3 at;
   BoundaryImage<Shape, Equations> image;
+  const Double3* frame_velocity;
 
   /// Whether `where` holds in the next cell along an axis too.
   HOST_DEVICE bool holds_beyond(int axis, int side) const {
@@ -31,8 +35,11 @@ struct InflowCell {
   template <class Values>
   HOST_DEVICE Cell<Shape> given(const Values& values) const {
     return image.of(Cell<Shape>::from([&](int n, int axis, int side) {
-      if (axis == kCellCentred || axis >= dimensions)
-        return static_cast<Real>(values[kFirstInflowVariable + n]);
+      if (axis == kCellCentred || axis >= dimensions) {
+        const double value = values[kFirstInflowVariable + n];
+        const bool is_boosted = GasLike<Equations> && n >= 1 && n <= 3 && frame_velocity != nullptr;
+        return static_cast<Real>(is_boosted ? value - (*frame_velocity)[n - 1] : value);
+      }
       return axis == normal ? 0 : field_on(formulas, points, at, axis, side);
     }));
   }
@@ -67,7 +74,7 @@ HOST_DEVICE int inflow_side(const PatchTable& table, const PatchKey& key,
   for (int axis = 0; axis < 3; ++axis) {
     if (sides[axis] == 0 || !table.domain.is_wall(key, axis, sides[axis])) continue;
     const int side = 2 * axis + (sides[axis] > 0 ? 1 : 0);
-    if (inflows[side].count > 0) found = side;
+    if (inflows.sides[side].count > 0) found = side;
   }
   return found;
 }
@@ -86,15 +93,20 @@ HOST_DEVICE void for_inflow_cells(const PatchTable& table, const PatchRecord& re
     const int side = inflow_side(table, record.key, inflows, direction);
     const Box box = slab(table.layout.dimensions, table.layout.patch, direction, thickness);
     const ImagePoints points(table, record, time, side / 2);
-    for_each_point(
-        box, team, inflows[side], points, WithoutState{}, [&](const Int3& at, const auto& values) {
-          // A condition that is NaN counts as true, so that the rates show it.
-          if (values[kWhere] == 0) return;
-          const InflowCell<Shape, Equations> cell{
-              inflows[side], points, table.layout.dimensions,
-              side / 2,      at,     {table.domain, record.key, at, table.layout.patch, side / 2}};
-          body(cell, values, direction);
-        });
+    for_each_point(box, team, inflows.sides[side], points, WithoutState{},
+                   [&](const Int3& at, const auto& values) {
+                     // A condition that is NaN counts as true, so that the rates show it.
+                     if (values[kWhere] == 0) return;
+                     const InflowCell<Shape, Equations> cell{
+                         inflows.sides[side],
+                         points,
+                         table.layout.dimensions,
+                         side / 2,
+                         at,
+                         {table.domain, record.key, at, table.layout.patch, side / 2},
+                         inflows.frame_velocity};
+                     body(cell, values, direction);
+                   });
     team = team.after(box.count());
   }
 }

@@ -41,14 +41,27 @@ void launch_on_gpu([[maybe_unused]] const Job& job,
 #endif
 }
 
-/// The same for a kernel that a module may have compiled.
+/// False unless the module has compiled the kernel.
 template <class Kernel, class... Arguments>
-void launch(const KernelModule& module, const Job& job, const Arguments&... arguments) {
+bool launch_compiled(const KernelModule& module, const Job& job, const Arguments&... arguments) {
   const void* compiled = module.find(typeid(Kernel));
-  if (compiled == nullptr) return launch<Kernel>(job, arguments...);
+  if (compiled == nullptr) return false;
   const Kernel body{job.table, job.bunch, arguments...};
   const void* argument = &body;
-  job.stream.launch(compiled, items_of<Kernel>(job), kTeamsOf<Kernel>.size, 0, &argument);
+  const int shared_bytes = module.shared_bytes(typeid(Kernel));
+  job.stream.launch(compiled, items_of<Kernel>(job), kTeamsOf<Kernel>.size, shared_bytes,
+                    &argument);
+  return true;
+}
+
+// The same as those above, for a kernel that a module may have compiled.
+template <class Kernel, class... Arguments>
+void launch(const KernelModule& module, const Job& job, const Arguments&... arguments) {
+  if (!launch_compiled<Kernel>(module, job, arguments...)) launch<Kernel>(job, arguments...);
+}
+template <class Kernel, class... Arguments>
+void launch_on_gpu(const KernelModule& module, const Job& job, const Arguments&... arguments) {
+  if (!launch_compiled<Kernel>(module, job, arguments...)) launch_on_gpu<Kernel>(job, arguments...);
 }
 
 /// Calls `function` with the Shape of one variable at cell centres, for its precision and axes.

@@ -27,7 +27,7 @@ class Scalars final : public Package {
   }
 
   void after_halos(const Job& job) const override {
-    if (!job.table.has_registers) return;
+    if (!job.table.multirate) return;
     with_shape(job.table.layout, [&]<class One>(One) { launch<BoundHaloScalars<One>>(job); });
   }
   void before_fluxes(const Job& job, const Fused& /*fused*/) const override {

@@ -30,7 +30,7 @@ struct Feature {
   Words overrides = {};
 };
 
-std::vector<Feature> features() {
+std::vector<Feature> features(int cells = kFullCells) {
   const std::string inflow =
       "mesh.boundary.x=[{density: 1, pressure: 1, velocity: [0.5, 0, 0]}, outflow]";
   const std::string well =
@@ -40,6 +40,14 @@ std::vector<Feature> features() {
   const std::string cooling = "physics.cooling={rate: 0.3*sqrt(temperature), floor: 0.01}";
   const std::string heating = "physics.cooling.heating=0.3*exp(-abs(z))";
   const Words all{inflow, well, scalar, dye, dual_energy, cooling, heating};
+  const std::string viscosity = "physics.viscosity=1e-4";
+  const std::string conduction = "physics.conduction={conductivity: 2e-4}";
+  // At the flow's step, conduction would need that many explicit ones.
+  const auto stiff = [&](double steps) {
+    constexpr double kStepsOfUnitConductivity = 0.7;  // For each cell across the box.
+    return fmt::format("physics.conduction={{conductivity: {}}}",
+                       steps / (kStepsOfUnitConductivity * cells));
+  };
   return {
       {"hydro", "hydro"},
       {"inflow", "hydro", {inflow}},
@@ -59,7 +67,16 @@ std::vector<Feature> features() {
        {"output.history={steps: 1, sums: {dense_mass: density*(density > 1.1), "
         "log_density: log(density), speed_squared: velocity_x^2 + velocity_y^2 + velocity_z^2}}"}},
       {"hydro_all", "hydro", all},
+      {"source",
+       "hydro",
+       {"physics.sources=[{name: wind, where: r < 0.03, total_rates: {mass: 1e-4, energy: "
+        "1e-3}}]"}},
+      {"diffusion", "hydro", {viscosity, conduction}},
+      {"conduction_1", "hydro", {stiff(1)}},
+      {"conduction_100", "hydro", {stiff(100)}},
+      {"rotation", "hydro", {"physics.frame={rotation: [0, 0, 0.1], centrifugal: false}"}},
       {"mhd", "mhd"},
+      {"mhd_diffusion", "mhd", {viscosity, conduction, "physics.resistivity=1e-4"}},
       {"mhd_all", "mhd", all}};
 }
 
@@ -84,7 +101,7 @@ class PhysicsStudy {
         chart_{"Physics", context.machine, "ns per cell update"} {}
 
   void measure_features() {
-    const std::vector<Feature> all = features();
+    const std::vector<Feature> all = features(cells_);
     for (const Feature& feature : all) {
       // A ratio needs the plain step too.
       const auto needs_it = [&](const Feature& one) {

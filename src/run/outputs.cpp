@@ -97,7 +97,7 @@ void Outputs::write_checkpoint() {
   ++record_.number;
   record_.clock = simulation_.clock();
   record_.fallback_cells = totals.fallback_cells;
-  record_.added = {totals.floor_mass, totals.floor_energy, totals.gravity_energy_error};
+  record_.added = simulation_.added();
   record_.doubts = simulation_.doubts();
   record_.fields = simulation_.field_sections();
   record_.packages = simulation_.saved_by_packages();

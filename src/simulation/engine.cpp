@@ -1,5 +1,7 @@
 #include "src/simulation/engine.hpp"
 
+#include <utility>
+
 #include "io/log.hpp"
 #include "patches/platform/ranks.hpp"
 
@@ -49,14 +51,16 @@ Storage storage_for(const Problem& problem, const FieldList& declared, bool on_g
           needs_scratch ? Scheduler::scratch_slots(problem.scheduler, on_gpu) : 0,
           on_gpu,
           declared.cached_bytes(),
-          declared.scratch_values()};
+          declared.scratch_values(),
+          problem.domain.open_sides != 0};
 }
 
 Engine::Engine(const Problem& problem, Device& device, const Transport& transport)
     : compiler(device),
       declared(fields_of_solver(problem)),
       packages(make_packages(problem, {device, problem.domain, problem.solver, problem.surroundings,
-                                       is_multirate(problem), declared, requests, compiler})),
+                                       problem.refinement.levels, is_multirate(problem), declared,
+                                       requests, compiler})),
       solver(make_solver(problem, device, *this)),
       fields(device, problem.domain, storage_for(problem, declared, device.is_gpu())),
       stages(*solver, packages, fields),
@@ -95,11 +99,29 @@ void Engine::measure_rates() {
   rates = written_rates();
 }
 
-void Engine::update_rates(Effect effect) {
-  if (effect == Effect::changed) return measure_rates();
-  if (effect == Effect::none) return;
-  solver->measure_inflows(job_for_all(), Moment::start);
-  rates = written_rates();
+WholeMesh Engine::whole_mesh() {
+  return {job_for_all(), fields, *solver, [this](double time, const auto& launch) {
+            stepper.sweep(time, [&](const Stream& stream, const Bunch& bunch) {
+              launch(Job{stream, fields.table(), bunch});
+            });
+          }};
+}
+
+void Engine::note(Effect effect, double time) {
+  if (effect == Effect::changed) rates_are_stale_ = true;
+  if (effect == Effect::changed || effect == Effect::none) return;
+  if (effect == Effect::changed_and_measured) {
+    solver->measure_inflows(job_for_all(), Moment::start);
+    rates = written_rates();
+    rates_are_stale_ = false;
+  } else if (!rates_are_stale_) {
+    std::ranges::transform(rates, written_rates(), rates.begin(), std::ranges::max);
+  }
+  set_time(time);
+}
+
+void Engine::refresh_rates() {
+  if (std::exchange(rates_are_stale_, false)) measure_rates();
 }
 
 std::vector<double> Engine::written_rates() const {

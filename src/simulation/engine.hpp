@@ -17,7 +17,7 @@ struct Engine {
   /// A launch on the main stream.
   Job job(const Bunch& bunch) const { return {fields.stream(), fields.table(), bunch}; }
   Job job_for_all() { return job(stepper.all_patches().whole()); }
-  WholeMesh whole_mesh() { return {job_for_all(), fields}; }
+  WholeMesh whole_mesh();
   /// Each of the problem's packages, with its settings.
   std::vector<std::pair<const PackageSettings*, Package*>> packages_of(
       const Problem& problem) const;
@@ -31,8 +31,10 @@ struct Engine {
   void initialise();
   /// Finds `rates` from the current state.
   void measure_rates();
-  /// The same after a package has had that effect.
-  void update_rates(Effect effect);
+  /// After a package has had that effect at `time`: takes any rates that it has measured.
+  void note(Effect effect, double time);
+  /// Measures them if an effect has left that to do.
+  void refresh_rates();
   /// What the launches so far have left in the table's rates, for each own patch.
   std::vector<double> written_rates() const;
   /// Collective. The largest of all ranks' rates.
@@ -52,6 +54,9 @@ struct Engine {
   Scheduler scheduler;
   Stepper stepper;
   std::vector<double> rates;  ///< The Courant number per unit time of each own patch.
+
+ private:
+  bool rates_are_stale_ = false;
 };
 
 }  // namespace dispatch

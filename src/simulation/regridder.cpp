@@ -10,8 +10,8 @@
 namespace dispatch {
 namespace {
 
-/// With global steps. With local ones, every step ends in a regrid.
-constexpr int kStepsPerRegrid = 8;
+/// Or each step, if that has more.
+constexpr int kTicksPerRegrid = 8;
 /// Moving patches has a cost too, so a load this much above the best one is left alone.
 constexpr double kTolerableImbalance = 1.05;
 
@@ -48,14 +48,14 @@ Regridder::Regridder(const Problem& problem, Engine& engine, Doubts& doubts)
   });
 }
 
-bool Regridder::is_due(const Clock& clock) const {
-  const int interval = problem_.stepping == Stepping::local ? 1 : kStepsPerRegrid;
-  return problem_.refinement.levels > 0 && clock.step >= clock.regrid_step + interval;
+bool Regridder::is_due(const Clock& clock, int ticks) const {
+  // Flags look a whole local step ahead, which is 16 ticks or more.
+  return clock.step >= clock.regrid_step + std::max(1, kTicksPerRegrid / ticks);
 }
 
 bool Regridder::deepen_initial_mesh() {
   if (problem_.refinement.levels == 0) return false;
-  const auto targets = find_targets(engine_.fastest_rate(), true);
+  const auto targets = find_targets(flags_from_rules(engine_.fastest_rate()), Occasion::start);
   if (!targets) return false;
   const Mesh& old = engine_.fields.mesh();
   Mesh next = adapted(old, *targets, owners_for_merging(old, *targets));
@@ -70,9 +70,19 @@ bool Regridder::deepen_initial_mesh() {
 }
 
 bool Regridder::adapt(double fastest) {
-  Fields& fields = engine_.fields;
-  const auto found = find_targets(fastest, false);
+  return move_to(find_targets(flags_from_rules(fastest), Occasion::regrid));
+}
+
+bool Regridder::deepen_for_events() {
+  if (problem_.refinement.levels == 0) return false;
+  engine_.stepper.share();
+  return move_to(
+      find_targets(std::vector<Flags>(engine_.fields.mesh().own_count()), Occasion::events));
+}
+
+bool Regridder::move_to(const std::optional<std::vector<std::int8_t>>& found) {
   if (!found) return false;
+  Fields& fields = engine_.fields;
   const std::vector<std::int8_t>& targets = *found;
   const Mesh& mesh = fields.mesh();
   const bool has_packages = !engine_.packages.empty();
@@ -153,13 +163,22 @@ void Regridder::rebalance(TimeBins& bins) {
   bins.changed = true;
 }
 
-std::optional<std::vector<std::int8_t>> Regridder::find_targets(double fastest, bool at_start) {
-  const Mesh& mesh = engine_.fields.mesh();
+std::vector<Flags> Regridder::flags_from_rules(double fastest) {
   engine_.stepper.share();
   std::vector<Flags> flags = flags_from_criteria(fastest);
   add_regions(flags);
+  return flags;
+}
+
+std::optional<std::vector<std::int8_t>> Regridder::find_targets(std::vector<Flags> flags,
+                                                                Occasion occasion) {
+  const Mesh& mesh = engine_.fields.mesh();
+  const bool at_start = occasion == Occasion::start, only_refines = occasion != Occasion::regrid;
+  for (const auto& package : engine_.packages) {
+    if (only_refines) package->flag(mesh, engine_.fields.time(), flags);
+  }
   std::vector<std::int8_t> targets = wanted_levels(mesh, flags);
-  for (int patch = 0; at_start && patch < mesh.own_count(); ++patch) {
+  for (int patch = 0; only_refines && patch < mesh.own_count(); ++patch) {
     targets[patch] = std::max(targets[patch], static_cast<std::int8_t>(mesh.level(patch)));
   }
   std::int64_t undefined = 0, changes = 0, flips = 0;
@@ -175,7 +194,7 @@ std::optional<std::vector<std::int8_t>> Regridder::find_targets(double fastest, 
   });
   if (undefined > 0 && !doubts_.has("criterion")) report_undefined(flags, at_start);
   if (flips > 0 && !doubts_.has("flips")) warn_of_flips(targets);
-  if (!at_start) flips_.count(mesh, targets);
+  if (occasion == Occasion::regrid || (changes > 0 && !at_start)) flips_.count(mesh, targets);
   if (changes == 0) return std::nullopt;
   return targets;
 }
@@ -185,7 +204,7 @@ std::vector<Flags> Regridder::flags_from_criteria(double fastest) {
   std::vector<Flags> flags(fields.mesh().own_count());
   if (problem_.refinement.criteria.empty()) return flags;
   const int shortest_steps =
-      problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kStepsPerRegrid;
+      problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kTicksPerRegrid;
   const double horizon = shortest_steps * problem_.cfl / fastest;
   flags_.reserve(flags.size(), fields.stream());
   engine_.stepper.run_with_halos(

@@ -12,8 +12,9 @@ class Regridder {
  public:
   Regridder(const Problem& problem, Engine& engine, Doubts& doubts);
 
-  /// Whether the mesh is to be adapted before the step after `clock`'s.
-  bool is_due(const Clock& clock) const;
+  /// Whether the mesh is to be adapted before the step after `clock`'s, which has that many
+  /// `ticks`.
+  bool is_due(const Clock& clock, int ticks) const;
 
   /// Splits the leaves that ask for it, without filling them. False if none does.
   bool deepen_initial_mesh();
@@ -22,6 +23,8 @@ class Regridder {
   /// nothing changes. `fastest` is the largest rate.
   bool adapt(double fastest);
 
+  /// The same, but only refines, and only where the events that are due ask for it.
+  bool deepen_for_events();
   /// Moves patches between ranks, with their time bins, if that would shorten a step by enough.
   void rebalance(TimeBins& bins);
 
@@ -31,9 +34,13 @@ class Regridder {
     int change;  ///< Of level.
   };
 
+  enum class Occasion { start, regrid, events };
+
   /// The balanced level of each patch, ghosts included, or nothing if none would change.
-  /// A criterion that is NaN is refused `at_start`, and later draws a warning.
-  std::optional<std::vector<std::int8_t>> find_targets(double fastest, bool at_start);
+  /// A criterion that is NaN is refused at the start, and later draws a warning.
+  std::optional<std::vector<std::int8_t>> find_targets(std::vector<Flags> flags, Occasion occasion);
+  bool move_to(const std::optional<std::vector<std::int8_t>>& found);
+  std::vector<Flags> flags_from_rules(double fastest);
   std::vector<Flags> flags_from_criteria(double fastest);
   void report_undefined(std::span<const Flags> flags, bool at_start);
   void warn_of_flips(std::span<const std::int8_t> targets);

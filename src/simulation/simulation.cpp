@@ -138,8 +138,16 @@ PackageValues Simulation::saved_by_packages() const {
 }
 
 void Simulation::step(double until) {
-  const StepPlan plan = plan_step(until, regrid_if_due());
+  // Events are left over only at the start, and if memory has run out.
+  const bool mesh_is_new = regrid_if_due(apply_events());
+  TimeBins bins;
+  const StepPlan plan = plan_step(until, mesh_is_new, bins);
+  begin_step(plan, bins);
+  take_step(plan, until);
+  apply_events();
+}
 
+void Simulation::take_step(const StepPlan& plan, double until) {
   const PhaseTimer timer(seconds_, "advance");
   const double limit = std::max(problem_.cfl, courant_limit(problem_.cfl));
   const Stepper::Outcome outcome = engine_->stepper.step(plan, limit, engine_->rates);
@@ -157,21 +165,41 @@ void Simulation::step(double until) {
 }
 
 bool Simulation::end_step(bool cut_short) {
+  bool changed = false;
+  const auto note = [&](Effect effect) {
+    changed = changed || effect != Effect::none;
+    engine_->note(effect, clock_.time);
+  };
   // Sources and refluxing have changed the state since the solver found its rates.
-  Effect effect = engine_->stages.effect_of_sources();
-  if (cut_short || (effect == Effect::none && problem_.stepping == Stepping::local)) {
-    effect = Effect::changed;
-  }
-  // Setting the time clears the rates that sources have measured.
-  if (effect == Effect::changed_and_measured) engine_->update_rates(effect);
+  const Effect effect = engine_->stages.effect_of_sources();
+  const bool unmeasured =
+      problem_.stepping == Stepping::local && effect != Effect::changed_and_measured;
+  note(cut_short || unmeasured ? Effect::changed : effect);
   engine_->set_time(clock_.time);
-  const Effect last = engine_->stages.end_step(engine_->job_for_all(), clock_.time, clock_.dt);
-  engine_->update_rates(last == Effect::none && effect == Effect::changed ? effect : last);
-  return effect != Effect::none || last != Effect::none;
+  engine_->stages.end_step(engine_->whole_mesh(), clock_.time, clock_.dt, note);
+  engine_->refresh_rates();
+  return changed;
 }
 
-bool Simulation::regrid_if_due() {
-  if (!regridder_->is_due(clock_)) return false;
+bool Simulation::apply_events() {
+  bool due = false;
+  for (const auto& package : engine_->packages) due = package->has_events(clock_.time) || due;
+  if (!due) return false;
+  const PhaseTimer timer(seconds_, "events");
+  while (regridder_->deepen_for_events()) continue;
+  engine_->set_time(clock_.time);
+  engine_->stages.apply_events(engine_->whole_mesh(), clock_.time,
+                               [&](Effect effect) { engine_->note(effect, clock_.time); });
+  engine_->refresh_rates();
+  survey(true, clock_.time);
+  require_finite_rates();
+  return true;
+}
+
+bool Simulation::regrid_if_due(bool in_any_case) {
+  if (problem_.refinement.levels == 0) return false;
+  const int ticks = 1 << step_depth(problem_.cfl / fastest_.rate);
+  if (!in_any_case && !regridder_->is_due(clock_, ticks)) return false;
   const PhaseTimer timer(seconds_, "regrid");
   const bool changed = regridder_->adapt(fastest_.rate);
   clock_.regrid_step = clock_.step;
@@ -192,6 +220,14 @@ double Simulation::longest_step() {
   return longest;
 }
 
+int Simulation::step_depth(double tick) const {
+  int depth = problem_.step_depth();
+  for (const auto& package : engine_->packages) {
+    while (depth > 0 && std::ldexp(tick, depth) > package->longest_lag()) --depth;
+  }
+  return depth;
+}
+
 double Simulation::next_tick() {
   const double longest = longest_step();
   const Outlook::Result outlook =
@@ -200,50 +236,70 @@ double Simulation::next_tick() {
   return std::min({problem_.cfl / outlook.fastest, longest, outlook.longest_step});
 }
 
-StepPlan Simulation::plan_step(double until, bool mesh_is_new) {
+StepPlan Simulation::plan_step(double& until, bool mesh_is_new, TimeBins& bins) {
   const PhaseTimer timer(seconds_, "plan");
   Outlook::Result outlook;
   survey(mesh_is_new, clock_.time,
          [&](const Poll& poll) { outlook = outlook_->present(fastest_.rate, poll); });
   require_finite_rates();
-  check_step(problem_, clock_, fastest_, added_.floor_energy, *engine_, *readout_);
-  const double remaining = until - clock_.time - clock_.time_error;
+  check_step(problem_, clock_, fastest_, driven_rate(), added_.floor_energy, *engine_, *readout_);
+  const auto remaining = [&] { return until - clock_.time - clock_.time_error; };
   const double longest = longest_step();
-  outlook = outlook_->ahead(std::move(outlook), clock_.time, std::min(longest, remaining));
-  const int depth = problem_.step_depth();
-  const double tick = problem_.stepping == Stepping::local
-                          ? cheapest_tick(outlook.rates, outlook.fastest, problem_.cfl, depth)
-                          : problem_.cfl / outlook.fastest;
-  const StepPlan plan =
-      fit_to(limit_to({tick, depth}, std::min(longest, outlook.longest_step)), remaining);
-  assign_substeps(outlook.rates, plan);
+  outlook = outlook_->ahead(std::move(outlook), clock_.time, std::min(longest, remaining()));
+
+  const int depth = step_depth(problem_.cfl / outlook.fastest);
+  const double tick = depth > 0 ? cheapest_tick(outlook.rates, outlook.fastest, problem_.cfl, depth)
+                                : problem_.cfl / outlook.fastest;
+  StepPlan plan = limit_to({tick, depth}, std::min(longest, outlook.longest_step));
+  for (const auto& package : engine_->packages) {
+    until = std::min(until, package->next_stop(clock_.time, plan.length()));
+  }
+  plan = fit_to(plan, remaining());
+  bins = choose_substeps(outlook.rates, plan);
   // Last, since a run that is out of memory plans this step again.
   clock_.explained_rate = explained_rate(outlook.growth * plan.length(), outlook.inflow_rate);
   return plan;
 }
 
-void Simulation::assign_substeps(std::span<const double> rates, const StepPlan& plan) {
-  Fields& fields = engine_->fields;
+TimeBins Simulation::choose_substeps(std::span<const double> rates, const StepPlan& plan) {
+  const Fields& fields = engine_->fields;
   const Census& census = fields.census();
-  const bool local = problem_.stepping == Stepping::local;
-  TimeBins bins = local
+  TimeBins bins = problem_.stepping == Stepping::local
                       ? choose_time_bins(fields.mesh(), fields.records(), rates, problem_.cfl, plan)
                       : TimeBins{std::vector<std::int8_t>(fields.mesh().count()),
                                  {{census.patches()}, {census.most_patches}}};
   regridder_->rebalance(bins);
-  if (local) fields.set_time_bins(bins.of_patch, bins.loads.longest_bin(), bins.changed);
-  engine_->stepper.refresh();
   patches_per_step_class_.assign(bins.loads.patches.rbegin(), bins.loads.patches.rend());
+  return bins;
+}
+
+void Simulation::begin_step(const StepPlan& plan, const TimeBins& bins) {
+  Fields& fields = engine_->fields;
+  // A sweep puts all patches in one time bin, so it comes before they get theirs.
+  const std::int64_t version = fields.version();
+  {
+    const PhaseTimer timer(seconds_, "advance");
+    engine_->stages.begin_step(engine_->whole_mesh(), clock_.time, plan.length());
+  }
+  const PhaseTimer timer(seconds_, "plan");
+  if (problem_.stepping == Stepping::local) {
+    fields.set_time_bins(bins.of_patch, bins.loads.longest_bin(),
+                         bins.changed || fields.version() != version);
+  }
+  engine_->stepper.refresh();
 }
 
 double Simulation::explained_rate(double gain, double inflow_rate) const {
   const double present = fastest_.on_root_grid;
   const double earlier =
       clock_.explained_rate > 0 ? std::min(clock_.explained_rate, present) : present;
+  return std::max({earlier + gain, inflow_rate, driven_rate()});
+}
+
+double Simulation::driven_rate() const {
   double speed = 0;
   for (const auto& package : engine_->packages) speed += package->explained_speed(clock_.time);
-  const double driven = speed * std::ranges::max(engine_->fields.table().root_inverse_dx);
-  return std::max({earlier + gain, inflow_rate, driven});
+  return speed * std::ranges::max(engine_->fields.table().root_inverse_dx);
 }
 
 void Simulation::survey(bool may_have_added, double time, const std::function<void(Poll)>& take) {
@@ -253,14 +309,17 @@ void Simulation::survey(bool may_have_added, double time, const std::function<vo
   Poll poll = Poll().largest(fastest_.rate).largest(fastest_.on_root_grid);
   if (!may_have_added) return take(poll);
   Tally tally = engine_->fields.fetch_tally();
-  auto& [mass, energy, gravity_error] = tally.added;
-  take(poll.sum(mass).sum(energy).sum(gravity_error).sum(tally.fallbacks));
-  if (mass == ExactSum{} && energy == ExactSum{} && gravity_error == ExactSum{}) return;
+  tally.added.pair_with(added_, [&](ExactSum& sum, double /*total*/) { poll.sum(sum); });
+  take(poll.sum(tally.fallbacks));
+  bool any = false;
+  tally.added.pair_with(added_, [&](const ExactSum& sum, double& total) {
+    if (sum == ExactSum{}) return;
+    total += sum.value();
+    any = true;
+  });
+  if (!any) return;
   engine_->fields.clear_tally();
   watch_->note_floors(tally, time);
-  added_.floor_mass += mass.value();
-  added_.floor_energy += energy.value();
-  added_.gravity_energy_error += gravity_error.value();
   earlier_fallbacks_ += tally.fallbacks;
 }
 
@@ -291,7 +350,6 @@ Totals Simulation::totals() {
   totals.fallback_cells = earlier_fallbacks_ + fallbacks;
   totals.floor_mass = added_.floor_mass;
   totals.floor_energy = added_.floor_energy;
-  totals.gravity_energy_error = added_.gravity_energy_error;
   for (const auto& [settings, package] : engine_->packages_of(problem_)) {
     const std::vector<std::string> names = settings->history_columns();
     for (int n = 0; const double value : package->history(added_)) {

@@ -5,6 +5,10 @@
 
 namespace dispatch {
 
+void Stages::begin_step(const WholeMesh& mesh, double time, double dt) const {
+  each_package(&Package::before_step, mesh, time, dt);
+}
+
 // At each tick, for each bunch of the patches that are due:
 
 void Stages::fill_halos(const Job& job) const {
@@ -62,8 +66,14 @@ void Stages::end_substep(const Job& job, bool ends_step) {
 
 // After the last tick:
 
-Effect Stages::end_step(const Job& all, double time, double dt) const {
-  return last_effect(&Package::after_step, WholeMesh{all, fields_}, time, dt);
+void Stages::end_step(const WholeMesh& mesh, double time, double dt, const Note& note) const {
+  for (const auto& package : packages_) note(package->after_step(mesh, time, dt));
+}
+
+// If any are due, once the mesh is fine enough for them:
+
+void Stages::apply_events(const WholeMesh& mesh, double time, const Note& note) const {
+  for (const auto& package : packages_) note(package->apply_events(mesh, time));
 }
 
 // In a regrid:

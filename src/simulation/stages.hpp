@@ -18,8 +18,11 @@ class Stages {
 
   /// Of the sources in the last substep. Only after a step.
   Effect effect_of_sources() const { return effect_of_sources_; }
-  /// Collective. The effect is that of the last package which has one.
-  Effect end_step(const Job& all, double time, double dt) const;
+  // These are collective. `note` is told of each package's effect, before the next one acts.
+  using Note = std::function<void(Effect)>;
+  void begin_step(const WholeMesh& mesh, double time, double dt) const;
+  void end_step(const WholeMesh& mesh, double time, double dt, const Note& note) const;
+  void apply_events(const WholeMesh& mesh, double time, const Note& note) const;
 
   /// Writes the table's rates.
   void measure(const Job& job, Moment moment) const;
@@ -46,8 +49,11 @@ class Stages {
   Effect last_effect(Hook hook, const Arguments&... arguments) const {
     Effect last = Effect::none;
     for (const auto& package : packages_) {
-      if (const Effect effect = (*package.*hook)(arguments...); effect != Effect::none)
-        last = effect;
+      const Effect effect = (*package.*hook)(arguments...);
+      // Rates that are measured in part only complete what is known of the others.
+      const bool is_partial =
+          effect == Effect::none || effect == Effect::changed_and_measured_in_part;
+      if (!is_partial || last == Effect::none) last = effect;
     }
     return last;
   }

@@ -8,6 +8,7 @@
 #include "patches/platform/ranks.hpp"
 #include "physics/kernels/formula_loader.hpp"
 #include "physics/kernels/locate.hpp"
+#include "physics/limits/settings.hpp"
 #include "src/simulation/places.hpp"
 
 namespace dispatch {
@@ -23,6 +24,7 @@ std::string text_of_largest(double amount, const std::string& text) {
 }  // namespace
 
 void Watch::inspect_regions() {
+  for (const auto& package : engine_.packages) package->check_start(engine_.whole_mesh());
   for (int number = 0; const auto& [where, source] : problem_.initial_regions) {
     const std::string kind = fmt::format("region {}", number++);
     if (find_cell(engine_, where)) continue;
@@ -129,6 +131,8 @@ void Watch::inspect_floors(const std::string& what, double added, double total,
   const bool dual_energy = what == "energy" && problem_.solver.dual_energy;
   const char* remedy =
       doubts_.has("precision") ? "Try solver.precision: double first."
+      : problem_.find<LimitSettings>() != nullptr
+          ? "That includes physics.limits: see that they are wide enough."
       : dual_energy
           ? "Dual energy gives up conservation where the gas is cold: make the mesh finer there."
       : what == "energy" ? "Try solver.dual_energy: true, a lower solver.cfl or a finer mesh there."

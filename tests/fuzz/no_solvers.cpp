@@ -3,13 +3,18 @@
 #include <cstdlib>
 
 #include "physics/cooling/settings.hpp"
+#include "physics/diffusion/settings.hpp"
 #include "physics/driving/settings.hpp"
 #include "physics/dual_energy/settings.hpp"
+#include "physics/following/settings.hpp"
 #include "physics/gas/equations.hpp"
 #include "physics/gravity/settings.hpp"
 #include "physics/heat/heat.hpp"
+#include "physics/limits/settings.hpp"
+#include "physics/open_sides/settings.hpp"
 #include "physics/scalars/settings.hpp"
 #include "physics/solver.hpp"
+#include "physics/sources/settings.hpp"
 
 namespace dispatch {
 
@@ -30,6 +35,17 @@ std::unique_ptr<Package> DualEnergySettings::make(const PackageSetup& /*setup*/)
 std::unique_ptr<Package> GravitySettings::make(const PackageSetup& /*setup*/) const {
   std::abort();
 }
+std::unique_ptr<Package> DiffusionSettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
+std::unique_ptr<Package> FollowingSettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
+std::unique_ptr<Package> LimitSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
+std::unique_ptr<Package> OpenSideSettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
+std::unique_ptr<Package> SourceSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 std::unique_ptr<Package> ScalarSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 
 template <template <class> class... Equations>

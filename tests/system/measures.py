@@ -59,3 +59,10 @@ def block_mean(values, cells):
     """Averaged down to `cells` along every axis."""
     shape = [size for count in values.shape for size in (cells, count // cells)]
     return values.reshape(shape).mean(axis=tuple(range(1, len(shape), 2)))
+
+
+def imbalance(history, total, scalars=()):
+    """The largest change of the mass or the energy that no column accounts for, over that total."""
+    parts = {f"{name}_mass" for name in scalars} | {"kinetic_energy", "magnetic_energy"}
+    added = [history[name] for name in history if name.endswith(f"_{total}") and name not in parts]
+    return np.ptp(history[total] - sum(added)) / np.abs(history[total]).max()

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "physics/formula/batch.hpp"
+#include "physics/formula/derivative.hpp"
 #include "physics/formula/parser.hpp"
 
 namespace dispatch {
@@ -80,6 +81,30 @@ TEST(FormulaGraph, AVectorsComponentsShareTheirDenominator) {
   EXPECT_EQ(count(Operation::sqrt) + count(Operation::divide) + count(Operation::power), 0);
   EXPECT_TRUE(graph.is_cheap());
   EXPECT_FALSE(FormulaGraph(parsed_together({"log(1 + r)"})).is_cheap());
+}
+
+TEST(Derivative, IsTheLimitOfADifferenceForEveryFunction) {
+  FormulaScope scope;
+  scope.dimensions = 3;
+  scope.tables["f"] = {
+      make_table(std::array<std::array<double, 2>, 3>{{{0, 1}, {0.5, 3}, {2, -1}}})};
+  for (const char* text :
+       {"-x*y/(1 + z^2)", "1/sqrt(r^2 + 0.1) + r^-1.5 + r", "exp(x)*log(y)*log10(z)", "x^y + 2^z",
+        "sin(x)*cos(y*z) + tan(r)", "asin(x) - acos(y)*atan(z) + atan2(y, x*z)",
+        "sinh(x)*cosh(y)*tanh(z)*erf(r)", "abs(x - y)*sign(z) + floor(9*x)*y",
+        "f(r) + f(x) + f(-y)", "min(x, y^2)*max(r, z) + if(x < y, z^3, x)"}) {
+    const Formula formula = parse_formula(text, scope);
+    for (int axis = 0; axis < 3; ++axis) {
+      const FormulaPoint at{.position = {0.3, 0.45, 0.7}};
+      FormulaPoint ahead = at, behind = at;
+      ahead.position[axis] += 1e-6;
+      behind.position[axis] -= 1e-6;
+      EXPECT_NEAR(derivative(formula, axis).value()(at), (formula(ahead) - formula(behind)) / 2e-6,
+                  1e-8)
+          << text;
+    }
+  }
+  EXPECT_EQ(derivative(parse_formula("sqrt(r^2 + 1)", scope), 0).value()({}), 0);
 }
 
 }  // namespace

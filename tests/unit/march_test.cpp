@@ -81,8 +81,8 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchI
     EXPECT_TRUE(loaders.empty() || threads.phases == Loader::phase_count(edge));
     for (const Thread& column : threads.columns) {
       rate = std::max<double>(rate, column.rate());
-      added.floor_energy += column.added().floor_energy;
-      added.gravity_energy_error += column.added().gravity_energy_error;
+      const Unconserved<double> own = column.added();
+      added.pair_with(own, [](double& sum, double amount) { sum += amount; });
     }
   }
   return rate;

@@ -12,8 +12,12 @@
 #include "io/problem/keys.hpp"
 #include "io/problem/yaml.hpp"
 #include "physics/cooling/settings.hpp"
+#include "physics/diffusion/settings.hpp"
 #include "physics/driving/settings.hpp"
+#include "physics/following/settings.hpp"
 #include "physics/gravity/settings.hpp"
+#include "physics/limits/settings.hpp"
+#include "physics/sources/settings.hpp"
 #include "tests/unit/problem_samples.hpp"
 
 namespace dispatch::samples {
@@ -25,48 +29,77 @@ Settings settings_or_default(const Problem& problem) {
   return settings != nullptr ? *settings : Settings{};
 }
 
+/// Gathers values as text.
+struct Fingerprint {
+  std::string all;
+
+  void operator()(const auto&... values) { ((all += fmt::format("{} ", values)), ...); }
+  void formula(const Formula& formula) {
+    for (const Instruction& one : formula.code) (*this)(static_cast<int>(one.operation), one.value);
+  }
+};
+
+void add_source(const Source& source, Fingerprint& add) {
+  add(source.name, source.radius.value_or(0), source.finest_level);
+  for (const CitedFormula& term : source.terms) add.formula(term.formula);
+  for (const auto& [time, position, mass, energy] : source.events) {
+    add(time, position[0], position[1], position[2], mass, energy);
+  }
+  const EventFile file = source.file.value_or(EventFile{});
+  add(file.path.string());
+  for (const auto& unit : file.units) add(unit.value_or(0));
+}
+
+void add_packages(const Problem& p, Fingerprint& add) {
+  const auto gravity = settings_or_default<GravitySettings>(p);
+  for (const Formula& formula : gravity.field()) add.formula(formula);
+  for (const double component : gravity.rotation) add(component);
+  const auto cooling = settings_or_default<CoolingSettings>(p);
+  add(cooling.floor, std::reduce(cooling.losses.begin(), cooling.losses.end()));
+  add.formula(cooling.heating);
+  add.formula(cooling.factor);
+  const auto driving = settings_or_default<DrivingSettings>(p);
+  add(driving.band[0], driving.band[1], driving.correlation_time, driving.solenoidal_fraction,
+      driving.power, driving.mach.value_or(0), driving.seed);
+  add.formula(settings_or_default<FollowingSettings>(p).weight.formula);
+  for (const Source& source : settings_or_default<SourceSettings>(p).sources)
+    add_source(source, add);
+  const auto diffusion = settings_or_default<DiffusionSettings>(p);
+  add(diffusion.saturation, diffusion.processes.along_field);
+  for (const CitedFormula& coefficient : diffusion.coefficients) add.formula(coefficient.formula);
+  const auto limits = settings_or_default<LimitSettings>(p);
+  add(limits.least_density, limits.largest_speed);
+}
+
 /// Everything in a problem that decides what a run does.
 std::string fingerprint(const Problem& p) {
-  std::string all;
-  const auto add = [&](const auto&... values) { ((all += fmt::format("{} ", values)), ...); };
-  const auto add_formula = [&](const Formula& formula) {
-    for (const Instruction& one : formula.code) add(static_cast<int>(one.operation), one.value);
-  };
+  Fingerprint add;
+  add_packages(p, add);
   add(p.name, p.domain.dimensions, p.domain.patch, p.cfl, p.end_time, p.max_steps.value_or(-1));
   add(p.max_dt);
   add(p.least_step_share);
   for (int axis = 0; axis < 3; ++axis) {
     add(p.domain.cells[axis], p.domain.lower[axis], p.domain.upper[axis]);
     for (const Boundary side : p.domain.boundary[axis]) add(static_cast<int>(side));
-    add_formula(p.initial.vector_potential[axis]);
+    add.formula(p.initial.vector_potential[axis]);
   }
   add(p.solver.model->name, p.solver.riemann, static_cast<int>(p.solver.precision),
       static_cast<int>(p.solver.limiter), static_cast<int>(p.stepping), p.refinement.levels);
   for (const auto& parameter : p.solver.parameters) add(parameter.second);
-  for (const Formula& formula : p.initial.variables) add_formula(formula);
+  for (const Formula& formula : p.initial.variables) add.formula(formula);
   add(p.solver.dual_energy, fmt::format("{}", fmt::join(p.solver.scalars, " ")));
-  for (const Formula& formula : settings_or_default<GravitySettings>(p).field()) {
-    add_formula(formula);
-  }
   for (const auto& sides : p.surroundings.inflows) {
     for (const std::optional<Inflow>& side : sides) {
       const Inflow inflow = side.value_or(Inflow{});
-      add_formula(inflow.where);
-      for (const Formula& formula : inflow.variables) add_formula(formula);
+      add.formula(inflow.where);
+      for (const Formula& formula : inflow.variables) add.formula(formula);
     }
   }
   const Units units = p.units.value_or(Units{});
   add(units.length, units.time, units.mass, p.initial_file.value_or(InitialFile{}).path.string());
-  const auto cooling = settings_or_default<CoolingSettings>(p);
-  add(cooling.floor, std::reduce(cooling.losses.begin(), cooling.losses.end()));
-  add_formula(cooling.heating);
-  add_formula(cooling.factor);
-  const auto driving = settings_or_default<DrivingSettings>(p);
-  add(driving.band[0], driving.band[1], driving.correlation_time, driving.solenoidal_fraction,
-      driving.power, driving.mach.value_or(0), driving.seed);
-  for (const HistorySum& sum : p.output.history_sums) add_formula(sum.integrand);
+  for (const HistorySum& sum : p.output.history_sums) add.formula(sum.integrand);
   for (const Criterion& one : p.refinement.criteria) {
-    add_formula(one.value);
+    add.formula(one.value);
     add(one.jump, one.scale, one.refine_above, one.coarsen_below, one.max_level);
   }
   for (const RefinedRegion& one : p.refinement.regions) {
@@ -75,7 +108,7 @@ std::string fingerprint(const Problem& p) {
   add(p.scheduler.bunch, p.scheduler.streams, p.scheduler.graphs, p.output.directory.string(),
       p.output.snapshots, p.output.snapshot_interval.value_or(0), p.output.history_steps,
       p.output.checkpoints, p.output.checkpoint_minutes, p.output.checkpoint_steps.value_or(0));
-  return all;
+  return add.all;
 }
 
 void collect(const input::Node& node, std::vector<input::Node>& nodes) {
@@ -118,8 +151,9 @@ std::vector<KeyLine> key_lines() {
       const std::size_t first = text->find_first_not_of(" -", start);
       const std::string key = text->substr(first, text->find_first_of(":\n", first) - first);
       ++number;
-      if ((*text)[first + key.size()] != ':') continue;                      // An entry of a list.
-      if (key != "b0") lines.push_back({*text, number, start, first, key});  // A name, not a key.
+      if ((*text)[first + key.size()] != ':') continue;  // An entry of a list.
+      if (key != "b0" && key != "dye")
+        lines.push_back({*text, number, start, first, key});  // A name, not a key.
     }
   }
   return lines;
@@ -134,9 +168,11 @@ bool is_on_the_outputs_page(const std::string& key) {
 TEST(EveryKey, IsInASample) {
   // These need a file, or values that sum to 1. tests/system checks what they do.
   std::set<std::string> present{"physics.cooling.columns", "physics.cooling.skip_lines",
-                                "physics.fractions"};
+                                "physics.fractions",       "tables.*.file",
+                                "tables.*.columns",        "tables.*.skip_lines"};
   for (const std::string& text : kFullSamples) {
     for (input::Node node : nodes_of(text)) {
+      if (node.path.starts_with("tables.b0")) node.path.replace(7, 2, "*");
       std::erase_if(node.path, [](char letter) { return letter >= '0' && letter <= '9'; });
       present.insert(node.path);
     }
@@ -191,8 +227,8 @@ TEST(EveryKey, WithAValueOfTheWrongTypeIsRefusedByName) {
     for (const input::Node& node : nodes_of(text)) {
       std::vector<std::string> values{"[[1]]", "{odd: [1]}", "''"};
       const bool takes_a_word = node.path == "name" || node.path == "output.directory" ||
-                                node.path == "initial.file" ||
-                                node.path.starts_with("physics.scalars[");
+                                node.path == "initial.file" || node.key == "name" ||
+                                node.key == "events" || node.path.starts_with("physics.scalars[");
       if (!takes_a_word) values.emplace_back("odd");
       if (node.kind == input::Node::Kind::scalar) values.emplace_back("");
       for (const std::string& value : values) {
@@ -205,16 +241,17 @@ TEST(EveryKey, WithAValueOfTheWrongTypeIsRefusedByName) {
 
 std::string other_value(const input::Node& node) {
   const std::map<std::string, std::string> by_value{
-      {"outflow", "reflect"},  {"reflect", "outflow"}, {"reflect_normal_field", "reflect"},
-      {"periodic", "outflow"}, {"double", "single"},   {"hll", "hlld"},
-      {"minmod", "mc"},        {"true", "false"},      {"global", "local"}};
+      {"outflow", "reflect"},  {"reflect", "outflow"},  {"reflect_normal_field", "reflect"},
+      {"periodic", "outflow"}, {"double", "single"},    {"hll", "hlld"},
+      {"minmod", "mc"},        {"linear", "power_law"}, {"events.csv", "other.csv"},
+      {"true", "false"},       {"global", "local"}};
   if (by_value.contains(node.text)) return by_value.at(node.text);
   if (node.key == "name") return "other";
   if (node.key == "logarithms") return "both";
   if (node.text.find_first_of("123456789") == 0 && std::isalpha(node.text.back()) != 0) {
     return "2 * " + node.text;  // It ends in a unit.
   }
-  if (node.key == "rate") return "2 * " + node.text;
+  if (node.key == "rate" || node.key == "potential") return "2 * " + node.text;
   if (node.path == "mesh.patch") return "16";
   if (node.path.starts_with("mesh.cells")) return node.text + "*2";
   if (node.path.starts_with("physics.cooling.table")) return node.text + " + 1/64";
@@ -306,7 +343,9 @@ TEST(EveryKey, HasTheRestartRuleThatTheManualGives) {
 }
 
 TEST(EveryKey, IsInTheManual) {
-  const std::string manual = text_of(source_path("docs/problem-file.md"));
+  std::string manual = text_of(source_path("docs/problem-file.md"));
+  for (const char* page : {"docs/sources.md", "docs/diffusion.md", "docs/frames.md"})
+    manual += text_of(source_path(page));
   for (const input::Key& entry : input::all_keys()) {
     std::string key = entry.path;
     // Regions and inflows take the keys of `initial`.

@@ -135,6 +135,7 @@ physics:
   cooling:
     rate: 1e-22 erg cm^3/s * sqrt(temperature / 1e6 K)
     floor: 1e4 K
+    ceiling: 1e8 K
     heating: 2e-26 erg/s
     factor: 0.5
     particle_weight: 1.5
@@ -171,8 +172,86 @@ time:
   end: 1
 )";
 
+inline const std::string kFullFeedback = R"(formulas:
+  b0: 2*r
+tables:
+  b0:
+    rows: [[1, 2], [3, 5]]
+    units: [0.25, 3]
+    interpolation: linear
+physics:
+  equations: mhd
+  scalars: [dye]
+  potential: b0(b0)*x
+  frame:
+    rotation: [0.5, 0.25, 1]
+    centrifugal: true
+  viscosity: 0.125
+  resistivity: 0.25
+  scalar_diffusivity: 0.5*density
+  conduction:
+    conductivity: 0.75
+    along_field: true
+    saturation: 0.25
+  limits:
+    least_density: 0.5
+    largest_speed: 7
+  sources:
+    - name: wind
+      where: r < 0.5
+      rates:
+        mass: 1
+        momentum: [2, 3, 4]
+        energy: 5
+      scalars:
+        dye: 0.5
+    - name: star
+      total_rates:
+        mass: 1
+        momentum: [2, 3, 4]
+        energy: 5
+    - name: hole
+      hold:
+        density: 1
+        velocity: [2, 3, 4]
+        pressure: 5
+        timescale: 6
+    - name: bath
+      timescale: 2
+      hold:
+        temperature: 1
+    - name: blasts
+      events:
+        - time: 0.5
+          position: [0.25, 0.5, 0.75]
+          mass: 1
+          energy: 2
+      radius: 0.125
+      max_level: 2
+      total:
+        mass: 3
+        momentum: [2, 3, 4]
+        energy: 5
+    - name: listed
+      events: events.csv
+      units:
+        time: 1
+        length: 2
+        mass: 3
+        energy: 4
+mesh:
+  cells: [16, 16, 16]
+initial:
+  density: 1
+  pressure: 1
+time:
+  end: 1
+)";
+
 inline const std::string kFullIsothermal = R"(physics:
   sound_speed: 2
+  frame:
+    follow: density
 mesh:
   cells: [16]
 initial:
@@ -205,8 +284,8 @@ output:
     minutes: 5
 )";
 
-inline const std::vector<std::string> kFullSamples{kFullMhd,   kFullWind,       kFullCloud,
-                                                   kFullTable, kFullIsothermal, kFullHeat};
+inline const std::vector<std::string> kFullSamples{
+    kFullMhd, kFullWind, kFullCloud, kFullTable, kFullFeedback, kFullIsothermal, kFullHeat};
 
 inline Problem parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
   return parse_problem(text, "case.yaml", overrides);

@@ -57,6 +57,17 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
                  "physics.cooling={rate: temperature, floor: 0.1, heating: a*exp(-z)}"})),
             6);
   EXPECT_EQ(
+      (compile_all_modules<Mhd<float>, 3>(
+          {"physics.equations=mhd", "initial.pressure=1", "solver.precision=single",
+           "mesh.boundary={x: diode, y: hydrostatic}", "refinement=null", "output=null",
+           "tables={f: {rows: [[0, 1], [1, 3]]}}", "physics.potential=f(r)",
+           "physics.frame={follow: density*a}", "physics.limits={largest_speed: 9}",
+           "physics.sources=[{name: s, where: r < t, total_rates: {mass: erf(x)}}]",
+           "physics.viscosity=1", "physics.resistivity=1/density", "physics.scalar_diffusivity=1",
+           "physics.conduction={conductivity: temperature^2.5, along_field: true, saturation: "
+           "1}"})),
+      7);
+  EXPECT_EQ(
       (compile_all_modules<IsothermalHydro<double>, 1>(
           {"physics.sound_speed=1", "mesh.cells=[16]", "solver.precision=double",
            "physics.scalars=[a, b, c]", "physics.fractions=[a, b]", "initial.b=1",

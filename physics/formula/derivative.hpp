@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "physics/formula/formula.hpp"
+
+namespace dispatch {
+
+/// Along x, y or z, by the rules of calculus. A jump, as of `if` or `floor`, adds nothing. There is
+/// none if it would be too long or too deep to evaluate.
+std::optional<Formula> derivative(const Formula& formula, int axis);
+
+}  // namespace dispatch
