@@ -7,6 +7,7 @@ constants:
   speed: 500 km/s
   contrast: hot / cold  # The cloud starts at the wind's pressure.
   crushing: sqrt(contrast) * radius / speed
+units: {length: 1 pc, time: 1 kyr, mass: 1 Msun}
 physics:
   scalars: [cloud]
   cooling: {table: cooling_curve.csv, logarithms: both, particle_weight: 1.4, ceiling: 0.6*hot}
@@ -33,7 +34,7 @@ time: {end: 20*crushing}
 refinement:
   levels: 3
   criteria:
-    - {value: density, refine_above: 10*thin, coarsen_below: 5*thin}
+    - {value: density, refine_above: 10*thin, coarsen_below: 3*thin}
 output:
   snapshots: {every: 5*crushing}
   images:

@@ -3,7 +3,7 @@ constants:
   core: 20 kpc
   central: 0.1 mp/cm^3
   virial: 2e7 K
-  power: 2e44 erg/s
+  power: 1e45 erg/s
   speed: 1e4 km/s
   nozzle: 2.5 kpc
   tilt: 0.3

@@ -3,7 +3,7 @@ constants:
   loss: 1e-6 Msun/yr
   speed: 2000 km/s
   ambient: 14 mp/cm^3
-  source: 0.75 pc
+  source: 0.5 pc
 units: {length: 1 pc, time: 1 kyr, mass: 1 Msun}
 physics:
   scalars: [ejecta]
@@ -14,10 +14,14 @@ physics:
       total_rates: {mass: loss/8, energy: loss*speed^2/2/8}
       scalars: {ejecta: 1}
 mesh:
-  cells: [48, 48, 48]
-  upper: [12 pc, 12 pc, 12 pc]
+  cells: [32, 32, 32]
+  upper: [8 pc, 8 pc, 8 pc]
   boundary: {x: &sides [reflect, outflow], y: *sides, z: *sides}
-initial: {density: ambient, temperature: 1e4 K}
+initial:
+  density: ambient
+  temperature: 1e4 K
+  # Dense gas in the source would radiate the wind's energy away.
+  regions: [{where: r < source, density: ambient/1000, temperature: 1e7 K}]
 time: {end: 200 kyr}
 refinement:
   levels: 2
@@ -27,7 +31,7 @@ refinement:
 output:
   snapshots: {every: 100 kyr}
   images:
-    - {slice: temperature, at: 0, scale: log, pixels: 576}
+    - {slice: temperature, at: 0, scale: log, pixels: 512}
   history:
     sums:
       hot_volume: 8*(temperature > 1e5 K)

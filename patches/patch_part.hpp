@@ -12,9 +12,14 @@ struct PatchPart {
   Box cells;
 
   HOST_DEVICE PatchPart(const PatchTable& table, const Bunch& bunch, int item)
-      : patch(bunch.patches[item / count(table.layout)]), cells(table.layout.cells()) {
-    cells.size[2] = planes(table.layout);
-    cells.first[2] = item % count(table.layout) * cells.size[2];
+      : patch(bunch.patches[item / count(table.layout)]),
+        cells(cells_of(table.layout, item % count(table.layout))) {}
+
+  HOST_DEVICE static Box cells_of(const Layout& layout, int number) {
+    Box box = layout.cells();
+    box.size[2] = planes(layout);
+    box.first[2] = number * box.size[2];
+    return box;
   }
 
   /// In one patch.
@@ -29,6 +34,17 @@ struct PatchPart {
     return layout.patch == 16 ? 4 : layout.patch == 24 ? 2 : 1;
   }
 };
+
+/// For a pass that skips most patches, in a bunch that is either spread over their parts or not at
+/// all. Calls `body(cells)` for those of the team.
+template <class Body>
+HOST_DEVICE void for_own_parts(const Layout& layout, const Bunch& bunch, int item,
+                               const Body& body) {
+  const int parts = PatchPart::count(layout);
+  NO_UNROLL
+  for (int number = item % bunch.teams; number < parts; number += bunch.teams)
+    body(PatchPart::cells_of(layout, number));
+}
 
 /// Asks for the first `variables` of a state, in whole planes that the team is about to read.
 template <class Real>

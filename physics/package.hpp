@@ -155,6 +155,8 @@ class Package {
   /// The speed to which it can have brought gas from rest, so that a step which has shrunk for that
   /// reason is not taken for one that has collapsed.
   virtual double explained_speed(double /*time*/) const { return 0; }
+  /// The same for one that it has given at a stroke, however long the steps before were.
+  virtual double sudden_speed() const { return 0; }
   /// One for each of its settings' `history_columns`. `added` is the total of the device's tally.
   virtual std::vector<double> history(const Unconserved<double>& /*added*/) const { return {}; }
 

@@ -128,8 +128,8 @@ class Simulation final : public FieldSource {
   double longest_step();
   /// The next step is up to 2^this ticks.
   int step_depth(double tick) const;
-  /// On the root grid: that of the speeds which packages explain.
-  double driven_rate() const;
+  /// On the root grid: that of the speeds which packages have given at a stroke.
+  double sudden_rate() const;
   /// That of the clock, after a step in which sources raise the rates by `gain`.
   double explained_rate(double gain, double inflow_rate) const;
   /// Finds `fastest_`, and empties the device's tally if floors `may_have_added` at `time`, in the

@@ -13,6 +13,13 @@
 #define OUT_OF_LINE __attribute__((noinline))
 #endif
 
+// For a kernel of many small lambdas, of which the host's compiler would leave most out of line.
+#ifdef __CUDA_ARCH__
+#define FLATTEN
+#else
+#define FLATTEN __attribute__((flatten))
+#endif
+
 // Small loops must unroll, or the arrays that they index leave the registers.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define UNROLL _Pragma("unroll")

@@ -96,6 +96,10 @@ Diffusion::Diffusion(const DiffusionSettings& settings, const PackageSetup& setu
   for (int process = 0; process < kProcesses; ++process) {
     const Formula& coefficient = settings.coefficients[process].formula;
     if (processes.varies(process)) formulas[process] = coefficient;
+    if (processes.varies(process) && process == kConduction) {
+      formulas[process] =
+          combine(Operation::divide, coefficient, state_variable(stored_gas::kDensity));
+    }
     if (!processes.varies(process)) law_.constants[process] = coefficient({});
   }
   law_.coefficients = module_.load(formulas);
@@ -109,6 +113,8 @@ Diffusion::Diffusion(const DiffusionSettings& settings, const PackageSetup& setu
       {"diffusion_changes", changing, Field::Kind::cached, Field::Centring::like_state});
   law_.origins = setup.fields.declare(
       {"diffusion_origins", changing, Field::Kind::cached, Field::Centring::like_state});
+  if (processes.keeps_rest(layout))
+    law_.rest = setup.fields.declare({"diffusion_rest", 1, Field::Kind::cached});
 
   module_.define("DISPATCH_KNOWN_PROCESSES {" + std::to_string(processes.present) + ", " +
                  std::to_string(processes.varying) + ", " + std::to_string(processes.along_field) +
@@ -116,7 +122,12 @@ Diffusion::Diffusion(const DiffusionSettings& settings, const PackageSetup& setu
   // The workspace goes into shared memory if it fits, beside the views.
   constexpr int kViewBytes = 2048;
   const auto bytes = static_cast<int>(layout.bytes(size));
-  const int most_resident = layout.precision == Precision::float32 ? 3 : 2;
+  // More teams hide more latency, until their registers spill. Tuned on an H100.
+  const int in_single =
+      processes.varying != 0 || processes.along_field || processes.has(kResistivity) ? 3
+      : processes.has(kViscosity)                                                    ? 4
+                                                                                     : 5;
+  const int most_resident = layout.precision == Precision::float32 ? in_single : 2;
   const int resident = std::min(
       most_resident, static_cast<int>(setup.device.shared_memory()) / (bytes + kViewBytes));
   if (resident > 0) module_.define("DISPATCH_RESIDENT_TEAMS " + std::to_string(resident));

@@ -44,6 +44,7 @@ class Face {
   int normal;
 
   HOST_DEVICE V mean(int value) const { return V(0.5) * (below[value] + above[value]); }
+  HOST_DEVICE V least(int value) const { return min(below[value], above[value]); }
   HOST_DEVICE V slope(int value, int axis) const {
     if (axis >= Dimensions) return V(0);
     if (axis == normal) return V(inverse_dx_[axis]) * (above[value] - below[value]);
@@ -97,7 +98,8 @@ HOST_DEVICE V heat_flux(const Face<V, Dimensions>& face, const Workspace& work,
   if (processes.along_field) {
     const auto field = State<V, 3>::from([&](int axis) { return face.mean(work.field + axis); });
     const V squared = sum_over_axes<3>([&](int axis) { return square(field[axis]); });
-    const V inverse = select(squared > V(0), reciprocal(sqrt(squared)), V(0));
+    constexpr RealOf<V> kNoField = sizeof(RealOf<V>) == 4 ? 1e-36 : 1e-280;  // Roots fail below it.
+    const V inverse = select(squared > V(kNoField), reciprocal(sqrt(squared)), V(0));
     const V along = sum_over_axes<Dimensions>([&](int axis) {
       return inverse * field[axis] * face.limited_slope(work.temperature, axis);
     });
@@ -116,7 +118,7 @@ HOST_DEVICE V heat_flux(const Face<V, Dimensions>& face, const Workspace& work,
   const V largest = select(lower == upper, max(largest_in(face.below), largest_in(face.above)),
                            select(lower > upper, largest_in(face.below), largest_in(face.above)));
   const V both = largest + conductivity * size;
-  return -conductivity * gradient * select(both > V(0), largest * reciprocal(both), V(0));
+  return -conductivity * gradient * select(both > V(0), quotient(largest, both), V(0));
 }
 
 /// The curl of the field on faces, on the edge `along` an axis.

@@ -1,13 +1,30 @@
 #pragma once
 
-#include "physics/diffusion/stage.hpp"
+#include "physics/diffusion/march.hpp"
 
 namespace dispatch::diffusion {
 
-template <class Real>
-HOST_DEVICE void copy_variable(const PatchTable& table, const Real* from, Real* to,
-                               const Team& team) {
-  for (int n = team.lane; n < table.state_stride; n += team.size) to[n] = from[n];
+/// Writes `value(n)` to each place of a variable. A thread finds several before it writes any, so
+/// that a GPU waits for them together.
+template <class Real, class Value>
+HOST_DEVICE void fill_variable(const PatchTable& table, Real* to, const Team& team,
+                               const Value& value) {
+  const int count = table.state_stride;
+#ifdef __CUDA_ARCH__
+  constexpr int kTogether = 6;
+  for (int first = team.lane; first < count; first += kTogether * team.size) {
+    const auto values = State<Real, kTogether>::from(
+        [&](int n) { return value(std::min(first + n * team.size, count - 1)); });
+    UNROLL
+    for (int n = 0; n < kTogether; ++n) {
+      if (first + n * team.size < count) to[first + n * team.size] = values[n];
+    }
+  }
+#else
+  static_cast<void>(team);
+#pragma omp simd
+  for (int n = 0; n < count; ++n) to[n] = value(n);
+#endif
 }
 
 /// V is a number on the GPU, and a SIMD pack on the CPU.
@@ -26,11 +43,9 @@ struct Diffuse {
   Stage stage;
   StageTally* tally;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item], scratch = bunch.first_scratch + item;
     const PatchRecord& record = table.records[patch];
-    TEAM_SHARED Views<Shape<Real, 1, Dimensions, false>> views;
-    views.find(table, patch, scratch, team);
     if (stage.is_first) copy_state(record, team);
 #ifdef DISPATCH_RESIDENT_TEAMS
     extern __shared__ __align__(16) std::byte shared_values[];
@@ -38,15 +53,21 @@ struct Diffuse {
 #else
     Real* values = table.scratch_at<Real>(scratch, law.workspace.first);
 #endif
-    const Workspace work(table.layout, law.processes);
-    PatchDiffusion<V, Dimensions> diffusion(table, record, law, stage, views, team);
+    const PatchStage<Real> here{table,
+                                record,
+                                law,
+                                stage,
+                                {table.layout, law.processes},
+                                inverse_dx_of<Real>(table, record)};
+    TEAM_SHARED Neighbourhood<Real, Dimensions> around;
+    around.find(here, patch, scratch, team);
+    March<V, Dimensions> march(here, around, team);
+    team.synchronise();
     const int rows = table.layout.cells().size[1];
     NO_UNROLL
-    for (int row = 0; row < rows; row += work.rows) {
-      team.synchronise();
-      diffusion.march({work, values, table.layout.patch, row, team});
-    }
-    diffusion.add_to(*tally);
+    for (int row = 0; row < rows; row += here.work.rows)
+      march.run({here.work, values, table.layout.patch, row, team});
+    march.add_to(*tally);
   }
 
  private:
@@ -57,9 +78,10 @@ struct Diffuse {
     for (int n = 0; n < table.layout.variables; ++n) {
       const bool changes = (law.processes.variables(table.layout) >> n & 1) != 0;
       if (changes && !stage.has_others) continue;
-      copy_variable(table, &start.at(n, {}),
-                    changes ? &origins.at(law.place_of(table.layout, n), {}) : &end.at(n, {}),
-                    team);
+      const Real* from = &start.at(n, {});
+      fill_variable(table,
+                    changes ? &origins.at(law.place_of(table.layout, n), {}) : &end.at(n, {}), team,
+                    [&](int at) { return from[at]; });
     }
   }
 };
@@ -82,10 +104,10 @@ struct KeepShareOfChange {
       Real* now = &table.start<Real>(record).at(variable, {});
       const Real* origin = had_stages ? &origins.at(law.place_of(table.layout, variable), {})
                                       : &table.end<Real>(record).at(variable, {});
-      for (int n = team.lane; n < table.state_stride; n += team.size) {
-        now[n] = share == 0 ? origin[n]
-                            : multiply_add(static_cast<Real>(share), now[n] - origin[n], origin[n]);
-      }
+      const auto kept = static_cast<Real>(share);
+      fill_variable(table, now, team, [&](int n) {
+        return kept == 0 ? origin[n] : multiply_add(kept, now[n] - origin[n], origin[n]);
+      });
     }
   }
 };

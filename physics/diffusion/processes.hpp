@@ -21,6 +21,13 @@ struct Processes {
            (has(kViscosity) || has(kResistivity) || has(kConduction));
   }
 
+  /// Whether the kinetic and magnetic energy stay as they are, and the temperature is found from
+  /// them.
+  HOST_DEVICE bool keeps_rest(const Layout& layout) const {
+    return has(kConduction) && !has(kViscosity) && !has(kResistivity) &&
+           !layout.internal_energy.exists();
+  }
+
   /// A bit for each stored variable that they change.
   HOST_DEVICE unsigned variables(const Layout& layout) const {
     const auto bits = [](bool wanted, FieldPlace place) {
@@ -51,9 +58,9 @@ struct Workspace {
   int rows, pitch, entries;
   // The values of a cell. The density comes first.
   int velocity, temperature, field, face_field, fractions, coefficients, cell_values;
-  // Those of a face. `weight` is its largest coefficient times a density.
+  // Those of a face.
   int momentum_flux, energy_flux, heat_flux, scalar_fluxes, face_values;
-  static constexpr int kDensity = 0, kWeight = 0;
+  static constexpr int kDensity = 0;
   int first_flux, first_emf, size;  ///< In values.
 
   HOST_DEVICE Workspace(const Layout& layout, const Processes& processes)
@@ -69,12 +76,12 @@ struct Workspace {
     };
     const bool resists = processes.has(kResistivity);
     velocity = take(processes.has(kViscosity), 3);
-    temperature = take(processes.has(kConduction), 1);
+    temperature = take(processes.heats(layout), 1);
     field = take(resists || processes.along_field, 3);
     face_field = take(resists, 3);
     fractions = take(processes.has(kMixing), layout.scalars.components);
     coefficients = take(true, count_bits(processes.varying));
-    cell_values = std::exchange(used, 1);
+    cell_values = std::exchange(used, 0);
     momentum_flux = take(processes.has(kViscosity), 3);
     energy_flux = take(processes.heats(layout), 1);
     heat_flux = take(processes.heats(layout) && layout.internal_energy.exists(), 1);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "physics/diffusion/stage.hpp"
+#include "physics/diffusion/law.hpp"
 
 namespace dispatch::diffusion {
 
@@ -16,7 +16,7 @@ class Superstep {
  public:
   /// For an explicit step of at most 1 / `rate`.
   Superstep(double dt, double rate, int dimensions) : dt_(dt), dimensions_(dimensions) {
-    constexpr double kMargin = 1.1;  // For a rate that grows, and to damp the shortest waves.
+    constexpr double kMargin = 1.05;  // For a rate that grows, and to damp the shortest waves.
     if (is_short(dt * rate, dimensions)) return;
     stages_ =
         std::max(2, static_cast<int>(std::ceil(std::sqrt(2.25 + 4 * kMargin * dt * rate) - 0.5)));

@@ -21,11 +21,19 @@ class Tile {
   }
 
   const Workspace& work;
-  int plane = Dimensions == 3 ? -1 : 0;  ///< Of the cells that are updated next.
+  /// Of the cells that are updated next. It starts so far below that the first ones are loaded.
+  int plane = Dimensions == 3 ? -3 : -1;
 
-  /// The cells that are loaded into one plane of the workspace.
-  HOST_DEVICE Box loaded(int z) const {
-    const Box rows{{0, first_row_, z}, {edge_, work.rows, 1}};
+  HOST_DEVICE int planes() const { return Dimensions == 3 ? edge_ : 1; }
+  HOST_DEVICE bool has_row(int row) const {
+    return row >= first_row_ && row < first_row_ + work.rows;
+  }
+  /// Whether the workspace has the cells for `solved`.
+  HOST_DEVICE bool is_loaded() const { return plane >= (Dimensions == 3 ? -1 : 0); }
+  HOST_DEVICE Box next_to_load() const {
+    const int z = plane + (Dimensions == 3 ? 2 : 1);
+    const Box rows{{0, first_row_, z},
+                   {edge_, work.rows, z <= (Dimensions == 3 ? edge_ : 0) ? 1 : 0}};
     return grown(rows, Dimensions < 3 ? Dimensions : 2, 1);
   }
   /// The cells whose lower faces and edges are solved. Those along z lie one plane higher.
@@ -67,7 +75,35 @@ class Tile {
 #endif
   }
 
-  /// The same one place at a time.
+  /// What `read(zero, index)` gives in a box. A GPU holds it in registers, and a CPU reads it only
+  /// when it is used.
+  template <class Read>
+  struct Fetched {
+    const Tile& tile;
+    Box box;
+    Read read;
+    decltype(std::declval<Read>()(V(0), Int3{})) value{};
+
+    /// Calls `body(zero, index, value)`.
+    template <class Body>
+    HOST_DEVICE void use(const Body& body) const {
+#ifdef __CUDA_ARCH__
+      tile.for_places(box, [&](V zero, const Int3& at) { body(zero, at, value); });
+#else
+      tile.for_places(box, [&](auto zero, const Int3& at) { body(zero, at, read(zero, at)); });
+#endif
+    }
+  };
+  template <class Read>
+  HOST_DEVICE Fetched<Read> fetch(const Box& box, const Read& read) const {
+    Fetched<Read> fetched{*this, box, read};
+#ifdef __CUDA_ARCH__
+    for_places(box, [&](V zero, const Int3& at) { fetched.value = read(zero, at); });
+#endif
+    return fetched;
+  }
+
+  /// Like `for_places`, one at a time.
   template <class Body>
   HOST_DEVICE void for_each_place(const Box& box, const Body& body) const {
 #ifdef __CUDA_ARCH__

@@ -14,7 +14,7 @@ struct WeighVelocity {
   LoadedFormulas weight;
   ExactSum* sums;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
     const Block<Real> state = table.start<Real>(record);
     State<double, 4> own{};
@@ -40,7 +40,7 @@ struct Boost {
   Double3 velocity;
   ExactSum* energy;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
     const Block<Real> state = table.start<Real>(record);

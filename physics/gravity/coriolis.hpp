@@ -3,27 +3,25 @@
 // epicycle.
 #pragma once
 
-#include "physics/gas/gas_cell.hpp"
 #include "physics/gravity/kick.hpp"
 #include "physics/kernels/formula_points.hpp"
 
 namespace dispatch {
 
-template <class Real>
-HOST_DEVICE State<Real, 3> cross(const State<Real, 3>& a, const State<Real, 3>& b) {
-  return State<Real, 3>::from([&](int n) {
+template <class V>
+HOST_DEVICE State<V, 3> cross(const State<V, 3>& a, const State<V, 3>& b) {
+  return State<V, 3>::from([&](int n) {
     return product(a[(n + 1) % 3], b[(n + 2) % 3]) - product(a[(n + 2) % 3], b[(n + 1) % 3]);
   });
 }
 
-/// 2 v x Omega.
-template <class Real>
-HOST_DEVICE State<Real, 3> coriolis_acceleration(const Block<Real>& state, const Int3& at,
-                                                 const Double3& rotation) {
-  const Real volume = reciprocal(state.at(stored_gas::kDensity, at));
-  return cross(State<Real, 3>::from(
-                   [&](int n) { return product(state.at(stored_gas::kMomentum + n, at), volume); }),
-               State<Real, 3>::from([&](int n) { return static_cast<Real>(2 * rotation[n]); }));
+/// 2 v x Omega, from the density and the momentum.
+template <class V>
+HOST_DEVICE State<V, 3> coriolis_acceleration(const State<V, 4>& u, const Double3& rotation) {
+  const V volume = reciprocal(u[0]);
+  return cross(
+      State<V, 3>::from([&](int n) { return product(u[1 + n], volume); }),
+      State<V, 3>::from([&](int n) { return V(static_cast<RealOf<V>>(2 * rotation[n])); }));
 }
 
 /// Adds it to gravity's scratch. Walls mirror it as they mirror gravity.
@@ -36,7 +34,7 @@ struct AddCoriolis {
   Double3 rotation;
   FieldPlace field;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item], edge = table.layout.patch;
     const PatchRecord& record = table.records[patch];
     TEAM_SHARED Views<One> views;
@@ -48,7 +46,9 @@ struct AddCoriolis {
     for_each_cell(table.layout.cells_with_halo(), team, [&](const Int3& at) {
       const Int3 original = at_wall ? points.original(at) : at;
       const auto pull =
-          coriolis_acceleration(views.blocks[direction_of(original, edge)], original, rotation);
+          coriolis_acceleration(stored_gas::density_and_momentum<Real>(
+                                    views.blocks[direction_of(original, edge)], original),
+                                rotation);
       UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         if (axis >= table.layout.dimensions) continue;
@@ -58,46 +58,58 @@ struct AddCoriolis {
   }
 };
 
-/// Replaces its share of the kick by that of the mean momentum (Crank-Nicolson).
-template <class Real>
+/// Replaces its share of the kick by that of the mean momentum (Crank-Nicolson). V is a number on
+/// the GPU, and a SIMD pack on the CPU.
+template <class V>
 struct CentreCoriolis {
+  using Real = RealOf<V>;
+  using Vector = State<V, 3>;
+
   PatchTable table;
   Bunch bunch;
   Double3 rotation;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    using Vector = State<double, 3>;
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+    using namespace stored_gas;
     const PatchRecord& record = table.records[bunch.patches[item]];
     const Block<Real> start = table.start<Real>(record), end = table.end<Real>(record);
     const double dt = table.dt(record);
-    const Vector angle = dt * Vector{rotation};
-    const double shrink = 1 / (1 + sum_over_axes<3>([&](int n) { return square(angle[n]); }));
-    GravityWork<double> work;
-    for_each_cell(table.layout.cells(), team, [&](const Int3& at) {
-      const auto before = in_double(stored_gas::density_and_momentum<Real>(start, at));
-      const auto after = in_double(stored_gas::density_and_momentum<Real>(end, at));
-      const Vector pull = in_double(coriolis_acceleration(start, at, rotation));
+    const Vector angle =
+        Vector::from([&](int n) { return V(static_cast<Real>(dt * rotation[n])); });
+    const V shrink = reciprocal(V(1) + dot(angle, angle));
+    GravityWork<V> work;
+    for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
+      const auto before = density_and_momentum<V>(start, at),
+                 after = density_and_momentum<V>(end, at);
+      const V energy = has_energy(table.layout) ? load_as<V>(&end.at(kEnergy, at)) : V(0);
+      const Vector kick = V(static_cast<Real>(dt / 2)) * (before[0] + after[0]) *
+                          coriolis_acceleration(before, rotation);
       const Vector kicked{after[1], after[2], after[3]};
-      const Vector known =
-          cross(Vector{before[1], before[2], before[3]}, angle) + Vector::from([&](int n) {
-            const bool is_kicked = n < table.layout.dimensions;
-            return kicked[n] - (is_kicked ? 0.5 * dt * (before[0] + after[0]) * pull[n] : 0);
-          });
-      // The solution of m = known + m x angle.
-      const double along = sum_over_axes<3>([&](int n) { return angle[n] * known[n]; });
-      const Vector momentum = shrink * (known + cross(known, angle) + along * angle);
+      const Vector missing =
+          cross(Vector{before[1], before[2], before[3]} + kicked, angle) -
+          Vector::from([&](int n) { return n < table.layout.dimensions ? kick[n] : V(0); });
+      // The solution of change = missing + change x angle.
+      const Vector change =
+          shrink * (missing + cross(missing, angle) + dot(angle, missing) * angle);
       UNROLL
-      for (int n = 0; n < 3; ++n)
-        end.at(stored_gas::kMomentum + n, at) = static_cast<Real>(momentum[n]);
-      // A cell that has failed must stay as it is for the flux correction.
-      if (!stored_gas::has_energy(table.layout) || !(after[0] > 0)) return;
-      const double gain = GasCell<Real>::kinetic_energy(after[0], momentum) -
-                          GasCell<Real>::kinetic_energy(after[0], kicked);
-      end.at(stored_gas::kEnergy, at) += static_cast<Real>(gain);
-      work.energy += gain;
+      for (int n = 0; n < 3; ++n) store_to(&end.at(kMomentum + n, at), kicked[n] + change[n]);
+      if (!has_energy(table.layout)) return;
+      const V gain = select(after[0] > V(0),
+                            dot(kicked + V(0.5) * change, change) * reciprocal(after[0]), V(0));
+      store_to(&end.at(kEnergy, at), energy + gain);
+      work.energy = work.energy + gain;
     });
     record_gravity_work(table, record, Moment::end, work, team);
   }
+
+ private:
+  HOST_DEVICE static V dot(const Vector& a, const Vector& b) {
+    return sum_over_axes<3>([&](int n) { return a[n] * b[n]; });
+  }
 };
+
+struct Job;
+/// Launches CentreCoriolis with packs.
+void centre_coriolis_on_cpu(const Job& job, const Double3& rotation);
 
 }  // namespace dispatch

@@ -14,9 +14,9 @@ namespace {
 class Gravity final : public Package {
  public:
   Gravity(const GravitySettings& settings, const PackageSetup& setup)
-      : module_(
-            setup.compiler.module({"physics/gravity/corrections.hpp",
-                                   "physics/gravity/measures.hpp", "physics/gravity/substep.hpp"})),
+      : module_(setup.compiler.module(
+            {"physics/gravity/coriolis.hpp", "physics/gravity/corrections.hpp",
+             "physics/gravity/measures.hpp", "physics/gravity/substep.hpp"})),
         formulas_(module_.load(settings.field())),
         adiabatic_(settings.does_work),
         rotation_(settings.rotation),
@@ -24,6 +24,10 @@ class Gravity final : public Package {
     const Precision precision = setup.solver.precision;
     add_in_precision<FillAccelerations>(module_, precision);
     module_.add<MeasurePull>();
+    if (rotates()) {
+      add_in_precision<AddCoriolis>(module_, precision);
+      add_in_precision<CentreCoriolis>(module_, precision);
+    }
     if (setup.multirate) {
       add_in_precision<KickRefluxedMass>(module_, precision);
       add_in_precision<OffsetBlendHeating>(module_, precision);
@@ -45,11 +49,11 @@ class Gravity final : public Package {
   void before_fluxes(const Job& job, const Fused& fused) const override {
     if (fused.accelerations) return;
     launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration);
-    if (rotates()) launch_in_precision<AddCoriolis>(job, rotation_, fields_.acceleration);
+    if (rotates()) launch_in_precision<AddCoriolis>(module_, job, rotation_, fields_.acceleration);
   }
   Effect after_fluxes(const Job& job, const Fused& fused) const override {
     if (!fused.gravity) kick(job);
-    if (rotates()) launch_in_precision<CentreCoriolis>(job, rotation_);
+    if (rotates()) centre_coriolis(job);
     return fused.gravity ? Effect::none : Effect::changed;
   }
 
@@ -88,6 +92,13 @@ class Gravity final : public Package {
 
  private:
   bool rotates() const { return rotation_ != Double3{}; }
+
+  void centre_coriolis(const Job& job) const {
+    if (!job.stream.is_gpu()) return centre_coriolis_on_cpu(job, rotation_);
+    with_real(job.table.layout.precision, [&]<class Real>(Real) {
+      launch_on_gpu<CentreCoriolis<Real>>(module_, job, rotation_);
+    });
+  }
 
   void kick(const Job& job) const {
     if (!job.stream.is_gpu()) return kick_on_cpu(job, fields_, adiabatic_);

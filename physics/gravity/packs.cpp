@@ -1,4 +1,6 @@
-// The CUDA compiler cannot read SIMD packs, so the CPU's copy of this kernel has a file of its own.
+// The CUDA compiler cannot read SIMD packs, so the CPU's copies of these kernels have a file of
+// their own.
+#include "physics/gravity/coriolis.hpp"
 #include "physics/gravity/substep.hpp"
 #include "physics/kernels/launch.hpp"
 #include "physics/numerics/pack.hpp"
@@ -10,6 +12,11 @@ void kick_on_cpu(const Job& job, const CoupledFields& fields, bool adiabatic) {
   with_shape(job.table.layout, [&]<class One>(One) {
     launch<KickCells<RowPack<typename One::Real>, One::kDimensions>>(job, fields, adiabatic);
   });
+}
+
+void centre_coriolis_on_cpu(const Job& job, const Double3& rotation) {
+  with_real(job.table.layout.precision,
+            [&]<class Real>(Real) { launch<CentreCoriolis<RowPack<Real>>>(job, rotation); });
 }
 
 }  // namespace dispatch

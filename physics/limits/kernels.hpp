@@ -15,7 +15,7 @@ struct ApplyLimits {
   Real least_density, largest_speed;
   bool measures;  ///< Whether to write the table's rates.
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     using Gas = stored_gas::Gas<Real>;
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];

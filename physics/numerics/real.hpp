@@ -112,6 +112,12 @@ HOST_DEVICE T sqrt(T x) {
 template <Scalar T>
 HOST_DEVICE T quotient(T a, T b) {
 #ifdef __CUDA_ARCH__
+  // The hardware's reciprocal takes a subnormal double for 0. The tails of a scalar are full of
+  // them.
+  if (sizeof(T) == 8 && abs(b) < T(0x1p-1000)) {
+    a *= T(0x1p100);
+    b *= T(0x1p100);
+  }
   const T estimate = product(a, reciprocal(b));
   return multiply_add(multiply_add(-estimate, b, a), reciprocal(b), estimate);
 #else

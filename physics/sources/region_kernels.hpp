@@ -1,6 +1,7 @@
 // Sources that act in a region, after each substep.
 #pragma once
 
+#include "patches/patch_part.hpp"
 #include "physics/kernels/formula_points.hpp"
 #include "physics/sources/tally.hpp"
 #include "physics/sources/terms.hpp"
@@ -25,14 +26,15 @@ struct LoadedSource {
   const Double3* frame_velocity = nullptr;
 };
 
-/// Calls `body(cell, values)` for the cells of a patch.
+/// Calls `body(cell, values)` for some cells of a patch.
 template <class Real, class Body>
 HOST_DEVICE void for_each_gas_point(const PatchTable& table, const PatchRecord& record,
-                                    const GasLaw& law, const LoadedFormulas& formulas, double time,
-                                    const Team& team, const Body& body) {
+                                    const Box& cells, const GasLaw& law,
+                                    const LoadedFormulas& formulas, double time, const Team& team,
+                                    const Body& body) {
   const Block<Real> state = table.start<Real>(record);
   for_each_point(
-      table.layout.cells(), team, formulas, PatchPoints(table, record, time),
+      cells, team, formulas, PatchPoints(table, record, time),
       [&](const Int3& at, FormulaState& seen) {
         if (formulas.use_state) law.read_formula_state(table.layout, state, at, seen);
       },
@@ -49,11 +51,11 @@ struct SearchRegion {
   double time;
   ExactSum* volume;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
     std::uint8_t* holds = table.cached<std::uint8_t>(record, region.holds);
     double count = 0;
-    for_each_gas_point<Real>(table, record, law, region.where, time, team,
+    for_each_gas_point<Real>(table, record, table.layout.cells(), law, region.where, time, team,
                              [&](const Int3& at, const auto& values) {
                                const double where = values[0];
                                if (where != 0) count += std::isnan(where) ? where : 1;
@@ -87,12 +89,13 @@ class SourceStep {
 
   /// Calls `body(cell, values, outcome)` with a changed copy of each cell in the region.
   template <class Body>
-  HOST_DEVICE void for_each_changed(double time, const Team& team, const Body& body) const {
+  HOST_DEVICE void for_each_changed(const Box& cells, double time, const Team& team,
+                                    const Body& body) const {
     const Block<Real> state = table_.start<Real>(record_);
     const auto inverse_dx = inverse_dx_of<Real>(table_, record_);
     const FieldPlace holds = source_.region.holds;
     for_each_gas_point<Real>(
-        table_, record_, source_.law, source_.terms, time, team,
+        table_, record_, cells, source_.law, source_.terms, time, team,
         [&](const Int3& at, const auto& values) {
           const double where =
               holds.exists()
@@ -149,21 +152,23 @@ struct ApplySource {
   SourceTally* tally;
   bool measures;  ///< Whether to raise the table's rates.
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    const int patch = bunch.patches[item];
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item / bunch.teams];
     const PatchRecord& record = table.records[patch];
     const double dt = table.elapsed(record);
     const SourceStep<Real> step(table, record, source, dt);
     if (!step.may_touch()) return;
-    CellChanges<Real> changes;
-    step.for_each_changed(
-        table.tick->time - dt / 2, team,
-        [&](const GasCell<Real>& cell, const auto& values, const auto& outcome) {
-          changes.add(store_mixed(cell, source.given, outcome.share,
-                                  [&](int n) { return values[source_term::kScalars + n]; }),
-                      outcome.is_limited, outcome.rate_before, outcome.rate);
-        });
-    changes.tally(table, patch, dt, measures, team, *tally);
+    for_own_parts(table.layout, bunch, item, [&](const Box& cells) {
+      CellChanges<Real> changes;
+      step.for_each_changed(
+          cells, table.tick->time - dt / 2, team,
+          [&](const GasCell<Real>& cell, const auto& values, const auto& outcome) {
+            changes.add(store_mixed(cell, source.given, outcome.share,
+                                    [&](int n) { return values[source_term::kScalars + n]; }),
+                        outcome.is_limited, outcome.rate_before, outcome.rate);
+          });
+      changes.tally(table, patch, dt, measures, team, *tally);
+    });
   }
 };
 
@@ -175,16 +180,18 @@ struct ForeseeSource {
   LoadedSource source;
   double span;
 
-  HOST_DEVICE void operator()(int item, const Team& team) const {
-    const int patch = bunch.patches[item];
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item / bunch.teams];
     const SourceStep<Real> step(table, table.records[patch], source, span);
     if (!step.may_touch()) return;
     Real gain = 0;
-    step.for_each_changed(
-        table.tick->time, team,
-        [&](const GasCell<Real>& /*cell*/, const auto& /*values*/, const auto& outcome) {
-          gain = max(gain, outcome.rate - outcome.rate_before);
-        });
+    for_own_parts(table.layout, bunch, item, [&](const Box& cells) {
+      step.for_each_changed(
+          cells, table.tick->time, team,
+          [&](const GasCell<Real>& /*cell*/, const auto& /*values*/, const auto& outcome) {
+            gain = max(gain, outcome.rate - outcome.rate_before);
+          });
+    });
     raise_to(&table.rates[patch], gain, team);
   }
 };

@@ -4,6 +4,11 @@
 #include "physics/sources/messages.hpp"
 
 namespace dispatch {
+namespace {
+
+Job over_parts(const Job& job) { return spread(job, PatchPart::count(job.table.layout)); }
+
+}  // namespace
 
 RegionSource::RegionSource(const Source& source, const PackageSetup& setup, KernelModule& module,
                            SourceTally* tally)
@@ -62,13 +67,13 @@ std::optional<std::string> RegionSource::doubt() const {
 }
 
 void RegionSource::apply(const Job& job, bool measures) const {
-  launch_in_precision<ApplySource>(module_, job, loaded_, tally_, measures);
+  launch_in_precision<ApplySource>(module_, over_parts(job), loaded_, tally_, measures);
 }
 
 void RegionSource::foresee(const Job& job, double span) const {
   LoadedSource later = loaded_;
   if (moves_) later.region = {};
-  launch_in_precision<ForeseeSource>(module_, job, later, span);
+  launch_in_precision<ForeseeSource>(module_, over_parts(job), later, span);
 }
 
 }  // namespace dispatch

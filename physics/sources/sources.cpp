@@ -61,7 +61,7 @@ class Sources final : public Package {
     for (const RegionSource& region : regions_) region.foresee(job, span);
   }
   double fastest_growth() const override { return growth_; }
-  double explained_speed(double /*time*/) const override { return made_speed_; }
+  double sudden_speed() const override { return made_speed_; }
 
   double next_stop(double time, double length) const override {
     double stop = std::numeric_limits<double>::infinity();

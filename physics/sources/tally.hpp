@@ -31,6 +31,7 @@ class CellChanges {
   /// All threads call it. `dt` is 0 for an event. If it `measures`, it raises the table's rate.
   HOST_DEVICE void tally(const PatchTable& table, int patch, double dt, bool measures,
                          const Team& team, SourceTally& tally) const {
+    if (!team.any(rate_ > 0)) return;
     const PatchRecord& record = table.records[patch];
     add_over_team(team, added_, table.cell_volume(record), tally.added.data());
     if (limited_ > 0) {

@@ -69,7 +69,7 @@ std::vector<Feature> features(int cells = kFullCells) {
       {"hydro_all", "hydro", all},
       {"source",
        "hydro",
-       {"physics.sources=[{name: wind, where: r < 0.03, total_rates: {mass: 1e-4, energy: "
+       {"physics.sources=[{name: wind, where: r < 0.02 + dx, total_rates: {mass: 1e-4, energy: "
         "1e-3}}]"}},
       {"diffusion", "hydro", {viscosity, conduction}},
       {"conduction_1", "hydro", {stiff(1)}},

@@ -242,7 +242,7 @@ StepPlan Simulation::plan_step(double& until, bool mesh_is_new, TimeBins& bins) 
   survey(mesh_is_new, clock_.time,
          [&](const Poll& poll) { outlook = outlook_->present(fastest_.rate, poll); });
   require_finite_rates();
-  check_step(problem_, clock_, fastest_, driven_rate(), added_.floor_energy, *engine_, *readout_);
+  check_step(problem_, clock_, fastest_, sudden_rate(), added_.floor_energy, *engine_, *readout_);
   const auto remaining = [&] { return until - clock_.time - clock_.time_error; };
   const double longest = longest_step();
   outlook = outlook_->ahead(std::move(outlook), clock_.time, std::min(longest, remaining()));
@@ -293,12 +293,15 @@ double Simulation::explained_rate(double gain, double inflow_rate) const {
   const double present = fastest_.on_root_grid;
   const double earlier =
       clock_.explained_rate > 0 ? std::min(clock_.explained_rate, present) : present;
-  return std::max({earlier + gain, inflow_rate, driven_rate()});
-}
-
-double Simulation::driven_rate() const {
   double speed = 0;
   for (const auto& package : engine_->packages) speed += package->explained_speed(clock_.time);
+  const double driven = speed * std::ranges::max(engine_->fields.table().root_inverse_dx);
+  return std::max({earlier + gain, inflow_rate, driven, sudden_rate()});
+}
+
+double Simulation::sudden_rate() const {
+  double speed = 0;
+  for (const auto& package : engine_->packages) speed = std::max(speed, package->sudden_speed());
   return speed * std::ranges::max(engine_->fields.table().root_inverse_dx);
 }
 

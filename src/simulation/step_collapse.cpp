@@ -93,15 +93,15 @@ std::string likely_reason(const Problem& problem, double floored) {
 }  // namespace
 
 void check_step(const Problem& problem, const Clock& clock, const Fastest& fastest,
-                double driven_rate, double floor_energy, Engine& engine, Readout& readout) {
+                double sudden_rate, double floor_energy, Engine& engine, Readout& readout) {
   if (clock.step == 0) return;
   const auto step_at = [&](double rate) {
     return std::ldexp(problem.cfl / rate, problem.step_depth());
   };
   const double dt = step_at(fastest.rate);
-  const double mean = std::min(clock.time / static_cast<double>(clock.step), step_at(driven_rate));
+  const double mean = std::min(clock.time / static_cast<double>(clock.step), step_at(sudden_rate));
   const double explained =
-      clock.explained_rate > 0 ? step_at(std::max(clock.explained_rate, driven_rate)) : 0;
+      clock.explained_rate > 0 ? step_at(std::max(clock.explained_rate, sudden_rate)) : 0;
   const double least = problem.least_step_share * std::max(mean, explained);
   if (dt >= least) return;
   const double unrefined = step_at(fastest.on_root_grid);

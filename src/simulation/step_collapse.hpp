@@ -14,9 +14,9 @@ class StepCollapse : public SharedError {
 
 /// Collective. Throws StepCollapse, with the cell and the process responsible, if the stable step
 /// is far shorter than the mean of the steps so far, or than `clock.explained_rate` allows for.
-/// Refinement does not count, nor does a rate up to `driven_rate`. `floor_energy` is what floors
+/// Refinement does not count, nor does a rate up to `sudden_rate`. `floor_energy` is what floors
 /// have added.
 void check_step(const Problem& problem, const Clock& clock, const Fastest& fastest,
-                double driven_rate, double floor_energy, Engine& engine, Readout& readout);
+                double sudden_rate, double floor_energy, Engine& engine, Readout& readout);
 
 }  // namespace dispatch

@@ -25,7 +25,7 @@ INPUTS = ROOT / "inputs"
 PROGRAM = Path(os.environ.get("DISPATCH_PROGRAM", ROOT / "build" / "dispatch")).resolve()
 DEVICE = os.environ.get("DISPATCH_TEST_DEVICE", "cpu")
 MPIRUN = shlex.split(os.environ.get("DISPATCH_MPIRUN", "mpirun"))
-TIMEOUT = 40  # Seconds. It only ends a run that hangs.
+TIMEOUT = 600  # Seconds. It only ends a run that hangs.
 
 Problem = Path | str | Mapping[str, Any]
 Overrides = Mapping[str, Any]

@@ -68,7 +68,7 @@ def physics_rows(run, *words):
 
 def test_the_physics_study_sets_each_feature_against_its_plain_step(run):
     rows = physics_rows(run, "--rows", "features")
-    assert len(rows) == 14
+    assert len(rows) == 20
     for name, row in rows.items():
         plain = rows["mhd" if name.startswith("mhd") else "hydro"]
         ratio = float(row["ns_per_cell"]) / float(plain["ns_per_cell"])

@@ -5,7 +5,7 @@ import pytest
 
 import flows
 from harness import INPUTS
-from measures import slow_on_cpu
+from measures import imbalance, slow_on_cpu
 from results import differing_results
 
 # At n = 1/cm^3 and 1e6 K, with a rate of 1e-22 erg cm^3/s.
@@ -21,12 +21,6 @@ def one_zone(cooling, cooling_times, width="1 kpc", temperature="1e6 K"):
     problem["mesh"]["upper"] = [width]
     problem["output"] = {"history": {"steps": 1, "sums": {"heat": f"temperature / {width}"}}}
     return problem
-
-
-def imbalance(history):
-    """The energy that no column accounts for, over the largest in the box."""
-    added = sum(history.get(f"{name}_energy", 0) for name in ("floor", "cooling", "driving"))
-    return np.abs(history["energy"] - history["energy"][0] - added).max() / history["energy"].max()
 
 
 @pytest.mark.parametrize("precision", ["single", "double"])
@@ -80,9 +74,9 @@ def radiative_blast(equations):
 def test_the_energy_budget_closes_with_local_steps(run, equations, precision, tolerance):
     history = run(radiative_blast(equations), {"solver.precision": precision}).history
     added = history["cooling_energy"][-1] / history["energy"][0]
-    print(f"{added:.2f} added, imbalance {imbalance(history):.1e}")
+    print(f"{added:.2f} added, imbalance {imbalance(history, 'energy'):.1e}")
     assert added < -0.1
-    assert imbalance(history) < tolerance
+    assert imbalance(history, 'energy') < tolerance
 
 
 def test_each_patch_cools_for_the_length_of_its_own_substeps(run):
@@ -183,9 +177,9 @@ def test_a_remnant_radiates_most_of_its_energy_and_accounts_for_it(run, file):
     history = run(INPUTS / file, {"output.snapshots": "none"}).history
     radiated = -history["cooling_energy"][-1] / history["energy"][0]
     momentum = 8 * history["radial_momentum"][-1] * 977.8  # From pc/kyr to km/s.
-    print(f"radiated {radiated:.3f}, imbalance {imbalance(history):.1e}, {momentum:.3g} Msun km/s")
+    print(f"radiated {radiated:.3f}, imbalance {imbalance(history, 'energy'):.1e}, {momentum:.3g} Msun km/s")
     assert radiated > 0.5
-    assert imbalance(history) < 1e-5
+    assert imbalance(history, 'energy') < 1e-5
     assert 1.5e5 < momentum < 4e5
 
 
@@ -198,27 +192,14 @@ def test_dual_energy_lets_cold_fast_gas_cool_in_single_precision(run):
     np.testing.assert_allclose(last["pres"], 2 / 4, rtol=2e-3)
 
 
-@pytest.mark.parametrize("size", ["small", slow_on_cpu("shipped")])
-def test_the_cloud_keeps_its_mass_and_in_a_closed_box_its_energy_budget(run, size):
-    small = {"mesh.cells": [32, 16, 16], "refinement.levels": 1, "time.end": "crushing / 2"}
-    overrides = {
-        "output": {
-            "history": {"steps": 1, "sums": {"cold": "density * (temperature < 3*cold)"}},
-            "snapshots": "none",
-            "checkpoints": "none",
-        }
-    } | (small if size == "small" else {})
-    windy = run("cloud_wind.yaml", overrides).history
-    closed = run("cloud_wind.yaml", overrides | {"mesh.boundary": "periodic"}).history
-    left = np.interp(
-        np.arange(6) / 5 * windy["time"][-1], windy["time"], windy["cold"] / windy["cold"][0]
-    )
-    radiated = -closed["cooling_energy"][-1] / closed["energy"][0]
-    print(
-        f"cold mass {windy['cold'][0]:.0f} Msun, then {left.round(2)} of that; in a closed box "
-        f"{radiated:.3f} radiated, imbalance {imbalance(closed):.1e}"
-    )
-    assert windy["cold"][0] == pytest.approx(windy["cloud_mass"][0], 1e-6)
-    assert np.ptp(closed["cloud_mass"]) < 1e-4 * closed["cloud_mass"][0]
-    assert radiated > 1e-3
-    assert imbalance(closed) < 1e-5
+@pytest.mark.parametrize(
+    ("radius", "least", "most"), [slow_on_cpu("50 pc", 1.5, np.inf), slow_on_cpu("0.1 pc", 0, 0.05)]
+)
+def test_a_large_cloud_grows_in_a_wind_and_a_small_one_dies(run, radius, least, most):
+    output = {"output.snapshots": "none", "output.checkpoints": "none"}
+    history = run("cloud_wind.yaml", {"constants.radius": radius} | output).history
+    times = np.linspace(0, history["time"][-1], 5)
+    cold = np.interp(times, history["time"], history["cold_mass"] / history["cold_mass"][0])
+    print(f"cold mass {cold.round(2)}, imbalance {imbalance(history, 'energy'):.1e}")
+    assert least <= cold[-1] <= most
+    assert imbalance(history, "energy") < 1e-4

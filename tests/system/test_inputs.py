@@ -5,20 +5,24 @@ import pytest
 import yaml
 
 from harness import INPUTS
-from measures import ON_GPU, drift
+from measures import ON_GPU, imbalance
 
 
 def shortened(problem):
-    """What makes a problem take a moment on one core. A GPU runs it as it is."""
+    """What makes a problem take a moment on one core. A GPU keeps its mesh."""
     if ON_GPU:
-        return {}
+        return {"time.max_steps": 200}
     cells = problem["mesh"]["cells"]
     if "driving" in problem.get("physics", {}):
         return {"time.max_steps": 10, "mesh.cells": [32] * 3}
     if "refinement" not in problem:
         return {"time.max_steps": 10} if len(cells) > 1 else {}
     if len(cells) == 3:
-        return {"time.max_steps": 1, "mesh.cells": [16] * 3}
+        # Sources and small clouds need the cells that they have.
+        shrinks = not {"sources", "frame"} & set(problem.get("physics", {}))
+        return {"time.max_steps": 1} | (
+            {"mesh.cells": [16] * 3} if shrinks else {"time.stepping": "global"}
+        )
     return {"time.max_steps": 3}
 
 
@@ -31,8 +35,8 @@ def test_a_shipped_problem_runs_and_keeps_its_invariants(run, file):
     assert all(np.isfinite(last[name]).all() for name in last.variables)
     assert history["div_b"].max() < 1e-4
     assert last.levels.max() == problem.get("refinement", {}).get("levels", 0)
-    for source in ("cooling_energy", "driving_energy"):
-        history["energy"] -= history.get(source, 0)
-    if "outflow" not in str(problem["mesh"].get("boundary")):
-        keeps_no_energy = {"sound_speed", "gravity"} & set(problem.get("physics", {}))
-        assert drift(history, ["mass" if keeps_no_energy else "energy"]) < 1e-4
+    physics = problem.get("physics", {})
+    if "dens" in last.variables:
+        assert imbalance(history, "mass", physics.get("scalars", [])) < 1e-4
+    if "sound_speed" not in physics:
+        assert imbalance(history, "energy") < 1e-4

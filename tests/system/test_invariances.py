@@ -22,6 +22,9 @@ MIXTURES = [
     "isothermal field",
     "isothermal levels",
     "isothermal field scalars local",
+    "diffusing fed field scalars levels",
+    "diffusing fed dual",
+    "diffusing fed isothermal field local",
 ]
 each_mixture = pytest.mark.parametrize("features", MIXTURES, ids=lambda text: text or "plain")
 each_mixture_and_3d = pytest.mark.parametrize(
@@ -60,6 +63,27 @@ class Frame:
         return result
 
 
+def diffusion(features):
+    physics = {"viscosity": "0.004/density"}
+    if "field" in features:
+        physics["resistivity"] = 0.003
+    if "scalars" in features:
+        physics["scalar_diffusivity"] = 0.002
+    if "isothermal" not in features:
+        physics["conduction"] = {"conductivity": 0.01, "along_field": "field" in features}
+    return physics
+
+
+def sources(features, where, warmth):
+    """They have no velocity of their own, so that they are the same in any frame."""
+    rates = {"mass": "-density"}
+    held = {"density": 1} | ({} if "isothermal" in features else {"pressure": warmth})
+    return [
+        {"name": "drain", "where": where, "rates": rates},
+        {"name": "bath", "where": where, "hold": held, "timescale": 1},
+    ]
+
+
 def flow(features, cells, dimensions=2, frame=None, rough=False):
     """It has no symmetry of its own. If `rough`, it has a dense blob, gravity and walls too."""
     frame = frame or Frame()
@@ -89,6 +113,12 @@ def flow(features, cells, dimensions=2, frame=None, rough=False):
         lower = [0.5 * (frame.sign < 0 and axis == frame.axes[0]) for axis in range(dimensions)]
         problem |= flows.refined_box(lower, [corner + 0.5 for corner in lower])
         problem["time"]["stepping"] = "local" if "local" in features else "global"
+    if "diffusing" in features:
+        problem["physics"] |= diffusion(features)
+    if "fed" in features:
+        problem["physics"]["sources"] = sources(
+            features, f"cos({x}) + sin({y} + {z}) > 1.501" if rough else 1, warmth
+        )
     if rough:
         problem["physics"]["gravity"] = frame.vector([f"0.5*sin({x} + 1)", -1, 0])
         problem["mesh"]["boundary"] = {"xyz"[frame.axes[1]]: "reflect"}

@@ -74,6 +74,9 @@ def test_an_atmosphere_with_a_hydrostatic_top_stays_at_rest(run, equations, dime
         problem = atmosphere("hydrostatic", cells, 20, equations, dimensions)
         if equations == "mhd":
             problem["initial"]["magnetic"] = [0, 0.1, 0] if isothermal else [0.1, 0, 0.1]
+            problem["mesh"]["boundary"]["y"][0] = (
+                "reflect_normal_field" if isothermal else "reflect"
+            )
         outputs = run(flows.isothermal(problem) if isothermal else problem)
         history = outputs.history
         speeds.append(np.sqrt(2 * history["kinetic_energy"] / history["mass"]).max())

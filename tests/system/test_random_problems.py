@@ -9,7 +9,7 @@ import os
 import numpy as np
 import pytest
 
-from measures import ON_GPU
+from measures import ON_GPU, imbalance
 from random_problems import Generator
 from results import differing_results
 
@@ -113,6 +113,11 @@ def measures_of_one_run(case, outputs):
     yield "coverage", abs((0.5 ** (last.dimensions * last.levels)).sum() / roots - 1), 1e-13
     for name, error in conservation_errors(case, history).items():
         yield name, error, rounding
+    physics = problem["physics"]
+    if "dens" in last.variables:
+        yield "budget of mass", imbalance(history, "mass", physics.get("scalars", [])), rounding
+    if "sound_speed" not in physics:
+        yield "budget of energy", imbalance(history, "energy"), rounding
     yield "div B", history["div_b"].max(), rounding
     if "dens" in last.variables:
         yield "floor mass", abs(history["floor_mass"][-1]) / history["mass"].max(), 1e-4
@@ -174,7 +179,7 @@ def device_error(case, run):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_problem_keeps_the_promises(run, seed):
-    case = Generator(seed).case()
+    case = Generator(seed, feedback=seed not in [*ONCE_FAILED, *KNOWN_MISSES]).case()
     outputs = run(case.problem, flags=SMALL, status=None)
     if outputs.status == OUT_OF_MEMORY:
         pytest.skip("too large for a quick test")

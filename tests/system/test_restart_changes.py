@@ -64,6 +64,7 @@ def test_gravity_that_a_restart_adds_gets_its_column(run):
     assert list(run(PROBLEM, LONGER, output=begun.directory, flags=AUTO).history) == [
         *columns,
         "gravity_energy_error",
+        "gravity_energy",
     ]
 
 
@@ -125,14 +126,14 @@ def test_the_entropy_of_format_1_becomes_internal_energy(run):
     assert pressure == pytest.approx(entropy * density ** (2 / 3), rel=1e-6, abs=0)
 
 
-def test_a_history_of_format_1_gains_the_new_column_after_its_own(run):
+def test_a_history_of_format_1_gains_the_new_columns_after_its_own(run):
     directory = run.new_directory()
     directory.mkdir()
     shutil.copy(FIXTURES / "cold_format_1.h5", directory / "checkpoint_0000.h5")
     shutil.copy(FIXTURES / "cold_history_1.csv", directory / "history.csv")
     old = Outputs(directory).history
     resumed = run(FIXTURES / "cold.yaml", {"time.max_steps": 6}, output=directory, flags=AUTO)
-    assert list(resumed.history) == [*old, "gravity_energy_error"]
+    assert list(resumed.history) == [*old, "gravity_energy_error", "gravity_energy"]
     assert list(resumed.history["step"]) == list(range(7))
     assert all(list(resumed.history[name][:4]) == list(old[name]) for name in old)
     assert resumed.warnings == []
