@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import flows
-from measures import slow_on_cpu
+from measures import imbalance, slow_on_cpu
 from results import differing_results
-from test_cooling import imbalance
 
 DRIVING = {"band": [1, 3], "correlation_time": 0.1, "power": 2}
 
@@ -79,7 +78,7 @@ def test_it_adds_its_power_and_no_momentum_on_an_adaptive_mesh(
     history = run(problem, {"solver.precision": precision}).history
     wanted = DRIVING["power"] * history["mass"][0] * history["time"]
     np.testing.assert_allclose(history["driving_energy"], wanted, rtol=100 * tolerance)
-    assert imbalance(history) < tolerance
+    assert imbalance(history, "energy") < tolerance
     for axis in "xyz":
         assert np.ptp(history[f"momentum_{axis}"]) < tolerance
 
