@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "patches/mesh/catalogue.hpp"
+#include "physics/particle.hpp"
 #include "scheduler/clock.hpp"
 
 namespace dispatch {
@@ -30,6 +31,8 @@ class FieldSource {
   virtual void read_state(int first, int count, std::span<std::byte> out) = 0;
   /// The signal rate that sets the next step, for each own leaf.
   virtual std::span<const double> rates() const = 0;
+  /// Those of all ranks.
+  virtual std::vector<Particle> particles() const { return {}; }
 };
 
 struct HistoryColumn {

@@ -99,7 +99,7 @@ void HistoryFile::add_column(const std::string& name) {
   size_ = text.size();
 }
 
-SplitHistory split_history(std::string_view text, std::int64_t last_step) {
+SplitHistory split_history(std::string_view text, std::int64_t last_step, bool step_is_last) {
   // A killed run may have left half a row.
   text = text.substr(0, text.rfind('\n') + 1);
   const std::size_t first_row = text.find('\n') + 1;
@@ -107,7 +107,8 @@ SplitHistory split_history(std::string_view text, std::int64_t last_step) {
   std::int64_t last_kept = -1;
   while (cut < text.size()) {
     std::int64_t step = 0;
-    const auto parsed = std::from_chars(text.data() + cut, text.data() + text.size(), step);
+    const std::size_t column = step_is_last ? text.rfind(',', text.find('\n', cut)) + 1 : cut;
+    const auto parsed = std::from_chars(text.data() + column, text.data() + text.size(), step);
     if (parsed.ec != std::errc{} || step > last_step) break;
     last_kept = step;
     cut = text.find('\n', cut) + 1;

@@ -45,7 +45,7 @@ struct SplitHistory {
   std::int64_t last_kept_step = -1;
 };
 
-/// Keeps the whole rows up to `last_step`.
-SplitHistory split_history(std::string_view text, std::int64_t last_step);
+/// Keeps the whole rows up to `last_step`. The step is in the first column, or else in the last.
+SplitHistory split_history(std::string_view text, std::int64_t last_step, bool step_is_last = false);
 
 }  // namespace dispatch

@@ -72,6 +72,9 @@ plot::Picture picture_of(const Frame& frame) {
                     frame.domain.coordinate(key, image.axes[n], frame.domain.patch)};
     }
   }
+  for (const Double3& place : frame.marked) {
+    picture.marks.push_back({place[image.axes.front()], place[image.axes.back()]});
+  }
   return picture;
 }
 

@@ -19,6 +19,7 @@ struct Frame {
   std::vector<double> pixels;  ///< Row by row, from the lower left corner.
   std::string units;           ///< Their names, if the run has any.
   std::vector<PatchKey> outlined = {};
+  std::vector<Double3> marked = {};  ///< The places of sinks.
 };
 
 /// Does what only the main thread may do, and returns the rest of the work, which is nearly all.

@@ -13,6 +13,7 @@
 #include "io/problem/pitfalls.hpp"
 #include "io/problem/sections.hpp"
 #include "io/problem/yaml.hpp"
+#include "physics/self_gravity/settings.hpp"
 
 namespace dispatch {
 namespace input {
@@ -53,6 +54,7 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
       read_scheduler(root.section("scheduler"), constants, problem.domain.dimensions);
   read_solver(root.section("solver"), problem);
   read_parameters(physics, constants, problem);
+  problem.solver.has_potential = gas_attracts(physics);
   read_molecular_weight(root, constants, problem);
   check_named_formulas(root, constants, problem);
   read_initial_file(root.section("initial"), file, problem);

@@ -41,6 +41,16 @@ struct InitialFile {
   std::string source;  ///< "file:line: initial.file = <text>", to begin a message.
 };
 
+/// `time.stop_when`.
+struct StopCondition {
+  /// The state that it sees if it is `of_sinks`.
+  enum Total { kSinks, kSinkMass };
+
+  Formula condition;
+  std::string source;
+  bool of_sinks = false;  ///< Otherwise it is tested in every cell.
+};
+
 struct Problem {
   std::string name;
   std::optional<Units> units;
@@ -57,6 +67,7 @@ struct Problem {
   SchedulerSettings scheduler;
   double end_time = 0;
   std::optional<std::int64_t> max_steps;
+  std::optional<StopCondition> stop;
   double max_dt = std::numeric_limits<double>::infinity();
   double least_step_share = 1e-4;  ///< Of what dt has been. Below it, the step has collapsed.
   Stepping stepping = Stepping::global;

@@ -7,6 +7,7 @@
 
 #include "io/files/file.hpp"
 #include "io/history.hpp"
+#include "io/sink_file.hpp"
 #include "patches/platform/error.hpp"
 
 namespace dispatch {
@@ -105,7 +106,8 @@ void RunDirectory::rewind(const RewindPoint& point) const {
   for (const fs::path& file : run_files(path_)) {
     if (file.extension() == kPartialSuffix) fs::remove(file);
   }
-  rewind_history(point.last_history_step);
+  rewind_rows(kHistoryFile, point.last_history_step);
+  if (holds_sinks(path_ / kSinkFile)) rewind_rows(kSinkFile, point.last_history_step);
 }
 
 void RunDirectory::record_problem(const std::string& yaml) const {
@@ -133,7 +135,7 @@ std::vector<fs::path> RunDirectory::run_files(const fs::path& folder) const {
   for (const std::string& file : files_in(folder)) {
     std::string_view name = without(kPartialSuffix, file);
     if (folder != path_) name = without_copy_number(name);
-    if (is_run_file(name, runs)) files.push_back(folder / file);
+    if (is_run_file(name, runs) || (name == kSinkFile && holds_sinks(folder / file))) files.push_back(folder / file);
   }
   return files;
 }
@@ -159,12 +161,12 @@ void RunDirectory::supersede(std::string_view file) const {
   fs::rename(path_ / file, place_in_superseded(file));
 }
 
-void RunDirectory::rewind_history(std::int64_t last_step) const {
-  const std::optional<std::string> text = read(kHistoryFile);
+void RunDirectory::rewind_rows(std::string_view file, std::int64_t last_step) const {
+  const std::optional<std::string> text = read(file);
   if (!text) return;
-  const SplitHistory parts = split_history(*text, last_step);
-  if (!parts.later.empty()) replace_text(place_in_superseded(kHistoryFile), parts.later);
-  if (parts.kept != text) replace_text(path_ / kHistoryFile, parts.kept);
+  const SplitHistory parts = split_history(*text, last_step, file == kSinkFile);
+  if (!parts.later.empty()) replace_text(place_in_superseded(file), parts.later);
+  if (parts.kept != text) replace_text(path_ / file, parts.kept);
 }
 
 }  // namespace dispatch

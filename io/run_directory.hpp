@@ -47,7 +47,7 @@ class RunDirectory {
   std::vector<int> numbers_present(const NumberedName& names) const;
   std::filesystem::path place_in_superseded(std::string_view file) const;
   void supersede(std::string_view file) const;
-  void rewind_history(std::int64_t last_step) const;
+  void rewind_rows(std::string_view file, std::int64_t last_step) const;
 
   std::filesystem::path path_;
   std::string run_;

@@ -17,10 +17,8 @@ FieldPlace FieldList::declare(const Field& field) {
     case Field::Kind::evolved:
       layout_.carried += field.components;
       return take(layout_.variables, field.components);
-    case Field::Kind::cached:
-      return take(cached_bytes_,
-                  values_of(field) * (field.value_bytes > 0 ? field.value_bytes
-                                                            : bytes_per_value(layout_.precision)));
+    case Field::Kind::kept: return take(layout_.kept_bytes, bytes_of(field));
+    case Field::Kind::cached: return take(cached_bytes_, bytes_of(field));
     default: return take(scratch_values_, values_of(field));
   }
 }
@@ -30,6 +28,11 @@ FieldPlace FieldList::find(std::string_view name) const {
     if (field.name == name) return place;
   }
   return {};
+}
+
+int FieldList::bytes_of(const Field& field) const {
+  return values_of(field) *
+         (field.value_bytes > 0 ? field.value_bytes : bytes_per_value(layout_.precision));
 }
 
 int FieldList::values_of(const Field& field) const {

@@ -13,6 +13,8 @@ struct Field {
   enum class Kind {
     /// Two time levels, with a halo. It is refluxed, regridded, sent to other ranks and saved.
     evolved,
+    /// One copy in each patch, which migrates with it and is saved. Its package regrids it.
+    kept,
     /// One copy in each patch. A new or migrated patch holds no particular values.
     cached,
     /// One copy for each patch in flight, which lasts for one bunch.
@@ -32,7 +34,7 @@ struct Field {
   int components = 1;  ///< On faces, it has that many for each normal.
   Kind kind = Kind::evolved;
   Centring centring = Centring::cells;
-  int value_bytes = 0;  ///< Of a cached field. 0 stands for the run's precision.
+  int value_bytes = 0;  ///< Of a kept or cached field. 0 stands for the run's precision.
 };
 
 class FieldList {
@@ -54,6 +56,8 @@ class FieldList {
   /// Of the evolved fields. A package may say there what its own field is.
   Layout& layout() { return layout_; }
   const Layout& layout() const { return layout_; }
+  /// Of a kept or cached field.
+  int bytes_of(const Field& field) const;
   int cached_bytes() const { return cached_bytes_; }
   int scratch_values() const { return scratch_values_; }
 

@@ -56,8 +56,9 @@ int Census::finest_level() const {
 StoragePlan Storage::plan(const Domain& domain) const {
   // Fluxes, then mismatches.
   const int registers = multirate ? 2 : has_open_sides ? 1 : 0;
-  const auto additions = static_cast<int>(
+  const auto kept = static_cast<int>(
       layout.bytes(2 * layout.state_values() + registers * layout.register_values()));
+  const int additions = kept + layout.kept_bytes;
   const int cached = additions + layout.most_tiles() * static_cast<int>(sizeof(Additions));
   return {.layout = layout,
           .state_values = layout.state_values(),
@@ -65,6 +66,7 @@ StoragePlan Storage::plan(const Domain& domain) const {
           .register_values = layout.register_values(),
           .register_stride = layout.register_stride(),
           .scratch_values = slab_starts(*this).back(),
+          .first_kept = kept,
           .first_addition = additions,
           .first_cached = cached,
           .first_mark = cached + cached_bytes,

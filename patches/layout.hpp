@@ -88,8 +88,8 @@ HOST_DEVICE V between_faces(const V& lower, const V& upper) {
 
 /// Where a declared field is.
 struct FieldPlace {
-  /// The first variable of an evolved field, the first byte of a cached one, or the first value of
-  /// one in scratch.
+  /// The first variable of an evolved field, the first byte of a kept or cached one, or the first
+  /// value of one in scratch.
   int first = 0;
   int components = 0;
 
@@ -111,6 +111,8 @@ struct Layout {
   unsigned fractions = 0;  ///< A bit for each variable in a group that sums to the density.
   /// Whether mismatches also say where on a coarse face the first variable crossed it.
   bool tracks_crossings = false;
+  int kept_bytes = 0;      ///< Of the fields that a patch keeps beside its state.
+  FieldPlace potential{};  ///< Among those: that of the gas's own gravity.
 
   /// The number of the solver's variables.
   HOST_DEVICE int solved() const { return variables - carried; }

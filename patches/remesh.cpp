@@ -20,7 +20,7 @@ Remesher::Remesher(Fields& fields, Exchange& exchange)
       mergers_(fields.device()),
       arriving_(fields.device()) {}
 
-void Remesher::adapt(std::span<const std::int8_t> target_levels, const Refine& refine) {
+void Remesher::adapt(std::span<const std::int8_t> target_levels, const Refine& refine, const Merged& merged) {
   const Mesh& old = fields_.mesh();
   const Stream& stream = fields_.stream();
   const std::size_t family = 1U << old.domain().dimensions;
@@ -60,6 +60,7 @@ void Remesher::adapt(std::span<const std::int8_t> target_levels, const Refine& r
   refine(child_slots_.data());
   channel_.run(route_);
   restrict_to_parents(stream, fields_.table(), {mergers_.data(), mergers.size()});
+  merged({mergers_.data(), mergers.size()});
   fields_.replace_mesh(std::move(next), locations);
 }
 

@@ -15,10 +15,13 @@ class Remesher {
   /// Fills state 0 of the slots that a table on the device lists: 2^dimensions for each patch.
   using Refine = std::function<void(std::byte* const* child_slots)>;
 
+  /// Is told of the families, on the device, whose states have just been merged.
+  using Merged = std::function<void(std::span<const Merger>)>;
+
   Remesher(Fields& fields, Exchange& exchange);
 
   /// Moves each leaf to its target level, in place. Ghost patches have targets too.
-  void adapt(std::span<const std::int8_t> target_levels, const Refine& refine);
+  void adapt(std::span<const std::int8_t> target_levels, const Refine& refine, const Merged& merged);
   /// Moves the patches whose owner changes, and only those.
   Move migrate(const Partition& partition);
 

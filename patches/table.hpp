@@ -11,6 +11,10 @@ namespace dispatch {
 
 constexpr int kOutside = -1;  ///< In place of a neighbour, beyond a physical boundary.
 
+/// A step is at most 2^this ticks, however deep the tree.
+constexpr int kLongestTimeBin = 5;
+constexpr int kTimeBins = kLongestTimeBin + 1;
+
 /// The clock within a step, in units of the shortest substep.
 struct Tick {
   unsigned index = 0;
@@ -29,7 +33,8 @@ enum class Moment { start, end };
 enum class Coverage { whole, corrected };
 
 struct PatchRecord {
-  /// Two states, any flux registers and mismatches, Additions, cached fields, and marks.
+  /// Two states, any flux registers and mismatches, kept fields, Additions, cached fields, and
+  /// marks.
   std::byte* slot = nullptr;
   PatchKey key;
   std::uint8_t parity = 0;          ///< Which state was current at tick 0.
@@ -69,7 +74,8 @@ struct StoragePlan {
   /// Counted in values: a state, a slot's registers, and a scratch slot.
   int state_values = 0, state_stride = 0, register_values = 0, register_stride = 0;
   int scratch_values = 0;
-  int first_addition = 0, first_cached = 0, first_mark = 0;  ///< In a slot, in bytes.
+  /// In a slot, in bytes.
+  int first_kept = 0, first_addition = 0, first_cached = 0, first_mark = 0;
   bool multirate = false;      ///< Whether neighbours may differ in level or substep.
   bool has_registers = false;  ///< For those, or for open sides.
   bool has_slabs = false;      ///< Otherwise every neighbour is read in place.
@@ -181,6 +187,9 @@ struct PatchTable : StoragePlan {
     return table;
   }
 
+  HOST_DEVICE std::byte* kept(std::byte* slot, FieldPlace field = {}) const {
+    return slot + first_kept + field.first;
+  }
   template <class T>
   HOST_DEVICE T* cached(const PatchRecord& record, FieldPlace field) const {
     return reinterpret_cast<T*>(record.slot + first_cached + field.first);

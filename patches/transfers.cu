@@ -59,11 +59,17 @@ struct CopySegments {
         copy(&state.at(n, at, axis), &packed.at(n, at, axis), length);
       });
     }
+    if (segment.part != kSelf) return;
+    // As words, since they need not be numbers.
+    auto* kept = reinterpret_cast<std::uint32_t*>(table.kept(record.slot));
+    auto* behind = reinterpret_cast<std::uint32_t*>(packed.data + table.state_values);
+    for (int n = team.lane; n < layout.kept_bytes / 4; n += team.size) copy(&kept[n], &behind[n], 1);
   }
 
-  HOST_DEVICE void copy(Real* in_patch, Real* in_message, int length) const {
-    const Real* from = packing ? in_patch : in_message;
-    Real* to = packing ? in_message : in_patch;
+  template <class T>
+  HOST_DEVICE void copy(T* in_patch, T* in_message, int length) const {
+    const T* from = packing ? in_patch : in_message;
+    T* to = packing ? in_message : in_patch;
     for (int n = 0; n < length; ++n) to[n] = from[n];
   }
 };
@@ -110,8 +116,8 @@ void begin_tick(const Stream& stream, Tick tick, Tick* on_device, std::span<doub
 
 int segment_values(const Layout& layout, int part, int thickness) {
   if (part >= Segment::kFirstRegister) return layout.variables * layout.register_stride();
-  return layout.variables * layout.stride(border(layout.dimensions, layout.patch, part, thickness),
-                                          thickness_of(layout, part, thickness));
+  if (part == kSelf) return layout.state_values() + layout.kept_bytes / bytes_per_value(layout.precision);
+  return layout.variables * layout.stride(border(layout.dimensions, layout.patch, part, thickness), thickness);
 }
 
 void pack(const Stream& stream, const PatchTable& table, SegmentList list, std::byte* message) {

@@ -16,7 +16,7 @@ struct Segment {
   static constexpr int kFirstRegister = kDirections;
 
   int patch = 0;
-  /// A direction, for the border of the state there (kSelf: all of it), or kFirstRegister + a face.
+  /// A direction, for the border of the state there (kSelf: all of it, and the kept fields), or kFirstRegister + a face.
   std::int16_t part = 0;
   std::int16_t thickness = kHalo;  ///< Of a border.
   std::size_t offset = 0;          ///< In values.
@@ -34,7 +34,7 @@ int segment_values(const Layout& layout, int part, int thickness);
 void pack(const Stream& stream, const PatchTable& table, SegmentList list, std::byte* message);
 void unpack(const Stream& stream, const PatchTable& table, SegmentList list, std::byte* message);
 
-/// One child's share of the parent that replaces it.
+/// One child's share of the parent that replaces it. Siblings are listed in a row.
 struct Merger {
   int child = 0;                     ///< A patch of the table.
   std::byte* parent_slot = nullptr;  ///< Its state 0 is written.

@@ -89,6 +89,7 @@ struct SolverSettings {
   std::string riemann;
   Limiter limiter = Limiter::mc;
   bool dual_energy = false;
+  bool has_potential = false;  ///< Whether the gas attracts itself.
   std::vector<std::string> scalars;
   unsigned fractions = 0;  ///< A bit for each of the scalars that together sum to 1.
 
@@ -96,6 +97,10 @@ struct SolverSettings {
   int stored_scalars() const { return static_cast<int>(scalars.size()) + (dual_energy ? 1 : 0); }
   /// The model's, then the scalars.
   std::vector<Variable> variables() const;
+  /// None unless there is one, and the scalars have left its names free.
+  std::optional<Variable> potential() const;
+  /// `variables`, then any potential.
+  std::vector<Variable> shown_variables() const;
 };
 
 }  // namespace dispatch

@@ -33,4 +33,21 @@ std::vector<Variable> SolverSettings::variables() const {
   return all;
 }
 
+std::optional<Variable> SolverSettings::potential() const {
+  const Variable variable{.name = "potential",
+                          .key = "potential",
+                          .dataset = "gpot",
+                          .vtk_name = "potential",
+                          .dimension = dimension::kSpeed * dimension::kSpeed};
+  const auto is_taken = [&](const std::string& name) { return std::ranges::count(scalars, name) > 0; };
+  if (!has_potential || is_taken(variable.name) || is_taken(variable.dataset)) return std::nullopt;
+  return variable;
+}
+
+std::vector<Variable> SolverSettings::shown_variables() const {
+  std::vector<Variable> all = variables();
+  if (const std::optional<Variable> last = potential()) all.push_back(*last);
+  return all;
+}
+
 }  // namespace dispatch

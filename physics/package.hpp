@@ -10,9 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "patches/fields.hpp"
+#include "patches/exchange/exchange.hpp"
 #include "patches/mesh/flags.hpp"
 #include "physics/jit/runtime_compiler.hpp"
+#include "physics/particle.hpp"
 #include "physics/solver.hpp"
 
 namespace dispatch {
@@ -54,6 +55,17 @@ struct WholeMesh {
   /// current one. `launch` gets halos at `time`. It must write all of the state, and to the
   /// registers what has crossed each face, which is then refluxed.
   std::function<void(double time, const std::function<void(const Job&)>& launch)> sweep;
+  /// Collective. The largest of all ranks that `launch` writes to the table's rates.
+  std::function<double(const std::function<void(const Job&)>& launch)> largest_rate;
+  Channel& channel;  ///< For messages of a package's own.
+};
+
+/// What has just changed the gas or the mesh.
+enum class Occasion {
+  start,   ///< The initial state is new.
+  resume,  ///< It has come from a checkpoint.
+  step,
+  stroke,  ///< A regrid or an event, while the clock stood still.
 };
 
 /// How a package can make signals faster, and so what its `foresee` writes to the table's rates.
@@ -107,6 +119,8 @@ class Package {
 
   /// The job's patches have just filled their children.
   virtual void after_prolongation(const Job& /*job*/, std::byte* const* /*child_slots*/) const {}
+  /// These children, on the device, have just filled their parents. The job has no patches.
+  virtual void after_restriction(const Job& /*job*/, std::span<const Merger> /*children*/) const {}
   /// For fine patches that are about to be merged (`direction` -1), or are new (1).
   virtual void on_changed_level(const Job& /*job*/, int /*direction*/) const {}
   /// For all that are new, fine or coarse.
@@ -114,11 +128,19 @@ class Package {
 
   virtual Foresight foresight() const { return Foresight::none; }
   virtual bool varies_in_time() const { return false; }
+  /// Whether its pull changes with the gas, and so from step to step.
+  virtual bool follows_gas() const { return false; }
   /// What the package would do over `span` if it stayed as it is at the tick's time. The current
   /// state stays as it is.
   virtual void foresee(const Job& /*job*/, const Solver& /*solver*/, double /*span*/) const {}
   /// Spares `foresee` where this is small: no rate grows faster, per unit time.
   virtual double fastest_growth() const { return std::numeric_limits<double>::infinity(); }
+
+  /// Writes to the table's rates the least that each patch must plan with, whatever its signals.
+  virtual void write_least_rates(const Job& /*job*/, double /*cfl*/) const {}
+  virtual bool has_least_rates() const { return false; }
+  /// Asks for the mesh that it will need within `horizon`.
+  virtual void flag_ahead(const Mesh& /*mesh*/, double /*horizon*/, std::span<Flags> /*flags*/) const {}
 
   // These are collective.
 
@@ -134,11 +156,16 @@ class Package {
   }
   /// The step may yet be cut short of `dt`. Signals must not become much faster.
   virtual void before_step(const WholeMesh& /*mesh*/, double /*time*/, double /*dt*/) {}
+  /// After that many ticks of a step, if another follows. Some patches are in mid-substep.
+  virtual void between_ticks(const WholeMesh& /*mesh*/, int /*ticks*/) {}
   /// After a step of `dt` that has ended at `time`.
   virtual Effect after_step(const WholeMesh& /*mesh*/, double /*time*/, double /*dt*/) {
     return Effect::none;
   }
 
+  /// Once all packages have acted: brings up to date what follows from the gas, which it must not
+  /// change.
+  virtual void settle(const WholeMesh& /*mesh*/, Occasion /*occasion*/) {}
   /// Whether something sudden is due by `time`. The mesh is then refined for as long as `flag` asks
   /// for that, and `apply_events` follows.
   virtual bool has_events(double /*time*/) { return false; }
@@ -147,6 +174,8 @@ class Package {
 
   /// Throws bad_input if it cannot act on the initial mesh and state.
   virtual void check_start(const WholeMesh& /*mesh*/) {}
+  /// Before `history`.
+  virtual void measure_history(const WholeMesh& /*mesh*/) {}
   /// With each row of the history.
   virtual void inspect(const WholeMesh& /*mesh*/, const Inspection& /*run*/) {}
   /// For `dispatch check`: of the initial state, with the time at which the run would end.
@@ -160,6 +189,10 @@ class Package {
   /// One for each of its settings' `history_columns`. `added` is the total of the device's tally.
   virtual std::vector<double> history(const Unconserved<double>& /*added*/) const { return {}; }
 
+  /// All ranks have all of them, in order of their identity.
+  virtual std::vector<Particle> particles() const { return {}; }
+  /// On the device for each patch, besides its declared fields.
+  virtual std::size_t further_patch_bytes() const { return 0; }
   /// What a checkpoint must hold.
   virtual SavedValues saved() const { return {}; }
   /// False if `values` cannot be its own. Those of an older checkpoint may lack newer names.

@@ -16,6 +16,7 @@ namespace dispatch {
 
 class RuntimeCompiler;
 struct LoadedFormula;
+struct PointMasses;
 
 /// What packages ask of the solver's kernel, besides what the layout says.
 struct SolverRequests {
@@ -24,6 +25,10 @@ struct SolverRequests {
   bool adds_to_acceleration = false;  ///< Whether its scratch holds more than those formulas.
   /// On the device: the velocity of the box, which is taken from that of inflows. Null if at rest.
   const Double3* frame_velocity = nullptr;
+  // For packages that feel gravity:
+  bool attracts = false;  ///< Whether gas or sinks do. They fill that scratch before gravity adds.
+  Double3 rotation{};                         ///< The angular velocity of the frame.
+  const PointMasses* point_masses = nullptr;  ///< On the device.
 };
 
 struct SolverSetup {
@@ -36,6 +41,7 @@ struct SolverSetup {
   const InitialState& initial;
   const Surroundings& surroundings;
   std::span<const Formula> integrands;  ///< Of the user's sums.
+  std::span<const Formula> stop;        ///< None, or a condition for the end of the run.
   std::span<const Criterion> criteria;
   int levels = 0;
 };
@@ -87,11 +93,14 @@ class Solver {
   virtual void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const = 0;
   /// Adds to a sum for each of the set-up's integrands.
   virtual void integrate_formulas(const Job& job, ExactSum* sums) const = 0;
+  /// Adds to a sum the integral of the set-up's condition to stop.
+  virtual void integrate_stop(const Job& job, ExactSum* sum) const = 0;
   /// Tests the criteria, with a buffer as wide as signals travel in `horizon`. Needs halos.
   virtual void flag(const Job& job, double horizon, Flags* flags) const = 0;
   /// Fills each patch's children. Needs halos.
   virtual void refine(const Job& job, std::byte* const* child_slots) const = 0;
-  /// Writes one primitive variable at cell centres, patch after patch in the order of the bunch.
+  /// Writes one primitive variable, or kPotentialVariable, at cell centres: patch after patch in
+  /// the order of the bunch.
   virtual void extract(const Job& job, int variable, std::byte* values) const = 0;
   /// The same for a formula, which may use the state.
   virtual void evaluate(const Job& job, const LoadedFormula& formula, double* values) const = 0;

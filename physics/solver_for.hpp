@@ -25,7 +25,8 @@ class SolverFor final : public Solver {
         integrator_(setup),
         initial_(setup),
         inflows_(setup),
-        integrands_(setup),
+        integrands_(setup, setup.integrands),
+        stop_(setup, setup.stop),
         criteria_(setup) {}
 
   const Integrator& integrator() const override { return integrator_; }
@@ -61,6 +62,9 @@ class SolverFor final : public Solver {
   void integrate_formulas(const Job& job, ExactSum* sums) const override {
     integrands_.integrate(job, equations_, sums);
   }
+  void integrate_stop(const Job& job, ExactSum* sum) const override {
+    stop_.integrate(job, equations_, sum);
+  }
   void flag(const Job& job, double horizon, Flags* flags) const override {
     criteria_.flag(job, equations_, horizon, flags);
   }
@@ -81,7 +85,7 @@ class SolverFor final : public Solver {
   ChosenSweeps<Equations> sweeps_;
   LoadedInitial initial_;
   InflowKernels<Equations> inflows_;
-  IntegrandKernels<Equations> integrands_;
+  IntegrandKernels<Equations> integrands_, stop_;
   CriterionKernels<Equations, Dimensions> criteria_;
 };
 

@@ -15,6 +15,7 @@ struct Kernels {
   Scheduler::Launch cut_short;
   LaunchWith<Coverage> reflux;
   LaunchWith<bool> end_substep;  ///< With whether the step ends too.
+  std::function<void(int ticks)> between_ticks;  ///< Collective, with the ticks of the step so far.
 };
 
 }  // namespace dispatch

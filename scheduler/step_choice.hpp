@@ -6,9 +6,6 @@
 
 namespace dispatch {
 
-/// A step is at most 2^this ticks, however deep the tree.
-constexpr int kLongestTimeBin = 5;
-
 /// Substeps are chosen once a step. It is cut short when speeds have outgrown them by this much.
 constexpr double kCourantSlack = 1.25;
 

@@ -49,6 +49,7 @@ Stepper::Outcome Stepper::step(const StepPlan& plan, double limit, std::span<dou
       return tick + 1 == outcome.ticks &&
              plans_.longest_due_bin(next.index) < fields_.longest_bin();
     };
+    if (tick > 0) kernels_.between_ticks(tick);
     advance(due, fill_and_advance_);
     // With no other rank to hear from, the device ends the tick while the host reviews the rates.
     const bool runs_ahead = multirate && exchange_.is_alone() && !cuts_short();

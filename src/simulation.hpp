@@ -19,6 +19,7 @@
 
 namespace dispatch {
 
+enum class Occasion;
 struct Engine;
 struct StepPlan;
 struct TimeBins;
@@ -42,6 +43,7 @@ struct SavedState {
   Doubts::ByKind doubts;
   int format = 0;
   bool rates_are_stale = false;  ///< Because the problem has changed.
+  std::size_t state_bytes = 0;  ///< Of one leaf.
   std::vector<PatchKey> leaves;
   std::vector<double> rates;  ///< One for each leaf.
   /// Fills `out` with the states of `count` leaves from number `first` on. Must not communicate.
@@ -73,9 +75,11 @@ class Simulation final : public FieldSource {
   void resume(const SavedState& saved);
 
   /// Takes one step, which ends exactly at `until` if that is near and never leaves a sliver
-  /// before it. After out_of_memory or StepCollapse the state is whole and can be saved.
+  /// before it. After out_of_memory or a SavableFailure the state is whole and can be saved.
   void step(double until);
 
+  /// Collective. Whether `time.stop_when` holds.
+  bool must_stop();
   /// These warn of what puts the result in doubt: after `start`, and now and then.
   void inspect_start();
   void inspect(const Totals& totals);
@@ -108,6 +112,7 @@ class Simulation final : public FieldSource {
   std::size_t state_bytes() const override;
   void read_state(int first, int count, std::span<std::byte> out) override;
   std::span<const double> rates() const override;
+  std::vector<Particle> particles() const override;
 
  private:
   void resume_packages(const SavedState& saved);
@@ -116,6 +121,7 @@ class Simulation final : public FieldSource {
   bool regrid_if_due(bool in_any_case);
   /// Whether any were due.
   bool apply_events();
+  void settle(Occasion occasion);
   void take_step(const StepPlan& plan, double until);
   /// Lets the packages act, and brings the rates up to date. False if it changes nothing.
   bool end_step(bool cut_short);

@@ -65,7 +65,12 @@ Problem Checkpoint::problem() const {
   const int variables = static_cast<int>(solver.model->variables.size()) + solver.stored_scalars();
   const Layout layout{solver.precision, problem.domain.dimensions, problem.domain.patch, variables,
                       solver.model->magnetic};
-  if (const std::size_t needed = layout.bytes(layout.state_values()); state_bytes() != needed) {
+  std::size_t needed = layout.bytes(layout.state_values());
+  for (const auto& [name, section] : record_.fields) {  // Kept fields follow the state.
+    if (section.size() != 2) reject(fmt::format("its record gives `{}` no section", name));
+    needed = std::max<std::size_t>(needed, section[0] + section[1]);
+  }
+  if (state_bytes() != needed) {
     reject(fmt::format("it has {} bytes for each patch, but its problem needs {}", state_bytes(),
                        needed));
   }

@@ -9,6 +9,7 @@ namespace dispatch {
 
 constexpr std::string_view kProblemFile = "problem.yaml";
 constexpr std::string_view kHistoryFile = "history.csv";
+constexpr std::string_view kSinkFile = "sinks.csv";
 constexpr std::string_view kSummaryFile = "summary.json";
 constexpr std::string_view kSeriesSuffix = ".hdf.series";
 constexpr std::string_view kSupersededFolder = "superseded";

@@ -77,11 +77,9 @@ class CheckpointGrid final : public StoredGrid {
   /// The solver may store more scalars than the user's.
   void find_layout() {
     const Model& model = *earlier_.solver.model;
-    layout_ = {earlier_.solver.precision, earlier_.domain.dimensions, earlier_.domain.patch, 1,
-               model.magnetic};
-    layout_.variables =
-        static_cast<int>(checkpoint_.state_bytes() / layout_.bytes(layout_.state_values()));
-    layout_.carried = layout_.variables - static_cast<int>(model.variables.size());
+    const int carried = earlier_.solver.stored_scalars();
+    layout_ = {earlier_.solver.precision, earlier_.domain.dimensions, earlier_.domain.patch,
+               static_cast<int>(model.variables.size()) + carried, model.magnetic, carried};
     is_gas_ = model.gas;
     if (model.adiabatic_gas) gamma_ = earlier_.solver.parameters.at("gamma");
   }

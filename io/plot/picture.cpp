@@ -9,7 +9,7 @@
 namespace dispatch::plot {
 namespace {
 
-constexpr Colour kOutline{100, 180, 215}, kCurve{25, 90, 170};
+constexpr Colour kOutline{100, 180, 215}, kCurve{25, 90, 170}, kMark{0, 255, 255};
 constexpr int kGap = 12, kTickLength = 5, kBarWidth = 20;
 constexpr int kTop = 3 * kRow;
 
@@ -158,6 +158,7 @@ class Painter {
     canvas_.text({left_, 2 * kRow}, picture_.caption);
     if (is_map_) paint_map();
     for (const std::array<Range, 2>& outline : picture_.outlines) paint_outline(outline);
+    for (const auto& [across, up] : picture_.marks) paint_mark(across, up);
     is_map_ ? paint_colour_bar() : paint_curve();
     paint_axes();
     return std::move(canvas_);
@@ -208,6 +209,12 @@ class Painter {
     paint_frame({x_at(across_.fraction(outline[0].least)), y_at(heights.least, size_.y)},
                 {x_at(across_.fraction(outline[0].largest)), y_at(heights.largest, size_.y)},
                 kOutline);
+  }
+
+  void paint_mark(double across, double up) {
+    const Pixel centre{x_at(across_.fraction(across)), y_at(up_.fraction(up), size_.y)};
+    canvas_.dot(centre, 3, kInk);
+    canvas_.dot(centre, 2, kMark);
   }
 
   void paint_colour_bar() {

@@ -28,6 +28,7 @@ struct Picture {
   std::span<const double> values;  ///< Row by row, from the lower left corner.
   Scale scale;
   std::vector<std::array<Range, 2>> outlines;  ///< Rectangles, by their extent along each side.
+  std::vector<std::array<double, 2>> marks = {};  ///< Points on a map.
 };
 
 Canvas draw(const Picture& picture);

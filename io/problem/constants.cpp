@@ -122,6 +122,10 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
         combine(Operation::multiply, named("density"), constant_formula(*problem.gas_constant)));
     scope.dimension_of.emplace(kTemperatureKey, dimension::kTemperature);
   }
+  if (const auto potential = problem.solver.potential(); potential && !scope.has_own(potential->name)) {
+    scope.derived[potential->name] = state_variable(kPotentialVariable);
+    scope.dimension_of.emplace(potential->name, potential->dimension);
+  }
   return scope;
 }
 

@@ -22,7 +22,8 @@ bool is_switched_off(const Node* node, std::string_view example) {
   return true;
 }
 
-std::vector<int> read_snapshot_variables(const Node& list, const std::vector<Variable>& variables) {
+std::vector<int> read_snapshot_variables(const Node& list, const SolverSettings& solver) {
+  const std::vector<Variable> variables = solver.shown_variables();
   if (list.kind != Node::Kind::list || list.children.empty()) {
     refuse(list, fmt::format("it must be a list of variables, such as [{}].", variables[0].name));
   }
@@ -53,7 +54,7 @@ void read_snapshots(const Section& output, const FormulaScope& constants, Proble
     problem.output.snapshot_interval = read_interval(*every, constants, problem);
   }
   if (const Node* list = snapshots.find("variables")) {
-    problem.output.snapshot_variables = read_snapshot_variables(*list, problem.solver.variables());
+    problem.output.snapshot_variables = read_snapshot_variables(*list, problem.solver);
   }
   if (const Node* precision = snapshots.find("precision")) {
     problem.output.single_snapshots = read_choice(*precision) == 0;

@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "io/problem/sections.hpp"
+#include "physics/self_gravity/settings.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -25,6 +27,9 @@ Criterion read_jump(const Section& entry, const Node& jump, const FormulaScope& 
   if (criterion.value.is_constant()) {
     refuse(jump, fmt::format("a constant has no jump. Name a variable, such as {}.",
                              state.state.front()));
+  }
+  if (criterion.value.uses_state(kPotentialVariable)) {
+    refuse(jump, "a jump needs the halo, where there is no `potential`. Test it as a `value`.");
   }
   criterion.scale = read_non_negative(entry.get("scale"), constants, tested.dimension);
   criterion.refine_above =
@@ -59,6 +64,35 @@ Criterion read_value(const Section& entry, const Node& value, const FormulaScope
   return criterion;
 }
 
+/// Its value is the square of the cells that are wanted, over those that the Jeans length has.
+Criterion read_jeans(const Section& entry, const Node& jeans, const FormulaScope& constants, const Problem& problem) {
+  for (const char* key : {"scale", "refine_above", "coarsen_below"}) {
+    if (const Node* idle = entry.find(key)) refuse(*idle, "it has no effect on a `jeans` criterion. Remove it.");
+  }
+  const auto* gravity = problem.find<SelfGravitySettings>();
+  if (gravity == nullptr) refuse(jeans, "the gas has a Jeans length only if physics.self_gravity makes it attract.");
+  double widest = 0;
+  for (int axis = 0; axis < problem.domain.dimensions; ++axis) widest = std::max(widest, problem.domain.cell_size(axis, 0));
+  const double cells = read_positive(jeans, constants) * widest / problem.domain.cell_size(0, 0);
+  const auto& parameters = problem.solver.parameters;
+  const auto times = [](Formula a, Formula b) { return combine(Operation::multiply, std::move(a), std::move(b)); };
+  const Formula density = state_variable(0), pressure = state_variable(4);
+  const Formula sound_squared = problem.is_adiabatic()
+          ? combine(Operation::divide, times(constant_formula(parameters.at("gamma")), pressure), density)
+          : constant_formula(std::pow(parameters.at("sound_speed"), 2));
+  const Formula crowding = times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi), density),
+                                 combine(Operation::square, {{{Operation::dx}}}));
+  return {.value = combine(Operation::divide, crowding, sound_squared), .refine_above = 1, .coarsen_below = 0.16};
+}
+
+/// The one of its keys that says what a criterion tests.
+const Node& test_of(const Section& entry) {
+  std::vector<const Node*> given{entry.find("jump"), entry.find("value"), entry.find("jeans")};
+  std::erase(given, nullptr);
+  if (given.size() != 1) refuse(entry.node(), "a criterion needs either `jump` or `value`, or else `jeans`, and only one.");
+  return *given[0];
+}
+
 /// A value such as a cell's mass falls by a fixed factor with each level.
 std::optional<std::string> foresee_flips(const Criterion& criterion, const std::string& source) {
   FormulaPoint coarse{.position = {0.3, 0.4, 0.5}, .dx = 1};
@@ -86,13 +120,10 @@ std::optional<std::string> foresee_flips(const Criterion& criterion, const std::
 Criterion read_criterion(const Section& entry, const FormulaScope& constants,
                          const Problem& problem) {
   const FormulaScope state = state_scope(constants, problem);
-  const Node* jump = entry.find("jump");
-  const Node* value = entry.find("value");
-  if ((jump == nullptr) == (value == nullptr)) {
-    refuse(entry.node(), "a criterion needs either `jump` or `value`, and not both.");
-  }
-  Criterion criterion = jump != nullptr ? read_jump(entry, *jump, constants, state)
-                                        : read_value(entry, *value, constants, state);
+  const Node& test = test_of(entry);
+  Criterion criterion = test.key == "jump" ? read_jump(entry, test, constants, state)
+                        : test.key == "value" ? read_value(entry, test, constants, state)
+                                              : read_jeans(entry, test, constants, problem);
   criterion.max_level = read_level(entry.find("max_level"), problem.refinement.levels, constants);
   return criterion;
 }
@@ -126,11 +157,12 @@ ProblemKeys refinement_keys() {
                                          static_cast<double>(earlier.refinement.levels)};
               }),
       Key("refinement.criteria", list_of(Type::section),
-          "Tests, each with either `jump` or `value`."),
+          "Tests, each with one of `jump`, `value` and `jeans`."),
       Key(test + "jump", Type::formula,
           "A formula q of the state. Tests |grad q| dx / (|q| + scale).")
           .in_any_units(),
       Key(test + "value", Type::formula, "A formula of the state, tested as it is.").in_any_units(),
+      Key(test + "jeans", Type::number, "The least number of cells in a Jeans length.").needing(Capability::gas),
       Key(test + "scale", Type::number,
           "For a jump in a q that passes through zero, in the units of q.")
           .in_any_units()
@@ -175,7 +207,7 @@ void read_refinement(const Section& refinement, const FormulaScope& constants, P
   for (const Section& entry : criteria) {
     const Criterion& criterion =
         settings.criteria.emplace_back(read_criterion(entry, constants, problem));
-    settings.criterion_sources.push_back(introduce(*entry.find(criterion.jump ? "jump" : "value")));
+    settings.criterion_sources.push_back(introduce(test_of(entry)));
     if (const auto doubt = foresee_flips(criterion, settings.criterion_sources.back())) {
       problem.warnings.push_back({"flips", *doubt});
     }

@@ -1,7 +1,25 @@
 // `time`.
 #include "io/problem/sections.hpp"
+#include "physics/sinks/settings.hpp"
 
 namespace dispatch::input {
+namespace {
+
+StopCondition read_stop(const Node& node, const FormulaScope& constants, const Problem& problem) {
+  const FormulaScope state = state_scope(constants, problem);
+  FormulaScope totals = constants;
+  totals.time = true;
+  totals.state = SinkSettings{}.history_columns();
+  totals.dimension_of.emplace(totals.state[StopCondition::kSinkMass], dimension::kMass);
+  const auto is_named = [&](const std::string& name) { return mentions(node, name) && !state.has_own(name); };
+  const bool of_sinks = std::ranges::any_of(totals.state, is_named);
+  if (of_sinks && problem.find<SinkSettings>() == nullptr) refuse(node, "there is no physics.sinks.");
+  const Formula condition = read_formula(node, of_sinks ? totals : state, dimension::kNone);
+  if (condition.is_constant()) refuse(node, "it never changes. Write one like density > 1e6.");
+  return {combine(Operation::not_equal, condition, Formula{}), introduce(node), of_sinks};
+}
+
+}  // namespace
 
 ProblemKeys time_keys() {
   using Bound = ProblemKey::Bound;
@@ -18,6 +36,8 @@ ProblemKeys time_keys() {
               [](const Problem&, const Clock& reached, const Problem& now) {
                 return Bound{now.max_steps, static_cast<double>(reached.step)};
               }),
+      Key("time.stop_when", Type::formula,
+          "The run is finished once this holds in any cell, or of `sinks` and `sink_mass`."),
       Key("time.max_dt", Type::number, "The longest step.").in(dimension::kTime),
       Key("time.least_step", Type::number,
           "The run fails if dt falls below this share of what it was, for no known cause.")
@@ -40,6 +60,7 @@ void read_time(const Section& time, const FormulaScope& constants, Problem& prob
       refuse(*longest, "the run would need over 2^53 steps to reach time.end.");
     }
   }
+  if (const Node* stop = time.find("stop_when")) problem.stop = read_stop(*stop, constants, problem);
   const Node& least = time.get("least_step");
   problem.least_step_share = read_non_negative(least, constants);
   if (problem.least_step_share >= 1)

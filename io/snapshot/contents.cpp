@@ -47,11 +47,13 @@ SnapshotContents::SnapshotContents(const Problem& problem)
     domain.upper[axis] *= units->length;
   }
   for (auto& [name, value] : parameters) value *= size_in_cgs(units, name);
-  const std::vector<Variable> all = problem.solver.variables();
+  const std::vector<Variable> all = problem.solver.shown_variables();
   const std::vector<int>& chosen = problem.output.snapshot_variables;
   for (int number = 0; number < std::ssize(all); ++number) {
     if (!chosen.empty() && std::ranges::count(chosen, number) == 0) continue;
-    variables.push_back({all[number], number, size_in_cgs(units, all[number].key)});
+    const bool is_potential = number == std::ssize(problem.solver.variables());
+    variables.push_back({all[number], is_potential ? kPotentialVariable : number,
+                         is_potential ? std::pow(size_in_cgs(units, "velocity"), 2) : size_in_cgs(units, all[number].key)});
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "io/snapshot/ancestors.hpp"
 #include "io/snapshot/flash_layout.hpp"
+#include "io/snapshot/particles.hpp"
 #include "io/snapshot/vtk_view.hpp"
 #include "patches/platform/host_memory.hpp"
 #include "patches/platform/ranks.hpp"
@@ -80,6 +81,7 @@ std::vector<std::uint64_t> SnapshotWriter::lay_out(const SnapshotRows& rows) con
   on_first_rank([&] {
     hdf5::write_file(partial_path(*path_), 0, [&](hid_t file) {
       offsets = write_flash_layout(file, contents_, rows, source_.clock());
+      write_particles(file, contents_, rows, source_.particles());
       write_vtk_view(file, contents_, rows);
     });
   });

@@ -16,6 +16,14 @@ void LoadedRoute::load(Route route, const PatchRecord* arriving) {
   arriving_ = arriving;
 }
 
+void LoadedRoute::pack(const Stream& stream, std::byte* messages) const {
+  dispatch::pack(stream, fields_->table(), list(route_.sends, sends_, nullptr), messages);
+}
+
+void LoadedRoute::unpack(const Stream& stream, std::byte* messages) const {
+  dispatch::unpack(stream, fields_->table(), list(route_.receives, receives_, arriving_), messages);
+}
+
 SegmentList LoadedRoute::list(const Manifest& manifest, const Buffer<Segment>& segments,
                               const PatchRecord* records) const {
   return {segments.data(), static_cast<int>(manifest.segments().size()),
@@ -42,12 +50,12 @@ void Channel::reserve(const Route& route) {
   prepare(route.receives, incoming_);
 }
 
-void Channel::begin(const LoadedRoute& loaded) {
+void Channel::begin(const Cargo& loaded) {
   if (loaded.route().is_idle()) return;
   const PhaseTimer timer(exchange_.seconds_, "pack");
   reserve(loaded.route());
   stream_.wait_for(fields_.stream());
-  pack(stream_, fields_.table(), loaded.sends(), outgoing_.packed.data());
+  loaded.pack(stream_, outgoing_.packed.data());
   if (exchange_.is_staged()) {
     stream_.copy(outgoing_.staged.data(), outgoing_.packed.data(),
                  fields_.storage().layout.bytes(loaded.route().sends.values()));
@@ -95,7 +103,7 @@ void Channel::finish() {
     stream_.copy(incoming_.packed.data(), incoming_.staged.data(),
                  fields_.storage().layout.bytes(loaded_->route().receives.values()));
   }
-  unpack(stream_, fields_.table(), loaded_->receives(), incoming_.packed.data());
+  loaded_->unpack(stream_, incoming_.packed.data());
   fields_.stream().wait_for(stream_);
   stage_ = Stage::idle;
 }

@@ -11,20 +11,35 @@
 
 namespace dispatch {
 
+/// What a channel carries.
+class Cargo {
+ public:
+  virtual ~Cargo() = default;
+  virtual const Route& route() const = 0;
+  /// These queue launches between their places and the messages of all ranks, end to end.
+  virtual void pack(const Stream& stream, std::byte* messages) const = 0;
+  virtual void unpack(const Stream& stream, std::byte* messages) const = 0;
+
+ protected:
+  Cargo() = default;
+  Cargo(Cargo&&) = default;
+  Cargo& operator=(Cargo&&) = default;
+};
+
 /// A route whose segment lists are on the device.
-class LoadedRoute {
+class LoadedRoute final : public Cargo {
  public:
   explicit LoadedRoute(Fields& fields)
       : fields_(&fields), sends_(fields.device()), receives_(fields.device()) {}
 
-  const Route& route() const { return route_; }
+  const Route& route() const override { return route_; }
   /// Gets the memory to load this one, or any part of it.
   void reserve(const Route& route);
   /// `arriving` is a table on the device for the patches that are received, if not the fields'.
   void load(Route route, const PatchRecord* arriving = nullptr);
 
-  SegmentList sends() const { return list(route_.sends, sends_, nullptr); }
-  SegmentList receives() const { return list(route_.receives, receives_, arriving_); }
+  void pack(const Stream& stream, std::byte* messages) const override;
+  void unpack(const Stream& stream, std::byte* messages) const override;
 
  private:
   SegmentList list(const Manifest& manifest, const Buffer<Segment>& segments,
@@ -47,10 +62,10 @@ class Channel {
   void reserve(const Route& route);
   /// Packs behind the work that is queued so far, without waiting for it. The messages then travel
   /// behind the work that is queued before `finish`.
-  void begin(const LoadedRoute& loaded);
+  void begin(const Cargo& loaded);
   /// Waits for them. Work queued afterwards sees them unpacked.
   void finish();
-  void run(const LoadedRoute& loaded) {
+  void run(const Cargo& loaded) {
     begin(loaded);
     finish();
   }
@@ -74,7 +89,7 @@ class Channel {
   Stream stream_;
   Mailbox outgoing_, incoming_;
   Messages messages_;
-  const LoadedRoute* loaded_ = nullptr;
+  const Cargo* loaded_ = nullptr;
   Stage stage_ = Stage::idle;
   Clock::time_point earliest_arrival_;
 };

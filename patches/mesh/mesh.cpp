@@ -19,6 +19,8 @@ std::array<unsigned, kDirections> find_borders_within() {
   return within;
 }
 
+}  // namespace
+
 unsigned covering_borders(unsigned directions) {
   static const std::array<unsigned, kDirections> within = find_borders_within();
   unsigned borders = directions;
@@ -26,8 +28,6 @@ unsigned covering_borders(unsigned directions) {
     borders &= ~within[lowest_bit(rest)];
   return borders;
 }
-
-}  // namespace
 
 Mesh::Mesh(const Domain& domain, std::vector<Leaf> own, std::vector<Leaf> nearby, bool loopback)
     : domain_(domain),

@@ -23,6 +23,9 @@ struct Contact {
   unsigned directions = 0, borders = 0;
 };
 
+/// Of a bit for each of some directions, those whose borders cover all the others.
+unsigned covering_borders(unsigned directions);
+
 /// All that a rank knows of the tree. Its patches are numbered from 0: its own leaves along the
 /// curve, then a ghost patch for each leaf of another rank that touches them. Messages keep the
 /// borders of the ghost patches up to date, so nothing else needs to know where a neighbour lives.

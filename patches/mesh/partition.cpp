@@ -14,23 +14,7 @@ struct Ticket {
   int time_bin = 0;
   int patch = 0;  ///< At its present owner.
 };
-using TicketsByRank = std::map<int, std::vector<Ticket>>;
-
-TicketsByRank gather_section(const TicketsByRank& sent) {
-  std::vector<int> receivers;
-  for (const auto& [rank, tickets] : sent) receivers.push_back(rank);
-  const int senders = ranks::count_senders(receivers);
-  Messages messages(Tag::sections);
-  for (const auto& [rank, tickets] : sent) messages.send(rank, tickets);
-  TicketsByRank received;
-  for (int n = 0; n < senders; ++n) {
-    std::vector<Ticket> tickets;
-    const int rank = messages.receive_from_any(tickets);
-    received[rank] = std::move(tickets);
-  }
-  messages.wait();
-  return received;
-}
+using TicketsByRank = ByRank<Ticket>;
 
 void assign_ranks(TicketsByRank& section, std::span<const std::int64_t> totals) {
   std::vector<Ticket*> in_order;
@@ -90,12 +74,9 @@ Partition partition(const Mesh& mesh, std::span<const std::int8_t> own_bins,
   for (int patch = 0; patch < mesh.own_count(); ++patch) {
     own[mesh.leaf(patch).section].push_back({mesh.leaf(patch), own_bins[patch], patch});
   }
-  TicketsByRank section = gather_section(own);
+  TicketsByRank section = deliver(own, Tag::sections);
   assign_ranks(section, totals);
-  Messages replies(Tag::new_holders);
-  for (auto& [rank, tickets] : own) replies.receive(rank, tickets);
-  for (const auto& [rank, tickets] : section) replies.send(rank, tickets);
-  replies.wait();
+  reply(section, own, Tag::new_holders);
 
   Partition result{std::vector<Leaf>(mesh.own_count())};
   for (const auto& [rank, tickets] : own) {

@@ -31,4 +31,14 @@ class SharedError : public Error {
   using Error::Error;
 };
 
+/// A numerical failure that leaves the state whole, so that it can be saved.
+class SavableFailure : public SharedError {
+ public:
+  /// `cure` completes "With ..., resume it".
+  SavableFailure(const std::string& message, const char* cure)
+      : SharedError(Status::numerical_failure, message), remedy(cure) {}
+
+  const char* remedy;
+};
+
 }  // namespace dispatch

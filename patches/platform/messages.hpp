@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <vector>
+
+#include "patches/platform/ranks.hpp"
 
 namespace dispatch {
 
@@ -15,6 +18,9 @@ enum class Tag {
   sections,
   new_holders,
   moved_values,
+  directory,
+  directory_replies,
+  grid_requests,
   first_channel
 };
 
@@ -65,5 +71,35 @@ class Messages {
   int tag_;
   std::vector<Request> requests_;
 };
+
+template <class T>
+using ByRank = std::map<int, std::vector<T>>;
+
+/// Collective. Sends to ranks that do not expect it, and returns what has come for this one.
+template <class T>
+ByRank<T> deliver(const ByRank<T>& sent, Tag tag) {
+  std::vector<int> receivers;
+  for (const auto& [rank, values] : sent) receivers.push_back(rank);
+  const int senders = ranks::count_senders(receivers);
+  Messages messages(tag);
+  for (const auto& [rank, values] : sent) messages.send(rank, values);
+  ByRank<T> received;
+  for (int n = 0; n < senders; ++n) {
+    std::vector<T> values;
+    const int rank = messages.receive_from_any(values);
+    received[rank] = std::move(values);
+  }
+  messages.wait();
+  return received;
+}
+
+/// Returns what `deliver` has brought, as it has been changed since, in place of what was sent.
+template <class T>
+void reply(const ByRank<T>& received, ByRank<T>& sent, Tag tag) {
+  Messages replies(tag);
+  for (auto& [rank, values] : sent) replies.receive(rank, values);
+  for (const auto& [rank, values] : received) replies.send(rank, values);
+  replies.wait();
+}
 
 }  // namespace dispatch

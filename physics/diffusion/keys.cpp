@@ -48,6 +48,9 @@ void read_coefficient(const Node* node, Process process, double factor, const Pa
                       DiffusionSettings& settings) {
   if (node == nullptr) return;
   const Formula formula = read_formula(*node, input.state);
+  if (formula.uses_state(kPotentialVariable)) {
+    refuse(*node, "a coefficient is needed in the halo too, where there is no `potential`.");
+  }
   if (formula.is_constant() && read_non_negative(*node, input.state) == 0) return;
   settings.processes.present |= 1U << process;
   if (!formula.is_constant()) settings.processes.varying |= 1U << process;

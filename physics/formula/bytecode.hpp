@@ -8,10 +8,11 @@
 
 namespace dispatch {
 
-constexpr int kMaxStateVariables = 16;
+constexpr int kPotentialVariable = 16;  ///< It follows the most that any model and scalars have.
+constexpr int kMaxStateVariables = kPotentialVariable + 1;
 constexpr int kFormulaStack = 16;  ///< The parser refuses a formula that holds more values at once.
 
-/// The model's primitive variables, then the scalars' mass fractions.
+/// The model's primitive variables, then the scalars' mass fractions, and last the potential.
 using FormulaState = std::array<double, kMaxStateVariables>;
 
 /// Where a formula is evaluated.

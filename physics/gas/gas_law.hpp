@@ -44,7 +44,15 @@ struct GasLaw {
     return w;
   }
 
-  /// Of such a state. Infinite if it cannot be advanced.
+  /// The square of the speed of sound.
+  template <class Real>
+  HOST_DEVICE Real sound_squared(const Layout& layout, const Block<Real>& state, const Int3& at) const {
+    if (!stored_gas::has_energy(layout)) return static_cast<Real>(square(sound_speed));
+    const auto w = primitive<Real>(layout, state, at);
+    return static_cast<Real>(gamma) * w[stored_gas::kEnergy] * reciprocal(w[stored_gas::kDensity]);
+  }
+
+  /// Of a primitive state. Infinite if it cannot be advanced.
   template <class Real>
   HOST_DEVICE Real cfl_rate(const stored_gas::Conserved<Real>& w,
                             const std::array<Real, 3>& inverse_dx) const {

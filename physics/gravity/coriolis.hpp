@@ -5,15 +5,9 @@
 
 #include "physics/gravity/kick.hpp"
 #include "physics/kernels/formula_points.hpp"
+#include "physics/numerics/vectors.hpp"
 
 namespace dispatch {
-
-template <class V>
-HOST_DEVICE State<V, 3> cross(const State<V, 3>& a, const State<V, 3>& b) {
-  return State<V, 3>::from([&](int n) {
-    return product(a[(n + 1) % 3], b[(n + 2) % 3]) - product(a[(n + 2) % 3], b[(n + 1) % 3]);
-  });
-}
 
 /// 2 v x Omega, from the density and the momentum.
 template <class V>
@@ -76,7 +70,6 @@ struct CentreCoriolis {
     const double dt = table.dt(record);
     const Vector angle =
         Vector::from([&](int n) { return V(static_cast<Real>(dt * rotation[n])); });
-    const V shrink = reciprocal(V(1) + dot(angle, angle));
     GravityWork<V> work;
     for_each_pack<V>(table.layout.cells(), team, [&](const Int3& at) {
       const auto before = density_and_momentum<V>(start, at),
@@ -88,9 +81,7 @@ struct CentreCoriolis {
       const Vector missing =
           cross(Vector{before[1], before[2], before[3]} + kicked, angle) -
           Vector::from([&](int n) { return n < table.layout.dimensions ? kick[n] : V(0); });
-      // The solution of change = missing + change x angle.
-      const Vector change =
-          shrink * (missing + cross(missing, angle) + dot(angle, missing) * angle);
+      const Vector change = turned_implicitly(missing, angle);
       UNROLL
       for (int n = 0; n < 3; ++n) store_to(&end.at(kMomentum + n, at), kicked[n] + change[n]);
       if (!has_energy(table.layout)) return;
@@ -100,11 +91,6 @@ struct CentreCoriolis {
       work.energy = work.energy + gain;
     });
     record_gravity_work(table, record, Moment::end, work, team);
-  }
-
- private:
-  HOST_DEVICE static V dot(const Vector& a, const Vector& b) {
-    return sum_over_axes<3>([&](int n) { return a[n] * b[n]; });
   }
 };
 

@@ -2,18 +2,10 @@
 #pragma once
 
 #include "patches/surface.hpp"
+#include "physics/gravity/attraction.hpp"
 #include "physics/gravity/kick.hpp"
-#include "physics/kernels/formula_points.hpp"
 
 namespace dispatch {
-
-/// At a point `offset` cells from the corner of a patch.
-template <class Real>
-HOST_DEVICE State<Real, 3> acceleration_at(const LoadedFormulas& gravity, const PatchTable& table,
-                                           const PatchRecord& record, const Double3& offset,
-                                           double time) {
-  return acceleration_of<Real>(gravity(PatchPoints(table, record, time).point_at(offset)));
-}
 
 /// Gravity's share of the mass that refluxing is about to move.
 template <class Real>
@@ -21,6 +13,7 @@ struct KickRefluxedMass {
   PatchTable table;
   Bunch bunch;
   LoadedFormulas gravity;
+  Attraction attraction;
   bool adiabatic;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -58,8 +51,8 @@ struct KickRefluxedMass {
     const auto is_zero = [](const auto& state) { return state.values == decltype(state.values){}; };
     if (is_zero(change) && is_zero(path)) return {};
 
-    const auto g = acceleration_at<Real>(gravity, table, record, centre_of(cell),
-                                         table.tick->time - 0.5 * table.elapsed(record));
+    const double time = table.tick->time - 0.5 * table.elapsed(record);
+    const auto g = attraction.with<Real>(gravity(PatchPoints(table, record, time).point_at(centre_of(cell))), table, record, cell, time);
     const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
     // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
     const GravityKick<Real> kick = step.kick(g, table.layout, table.end<Real>(record), cell);
@@ -80,6 +73,7 @@ struct OffsetBlendHeating {
   PatchTable table;
   Bunch bunch;
   LoadedFormulas gravity;
+  Attraction attraction;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
@@ -92,7 +86,7 @@ struct OffsetBlendHeating {
     const PatchPoints points(table, record, middle);
     for_each_point(table.layout.cells(), team, gravity, points, WithoutState{},
                    [&](const Int3& at, const auto& values) {
-                     const auto g = acceleration_of<Real>(values);
+                     const auto g = attraction.with<Real>(values, table, record, at, middle);
                      const GravityKick<Real> kick = step.kick(g, table.layout, start, at);
                      const Real kinetic = 2 * start.at(0, at) * sum_over_axes<3>([&](int axis) {
                                             return square(kick.half_kick[axis]);
@@ -112,6 +106,7 @@ struct WorkWithinParents {
   PatchTable table;
   Bunch bunch;
   LoadedFormulas gravity;
+  Attraction attraction;
   int direction;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
@@ -123,9 +118,8 @@ struct WorkWithinParents {
     for_each_cell(
         coarsened(table.layout.cells(), table.layout.dimensions), team, [&](const Int3& parent) {
           const Int3 first = 2 * parent;
-          const auto g = acceleration_at<Real>(gravity, table, record,
-                                               {first[0] + 1.0, first[1] + 1.0, first[2] + 1.0},
-                                               table.tick->time);
+          const double time = table.tick->time;
+          const auto g = attraction.with<Real>(gravity(PatchPoints(table, record, time).point_at({first[0] + 1.0, first[1] + 1.0, first[2] + 1.0})), table, record, first, time);
           Real mass = 0, work = 0;
           for (int n = 0; n < children; ++n) {
             const Real density = state.at(0, first + child_offset(n));

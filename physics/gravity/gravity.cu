@@ -1,7 +1,8 @@
-// An acceleration that the user's formulas give, and the forces of a rotating frame. The solver's
-// predictor reads them too.
+// An acceleration that the user's formulas give, and the forces of a rotating frame. The kick is
+// also that of any attraction by gas or sinks, and the solver's predictor reads their sum.
 #include "physics/gravity/coriolis.hpp"
 #include "physics/gravity/corrections.hpp"
+#include "physics/gravity/fields.hpp"
 #include "physics/gravity/intake.hpp"
 #include "physics/gravity/measures.hpp"
 #include "physics/gravity/settings.hpp"
@@ -18,6 +19,9 @@ class Gravity final : public Package {
             {"physics/gravity/coriolis.hpp", "physics/gravity/corrections.hpp",
              "physics/gravity/measures.hpp", "physics/gravity/substep.hpp"})),
         formulas_(module_.load(settings.field())),
+        has_formulas_(settings.field() != std::array<Formula, 3>{}),
+        attracts_(setup.requests.attracts),
+        attraction_{setup.requests.point_masses},
         adiabatic_(settings.does_work),
         rotation_(settings.rotation),
         intake_(setup, formulas_) {
@@ -36,11 +40,10 @@ class Gravity final : public Package {
     for (const Formula& component : settings.field()) {
       setup.requests.acceleration.push_back(component);
     }
-    setup.requests.adds_to_acceleration = rotates();
+    setup.requests.adds_to_acceleration = rotates() || attracts_;
+    setup.requests.rotation = rotation_;
     CoupledFields& coupled = setup.requests.fields;
-    coupled.acceleration =
-        setup.fields.declare({"acceleration", setup.domain.dimensions, Field::Kind::scratch,
-                              Field::Centring::cells_and_halo});
+    coupled.acceleration = setup.fields.declare(acceleration_field(setup.domain));
     coupled.mass_flux = setup.fields.declare(mass_flux_field());
     fields_ = coupled;
     setup.fields.layout().tracks_crossings = adiabatic_;
@@ -48,7 +51,9 @@ class Gravity final : public Package {
 
   void before_fluxes(const Job& job, const Fused& fused) const override {
     if (fused.accelerations) return;
-    launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration);
+    if (has_formulas_ || !attracts_) {
+      launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration, attracts_);
+    }
     if (rotates()) launch_in_precision<AddCoriolis>(module_, job, rotation_, fields_.acceleration);
   }
   Effect after_fluxes(const Job& job, const Fused& fused) const override {
@@ -58,17 +63,17 @@ class Gravity final : public Package {
   }
 
   void before_cutting_short(const Job& job) const override {
-    if (adiabatic_) launch_in_precision<OffsetBlendHeating>(module_, job, formulas_);
+    if (adiabatic_) launch_in_precision<OffsetBlendHeating>(module_, job, formulas_, attraction_);
   }
   void before_reflux(const Job& job) const override {
     launch_in_precision<KickRefluxedMass>(module_, spread(job, 2 * job.table.layout.dimensions),
-                                          formulas_, adiabatic_);
+                                          formulas_, attraction_, adiabatic_);
   }
   void on_changed_level(const Job& job, int direction) const override {
-    if (adiabatic_) launch_in_precision<WorkWithinParents>(module_, job, formulas_, direction);
+    if (adiabatic_) launch_in_precision<WorkWithinParents>(module_, job, formulas_, attraction_, direction);
   }
 
-  Foresight foresight() const override { return Foresight::pull; }
+  Foresight foresight() const override { return has_formulas_ ? Foresight::pull : Foresight::none; }
   bool varies_in_time() const override { return formulas_.graph->uses(Operation::time); }
   void foresee(const Job& job, const Solver& /*solver*/, double /*span*/) const override {
     launch<MeasurePull>(module_, job, formulas_);
@@ -109,6 +114,8 @@ class Gravity final : public Package {
 
   KernelModule& module_;
   LoadedFormulas formulas_;
+  bool has_formulas_, attracts_;
+  Attraction attraction_;
   bool adiabatic_;
   Double3 rotation_;
   CoupledFields fields_;

@@ -9,6 +9,7 @@ struct MeasureIntake {
   PatchTable table;
   Bunch bunch;
   LoadedFormulas gravity;
+  Attraction attraction;
   std::array<LoadedFormula, 6> closed;
   ExactSum* sums;
 
@@ -25,7 +26,7 @@ struct MeasureIntake {
       State<double, 2> intake{};
       for_each_cell(table.layout.cells().peel(face), team, [&](const Int3& at) {
         if (closed[face](point(moved(at, axis, -inward))) != 0) return;
-        const double pull = inward * gravity.each[axis](point(at));
+        const double pull = inward * attraction.with<Real>(gravity(point(at)), table, record, at, table.tick->time).pick(axis);
         const double flux = inward * state.at(1 + axis, at);
         if (pull > 0 && flux >= 0) intake = intake + State<double, 2>{flux, pull * state.at(0, at)};
       });
@@ -38,7 +39,7 @@ struct MeasureIntake {
 }  // namespace
 
 Intake::Intake(const PackageSetup& setup, const LoadedFormulas& gravity)
-    : gravity_(gravity), load_(setup.device), sums_(setup.device, 2 * closed_.size()) {
+    : gravity_(gravity), attraction_{setup.requests.point_masses}, load_(setup.device), sums_(setup.device, 2 * closed_.size()) {
   for (int side = 0; side < 6; ++side) {
     const std::optional<Inflow>& inflow = setup.surroundings.inflows[side / 2][side % 2];
     const bool open = setup.domain.boundary[side / 2][side % 2] == Boundary::outflow;
@@ -48,7 +49,7 @@ Intake::Intake(const PackageSetup& setup, const LoadedFormulas& gravity)
 }
 
 std::vector<double> Intake::measure(const Job& job) {
-  launch_in_precision<MeasureIntake>(job, gravity_, closed_, sums_.data());
+  launch_in_precision<MeasureIntake>(job, gravity_, attraction_, closed_, sums_.data());
   return sums_.collect(job.stream);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "patches/platform/device_sums.hpp"
+#include "physics/gravity/attraction.hpp"
 #include "physics/package.hpp"
 
 namespace dispatch {
@@ -22,6 +23,7 @@ class Intake {
 
   bool any_open_ = false;
   LoadedFormulas gravity_;
+  Attraction attraction_;
   FormulaLoader load_;
   std::array<LoadedFormula, 6> closed_;  ///< Where each side is no outflow.
   DeviceSums sums_;

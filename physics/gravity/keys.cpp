@@ -6,6 +6,7 @@
 #include "physics/formula/derivative.hpp"
 #include "physics/gravity/settings.hpp"
 #include "physics/input/package_input.hpp"
+#include "physics/self_gravity/settings.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -115,7 +116,7 @@ std::shared_ptr<const PackageSettings> read_gravity(const PackageInput& input) {
     read_potential(*potential, input, *settings);
   if (Node* frame = physics.find("frame")) read_rotation(Section(*frame), input, *settings);
   const bool acts =
-      settings->field() != std::array<Formula, 3>{} || settings->rotation != Double3{};
+      settings->field() != std::array<Formula, 3>{} || settings->rotation != Double3{} || has_self_gravity(physics);
   return acts ? settings : nullptr;
 }
 

@@ -15,6 +15,7 @@ struct FillAccelerations {
   Bunch bunch;
   LoadedFormulas gravity;
   FieldPlace field;
+  bool adds;  ///< To what the field holds.
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
@@ -22,14 +23,26 @@ struct FillAccelerations {
     const ImagePoints points(table, record, table.tick->time + 0.5 * table.dt(record));
     const int dimensions = table.layout.dimensions;
     const Box box = table.layout.cells_with_halo();
+    if (adds) {
+      flip_beyond_walls(points, block, team);
+      team.synchronise();
+    }
     for_each_point(box, team, gravity, points, WithoutState{},
                    [&](const Int3& at, const auto& values) {
                      UNROLL
                      for (int axis = 0; axis < 3; ++axis) {
-                       if (axis < dimensions) block.at(axis, at) = static_cast<Real>(values[axis]);
+                       if (axis >= dimensions) continue;
+ const auto g = static_cast<Real>(values[axis]);
+ block.at(axis, at) = adds ? block.at(axis, at) + g : g;
                      }
                    });
     team.synchronise();
+    flip_beyond_walls(points, block, team);
+  }
+
+ private:
+  HOST_DEVICE void flip_beyond_walls(const ImagePoints& points, const Block<Real>& block, const Team& team) const {
+    const Box box = table.layout.cells_with_halo();
     UNROLL
     for (int face = 0; face < 6; ++face) {
       const int axis = face / 2, first = face % 2 == 0 ? -kHalo : table.layout.patch;

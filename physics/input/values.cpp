@@ -116,6 +116,10 @@ std::size_t read_choice(const Node& node) {
   return read_choice(node, declared(node.entry, node.path).choices);
 }
 
+bool is_on(const Node* node) {
+  return node != nullptr && (node->kind == Node::Kind::map || read_switch(*node));
+}
+
 bool read_switch(const Node& node) { return read_choice(node, {"false", "true"}) == 1; }
 
 std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning) {

@@ -59,6 +59,8 @@ std::size_t read_choice(const Node& node, const std::vector<std::string>& choice
 /// The same among the choices of its entry.
 std::size_t read_choice(const Node& node);
 bool read_switch(const Node& node);
+/// For a key that may be missing, a switch or a section.
+bool is_on(const Node* node);
 
 /// The `count` entries of a list. `meaning` says what they are: "one for each axis".
 std::vector<const Node*> read_list(const Node& node, int count, std::string_view meaning);

@@ -113,12 +113,13 @@ struct Extract {
   Real* values;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
-    const Block<Real> state = table.start<Real>(table.records[bunch.patches[item]]);
+    const PatchRecord& record = table.records[bunch.patches[item]];
+    const Block<Real> state = table.start<Real>(record);
     const Box cells = table.layout.cells();
     const Block<Real> out =
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
-      out.at(0, at) = primitive_variable<Shape>(equations, table.layout, state, at, variable);
+      out.at(0, at) = variable == kPotentialVariable ? static_cast<Real>(potential_in(table, record, at, table.tick->time)) : primitive_variable<Shape>(equations, table.layout, state, at, variable);
     });
   }
 };
@@ -141,6 +142,7 @@ struct Evaluate {
     for_each_cell(cells, team, [&](const Int3& at) {
       FormulaPoint point = points.point_at(centre_of(at));
       read_formula_state<AnyShapeOf<Equations>>(equations, table.layout, state, at, point.state);
+      points.read_potential(at, point.state);
       out.at(0, at) = formula(point);
     });
   }

@@ -66,10 +66,10 @@ class IntegrandKernels {
   using Kernel = IntegrateFormulas<Equations>;
 
  public:
-  explicit IntegrandKernels(const SolverSetup& setup)
+  IntegrandKernels(const SolverSetup& setup, std::span<const Formula> integrands)
       : module_(module_of<Equations, Kernel>(setup, "physics/kernels/diagnostics.hpp",
-                                             !setup.integrands.empty())) {
-    for (auto rest = setup.integrands; !rest.empty(); rest = rest.subspan(sets_.back().count)) {
+                                             !integrands.empty())) {
+    for (auto rest = integrands; !rest.empty(); rest = rest.subspan(sets_.back().count)) {
       sets_.push_back(
           module_.load(rest.first(std::min<std::size_t>(rest.size(), Kernel::kMostFormulas))));
     }

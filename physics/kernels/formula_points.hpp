@@ -3,6 +3,7 @@
 #pragma once
 
 #include "patches/halo/boundary.hpp"
+#include "physics/gravity/potential.hpp"
 #include "physics/kernels/loaded_formula.hpp"
 #include "physics/numerics/real.hpp"
 
@@ -33,6 +34,11 @@ class PatchPoints {
   HOST_DEVICE FormulaPoint point_at(const Double3& offset) const {
     return point(
         {coordinate_at(0, offset[0]), coordinate_at(1, offset[1]), coordinate_at(2, offset[2])});
+  }
+  /// Only a patch's own cells have one.
+  HOST_DEVICE void read_potential(const Int3& cell, FormulaState& state) const {
+    if (!table_.layout.potential.exists() || direction_of(cell, table_.layout.patch) != kSelf) return;
+    state[kPotentialVariable] = potential_in(table_, record_, cell, table_.tick->time);
   }
 
  protected:
@@ -104,6 +110,8 @@ void for_each_point_in_batches(const Box& box, const FormulaGraph& graph, const 
     const Instruction& one = step.instruction;
     if (one.operation == Operation::state) used[used_count++] = static_cast<int>(one.value);
   }
+  const bool uses_potential =
+      std::count(used.begin(), used.begin() + used_count, kPotentialVariable) > 0;
   FormulaBatch& batch = FormulaBatch::of_this_thread();
   FormulaState state{};
   const int width = box.size[0], rows = std::min(box.size[1], FormulaBatch::kMostPoints / width);
@@ -120,6 +128,7 @@ void for_each_point_in_batches(const Box& box, const FormulaGraph& graph, const 
       int point = 0;
       const auto gather = [&](const Int3& at) {
         read_state(at, state);
+        if (uses_potential) points.read_potential(at, state);
         for (int n = 0; n < used_count; ++n) batch.state[used[n]][point] = state[used[n]];
         ++point;
       };
@@ -150,7 +159,10 @@ HOST_DEVICE void for_each_point(const Box& box, [[maybe_unused]] const Team& tea
 #ifndef __CUDACC_RTC__
     if (formulas.use_state)
 #endif
+    {
       read_state(at, point.state);
+      points.read_potential(at, point.state);
+    }
     body(at, formulas(point));
   });
 #else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "physics/gas/gas_law.hpp"
+#include "physics/gravity/attraction.hpp"
 #include "physics/integrands.hpp"
 #include "physics/kernels/formula_points.hpp"
 
@@ -52,6 +53,7 @@ struct ShapeHalos {
   Bunch bunch;
   GasLaw law;
   LoadedFormulas gravity;
+  Attraction attraction;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const Layout& layout = table.layout;
@@ -74,12 +76,21 @@ struct ShapeHalos {
       for_each_point(slab(layout.dimensions, layout.patch, direction, kHalo), team, gravity, points,
                      WithoutState{}, [&](const Int3& at, const auto& g) {
                        turn_outwards(halo, at, beyond & diodes);
-                       stratify(halo, at, beyond & hydrostatic, record, {g[0], g[1], g[2]});
+                       if ((beyond & hydrostatic) == 0) return;
+                       stratify(halo, at, beyond & hydrostatic, record, pull(bunch.patches[item], points.original(at), g));
                      });
     }
   }
 
  private:
+  /// All of gravity in a cell in or near a patch, given the values of its formulas.
+  template <class Values>
+  HOST_DEVICE State<double, 3> pull(int patch, const Int3& cell, const Values& formulas) const {
+    if (!attraction.acts(table)) return {formulas[0], formulas[1], formulas[2]};
+    const LeafCell place = LeafCell::of(table, patch, cell);
+    return in_double(attraction.with<Real>(formulas, table, *place.record, place.cell, table.tick->time));
+  }
+
   /// Gas that moves inwards meets its mirror image, as at a wall.
   HOST_DEVICE void turn_outwards(const Block<Real>& halo, const Int3& at, unsigned faces) const {
     for (; faces != 0; faces &= faces - 1) {
@@ -94,7 +105,6 @@ struct ShapeHalos {
   HOST_DEVICE void stratify(const Block<Real>& halo, const Int3& at, unsigned faces,
                             const PatchRecord& record, const State<double, 3>& g) const {
     constexpr double kSteepest = 0.5;  // The solver holds no steeper atmosphere.
-    if (faces == 0) return;
     const Layout& layout = table.layout;
     const auto w = law.primitive<Real>(layout, halo, at);
     double factor = 1;

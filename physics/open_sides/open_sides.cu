@@ -21,6 +21,7 @@ class OpenSides final : public Package {
         shapes_halos_(has_diodes_ || has_side(setup.domain, Boundary::hydrostatic)) {
     if (!shapes_halos_) return;
     law_ = GasLaw::of(setup.solver);
+    attraction_ = {setup.requests.point_masses};
     std::vector<Formula> gravity(3);
     if (has_side(setup.domain, Boundary::hydrostatic))
       std::ranges::copy(setup.requests.acceleration, gravity.begin());
@@ -36,7 +37,7 @@ class OpenSides final : public Package {
 
   void after_halos(const Job& job) const override {
     if (shapes_halos_ && job.bunch.at_walls)
-      launch_in_precision<ShapeHalos>(module_, job, law_, gravity_);
+      launch_in_precision<ShapeHalos>(module_, job, law_, gravity_, attraction_);
   }
   Effect after_fluxes(const Job& job, const Fused& /*fused*/) const override {
     after_flux_correction(job);
@@ -65,6 +66,7 @@ class OpenSides final : public Package {
   bool has_diodes_, shapes_halos_;
   GasLaw law_;
   LoadedFormulas gravity_;
+  Attraction attraction_;
   std::array<LoadedFormulas, 6> inflows_{};
 };
 

@@ -11,6 +11,7 @@
 #include "io/files/names.hpp"
 #include "io/image_files.hpp"
 #include "patches/platform/ranks.hpp"
+#include "physics/sinks/settings.hpp"
 #include "src/analysis/reducer.hpp"
 #include "src/analysis/spectrum.hpp"
 
@@ -63,6 +64,20 @@ Reducer::Room room_for(const Problem& problem, bool on_gpu) {
     }
   }
   return room;
+}
+
+/// A slice shows the sinks that reach into its plane.
+bool is_in_view(const Double3& place, const Image& image, const Problem& problem) {
+  const Domain& domain = problem.domain;
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool is_shown = std::ranges::count(image.axes, axis) > 0;
+    const double reach = is_shown ? 0 : kSinkRadius * domain.cell_size(axis, problem.refinement.levels);
+    if (place[axis] + reach < domain.coordinate({}, axis, image.grid.lower[axis]) ||
+        place[axis] - reach > domain.coordinate({}, axis, image.grid.upper[axis])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::vector<double> edges_of(const Histogram& histogram, const Range& range) {
@@ -136,6 +151,9 @@ void Analyses::write(const Image& image, const std::string& stem) {
                          [&](const PatchKey& key) {
                            return footprint_in(image.grid, problem_.domain, key).has_value();
                          });
+    for (const Particle& sink : simulation_.particles()) {
+      if (is_in_view(sink.position, image, problem_)) frame.marked.push_back(sink.position);
+    }
     background_.submit(begin_image_files(std::move(frame), stem));
   });
 }

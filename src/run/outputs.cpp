@@ -5,6 +5,7 @@
 
 #include "io/checkpoint/writer.hpp"
 #include "patches/platform/ranks.hpp"
+#include "physics/sinks/settings.hpp"
 
 namespace dispatch {
 
@@ -18,7 +19,8 @@ Outputs::Outputs(const Problem& problem, Simulation& simulation, Device& device,
       snapshots_(problem, simulation, device, record_.snapshot_times),
       analyses_(problem, simulation, record_.analysis_times),
       slowest_checkpoint_(earlier_seconds_.slowest_checkpoint) {
-  on_first_rank([&] { history_.emplace(problem.output.directory / kHistoryFile); });
+  on_first_rank([&] { history_.emplace(problem.output.directory / kHistoryFile);
+ if (problem.find<SinkSettings>() != nullptr) sinks_.emplace(problem.output.directory / kSinkFile); });
 }
 
 template <class Work>
@@ -103,7 +105,8 @@ void Outputs::write_checkpoint() {
   record_.packages = simulation_.saved_by_packages();
   record_.seconds = seconds();
   while_timed("checkpoint", [&] {
-    on_first_rank([&] { history_->sync(); });
+    on_first_rank([&] { history_->sync();
+ if (sinks_) sinks_->sync(); });
     dispatch::write_checkpoint(last_checkpoint(), problem_, record_, simulation_);
     on_first_rank([&] { directory_.remove_all_but_two_checkpoints(); });
   });
@@ -132,7 +135,8 @@ void Outputs::write_history_row() {
   const Totals totals = simulation_.totals();
   simulation_.inspect(totals);
   while_timed("history", [&] {
-    on_first_rank([&] { history_->append(history_row(clock, simulation_.patch_count(), totals)); });
+    on_first_rank([&] { history_->append(history_row(clock, simulation_.patch_count(), totals));
+ if (sinks_) sinks_->append(clock, simulation_.particles()); });
   });
 }
 

@@ -7,6 +7,7 @@
 #include "io/checkpoint/format.hpp"
 #include "io/history.hpp"
 #include "io/run_directory.hpp"
+#include "io/sink_file.hpp"
 #include "io/snapshot/series.hpp"
 #include "src/analysis/analyses.hpp"
 #include "src/run/stopwatch.hpp"
@@ -67,6 +68,7 @@ class Outputs {
   SnapshotSeries snapshots_;
   Analyses analyses_;
   std::optional<HistoryFile> history_;  ///< On rank 0.
+  std::optional<SinkFile> sinks_;  ///< Likewise, if there can be any.
   double next_time_ = 0, next_snapshot_ = 0;
   std::vector<double> next_analyses_;
   std::int64_t last_history_step_ = -1;

@@ -93,13 +93,8 @@ RunRecord Restart::start_or_resume(Simulation& simulation) {
   saved.rates_are_stale = physics_changed_;
   saved.leaves = checkpoint->leaves();
   saved.rates = checkpoint->rates();
-  saved.read_state = [&](int first, int count, std::span<std::byte> out) {
-    if (out.size() != count * checkpoint->state_bytes()) {
-      throw Error(Status::bad_input,
-                  fmt::format("{} has {} bytes for each patch, but this problem needs {}",
-                              checkpoint->path().string(), checkpoint->state_bytes(),
-                              simulation.state_bytes()));
-    }
+  saved.state_bytes = checkpoint->state_bytes();
+  saved.read_state = [&](int first, int /*count*/, std::span<std::byte> out) {
     checkpoint->read_states(first, out);
   };
   simulation.resume(saved);

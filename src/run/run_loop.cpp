@@ -49,14 +49,16 @@ Status RunLoop::run(const std::string& resume_command) {
 
 bool RunLoop::finished() const {
   const Clock& clock = simulation_.clock();
-  return clock.time >= problem_.end_time ||
+  return must_stop_ || clock.time >= problem_.end_time ||
          (problem_.max_steps && clock.step >= *problem_.max_steps);
 }
 
 // Requests to stop are heard only after a step, so that every job of a chain gets somewhere.
 int RunLoop::take_steps() {
+  must_stop_ = simulation_.must_stop();
   while (!finished()) {
     step();
+    must_stop_ = simulation_.must_stop();
     const Agenda agenda = agree();
     if (agenda.report || finished()) progress_.report(outputs_.seconds().stepping);
     if (finished()) break;
@@ -72,15 +74,15 @@ void RunLoop::step() {
   try {
     simulation_.step(outputs_.next_time());
   } catch (const SharedError& error) {
-    const bool collapsed = dynamic_cast<const StepCollapse*>(&error) != nullptr;
-    if (!collapsed && error.status() != Status::out_of_memory) throw;
+    const auto* savable = dynamic_cast<const SavableFailure*>(&error);
+    if (savable == nullptr && error.status() != Status::out_of_memory) throw;
     outputs_.write_due();
     outputs_.write_checkpoint();
     throw SharedError(
         error.status(),
         fmt::format("{}\nThe run is saved in {}. With {}, resume it by --restart auto.",
                     error.what(), outputs_.last_checkpoint().string(),
-                    collapsed ? "a lower time.least_step" : "more memory"));
+                    savable != nullptr ? savable->remedy : "more memory"));
   }
   outputs_.write_due();
   slowest_step_ = std::max(slowest_step_, stopwatch.seconds());
@@ -96,7 +98,9 @@ RunLoop::Agenda RunLoop::agree() const {
 
 void RunLoop::conclude() {
   outputs_.write_closing();
-  const Summary result = summary(Status::finished, "");
+  const std::string cause = must_stop_ ? problem_.stop->source + " holds" : "";
+  if (must_stop_) log::line(cause);
+  const Summary result = summary(Status::finished, cause);
   write_summary(result);
   log::repeat_doubts();
   simulation_.watch().log_final_sizes();

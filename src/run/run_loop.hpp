@@ -44,6 +44,7 @@ class RunLoop {
   const StopRequests& stop_requests_;
   double setup_seconds_;
   Progress progress_;
+  bool must_stop_ = false;  ///< By `time.stop_when`.
   double slowest_step_ = 0;
 };
 

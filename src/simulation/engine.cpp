@@ -34,9 +34,11 @@ Stages::Packages make_packages(const Problem& problem, const PackageSetup& setup
 std::unique_ptr<Solver> make_solver(const Problem& problem, Device& device, Engine& engine) {
   std::vector<Formula> integrands;
   for (const HistorySum& sum : problem.output.history_sums) integrands.push_back(sum.integrand);
+  std::vector<Formula> stop;
+  if (problem.stop && !problem.stop->of_sinks) stop.push_back(problem.stop->condition);
   return problem.solver.model->make_solver(
       {device, problem.domain, engine.declared.layout(), problem.solver, engine.requests,
-       engine.compiler, problem.initial, problem.surroundings, integrands,
+       engine.compiler, problem.initial, problem.surroundings, integrands, stop,
        problem.refinement.criteria, problem.refinement.levels});
 }
 
@@ -65,8 +67,9 @@ Engine::Engine(const Problem& problem, Device& device, const Transport& transpor
       fields(device, problem.domain, storage_for(problem, declared, device.is_gpu())),
       stages(*solver, packages, fields),
       exchange(fields, transport),
+      channel_of_packages(exchange.open_channel()),
       scheduler(device, fields.stream(), problem.scheduler),
-      stepper(fields, exchange, scheduler, stages.kernels(), problem.step_depth()) {
+      stepper(fields, exchange, scheduler, stages.kernels([this] { return whole_mesh(); }), problem.step_depth()) {
   compiler.start(fields.table());
 }
 
@@ -104,7 +107,14 @@ WholeMesh Engine::whole_mesh() {
             stepper.sweep(time, [&](const Stream& stream, const Bunch& bunch) {
               launch(Job{stream, fields.table(), bunch});
             });
-          }};
+          },
+          [this](const auto& launch) {
+            set_time(fields.time());
+            launch(job_for_all());
+            const double largest = largest_rate(written_rates());
+            set_time(fields.time());
+            return ranks::reduced(largest, ranks::Reduction::max);
+          }, channel_of_packages};
 }
 
 void Engine::note(Effect effect, double time) {

@@ -18,6 +18,8 @@ struct Engine {
   Job job(const Bunch& bunch) const { return {fields.stream(), fields.table(), bunch}; }
   Job job_for_all() { return job(stepper.all_patches().whole()); }
   WholeMesh whole_mesh();
+  /// Collective. Has the packages take in a change of the gas or the mesh.
+  void settle(Occasion occasion) { stages.settle(whole_mesh(), occasion); }
   /// Each of the problem's packages, with its settings.
   std::vector<std::pair<const PackageSettings*, Package*>> packages_of(
       const Problem& problem) const;
@@ -51,6 +53,7 @@ struct Engine {
   Fields fields;
   Stages stages;
   Exchange exchange;
+  Channel& channel_of_packages;
   Scheduler scheduler;
   Stepper stepper;
   std::vector<double> rates;  ///< The Courant number per unit time of each own patch.

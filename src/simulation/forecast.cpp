@@ -95,6 +95,9 @@ Forecast forecast(const Problem& problem, int ranks, bool on_gpu) {
       message_bytes(storage, ghosts) +
       Readout::bytes_needed(problem, storage.layout, result.most_patches_per_rank, on_gpu) +
       Analyses::device_bytes(problem, on_gpu);
+  for (const auto& package : engine.packages) {
+    result.memory_per_rank += result.most_patches_per_rank * package->further_patch_bytes();
+  }
   return result;
 }
 

@@ -56,9 +56,12 @@ Outlook::Result Outlook::present(double own_fastest, Poll poll) {
 Outlook::Result Outlook::ahead(Result result, double time, double longest) {
   const bool may_speed_up = inflows_vary_ || any_package(Foresight::gains) ||
                             any_package(Foresight::rates) || any_package(Foresight::pull);
-  if (!may_speed_up || !(longest > 0)) return result;
-  const bool local = problem_.stepping == Stepping::local;
+  if (!(longest > 0)) return result;
   const std::vector<double> present = result.rates;
+  keep_least_rates(result, time);
+  if (!may_speed_up) return result;
+  const std::vector<double> least = result.rates;
+  const bool local = problem_.stepping == Stepping::local;
   const std::vector<double>& now = local ? engine_.rates : present;
   const auto stable_step = [&] {
     return std::ldexp(problem_.cfl / result.fastest, problem_.step_depth());
@@ -71,7 +74,7 @@ Outlook::Result Outlook::ahead(Result result, double time, double longest) {
     const std::vector<double> lagging =
         any_package(Foresight::pull) ? within_reach(found.without_pulls) : foreseen;
     for (std::size_t n = 0; n < present.size(); ++n) {
-      result.rates[n] = allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl);
+      result.rates[n] = std::max(least[n], allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl));
       pulls[n] = (foreseen[n] - lagging[n]) / span;
     }
     result.fastest = largest_rate(result.rates);
@@ -84,6 +87,17 @@ Outlook::Result Outlook::ahead(Result result, double time, double longest) {
   }
   engine_.set_time(time);
   return result;
+}
+
+void Outlook::keep_least_rates(Result& result, double time) {
+  for (const auto& package : engine_.packages) {
+    if (!package->has_least_rates()) continue;
+    const Rates least = rates_from(sample(
+        {&time, 1}, [&](const Job& job) { package->write_least_rates(job, problem_.cfl); }));
+    std::ranges::transform(result.rates, least.values, result.rates.begin(), std::ranges::max);
+    result.fastest = std::max(result.fastest, least.largest);
+    engine_.set_time(time);
+  }
 }
 
 Outlook::Foreseen Outlook::foresee(const std::vector<double>& now, double time, double span,
@@ -142,7 +156,7 @@ Outlook::Rates Outlook::gains_from(const Package& package, std::span<const doubl
   const double bound = package.fastest_growth() * span;
   const bool global = problem_.stepping == Stepping::global;
   if (global && problem_.refinement.levels == 0 && bound < kNegligible * now[0]) {
-    return {{bound}, bound};
+    return {{bound}, bound, bound};
   }
   std::vector<double> gains =
       sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, span); });
@@ -158,7 +172,7 @@ Outlook::Rates Outlook::gains_from(const Package& package, std::span<const doubl
 
 const Outlook::Rates& Outlook::pull_of(const Package& package, std::span<const double> times) {
   Pull& pull = pulls_[&package];
-  if (package.varies_in_time() || pull.version != engine_.fields.version()) {
+  if (package.varies_in_time() || package.follows_gas() || pull.version != engine_.fields.version()) {
     pull = {rates_from(
                 sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, 0); })),
             engine_.fields.version()};
@@ -173,8 +187,8 @@ bool Outlook::any_package(Foresight kind) const {
 Outlook::Rates Outlook::rates_from(std::span<const double> values) const {
   double largest = largest_rate(values), on_root_grid = engine_.largest_on_root_grid(values);
   Poll().largest(largest).largest(on_root_grid).take();
-  if (problem_.stepping == Stepping::global) return {{largest}, on_root_grid};
-  return {{values.begin(), values.end()}, on_root_grid};
+  if (problem_.stepping == Stepping::global) return {{largest}, on_root_grid, largest};
+  return {{values.begin(), values.end()}, on_root_grid, largest};
 }
 
 std::vector<double> Outlook::within_reach(std::vector<double> rates) const {

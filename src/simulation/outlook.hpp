@@ -29,7 +29,7 @@ class Outlook {
   /// With global steps, one value stands for all patches, so that their size cannot matter.
   struct Rates {
     std::vector<double> values;
-    double on_root_grid = 0;  ///< The largest.
+    double on_root_grid = 0, largest = 0;  ///< The largest of all ranks, each.
   };
   /// What the rates would be after some time.
   struct Foreseen {
@@ -40,6 +40,7 @@ class Outlook {
     std::int64_t version = -1;  ///< Of the fields.
   };
 
+  void keep_least_rates(Result& result, double time);
   Foreseen foresee(const std::vector<double>& now, double time, double span, Result& result);
   /// The largest that `launch` writes to each patch's rate, at `times` in turn.
   std::vector<double> sample(std::span<const double> times,

@@ -75,6 +75,12 @@ Totals Readout::totals(Poll poll) {
   return totals;
 }
 
+double Readout::stopping_volume() {
+  const Job job = engine_.job({counting_.data(), engine_.fields.mesh().own_count()});
+  engine_.solver->integrate_stop(job, sums_.data());
+  return sums_.collect(job.stream, 1)[0];
+}
+
 void Readout::add_further_sums(const Job& all) {
   ExactSum* sum = sums_.data() + kIntegrands;
   for (int n = 0; n < std::ssize(problem_.solver.scalars); ++n) {

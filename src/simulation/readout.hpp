@@ -17,6 +17,8 @@ class Readout {
 
   /// Collective. All but the fallbacks, floors and sources. `poll` is taken with them.
   Totals totals(Poll poll = {});
+  /// Collective. The volume in which `time.stop_when` holds.
+  double stopping_volume();
   /// As the last call of `totals` found it.
   double largest_field() const { return largest_field_; }
   /// One primitive variable of `count` own patches.

@@ -55,7 +55,7 @@ bool Regridder::is_due(const Clock& clock, int ticks) const {
 
 bool Regridder::deepen_initial_mesh() {
   if (problem_.refinement.levels == 0) return false;
-  const auto targets = find_targets(flags_from_rules(engine_.fastest_rate()), Occasion::start);
+  const auto targets = find_targets(flags_from_rules(engine_.fastest_rate()), Purpose::start);
   if (!targets) return false;
   const Mesh& old = engine_.fields.mesh();
   Mesh next = adapted(old, *targets, owners_for_merging(old, *targets));
@@ -70,14 +70,14 @@ bool Regridder::deepen_initial_mesh() {
 }
 
 bool Regridder::adapt(double fastest) {
-  return move_to(find_targets(flags_from_rules(fastest), Occasion::regrid));
+  return move_to(find_targets(flags_from_rules(fastest), Purpose::regrid));
 }
 
 bool Regridder::deepen_for_events() {
   if (problem_.refinement.levels == 0) return false;
   engine_.stepper.share();
   return move_to(
-      find_targets(std::vector<Flags>(engine_.fields.mesh().own_count()), Occasion::events));
+      find_targets(std::vector<Flags>(engine_.fields.mesh().own_count()), Purpose::events));
 }
 
 bool Regridder::move_to(const std::optional<std::vector<std::int8_t>>& found) {
@@ -91,11 +91,14 @@ bool Regridder::move_to(const std::optional<std::vector<std::int8_t>>& found) {
                            [&](int patch) { return targets[patch] < mesh.level(patch); });
   engine_.scheduler.gather(refining_, mesh.own_count(),
                            [&](int patch) { return targets[patch] > mesh.level(patch); });
-  remesher_.adapt(targets, [&](std::byte* const* child_slots) {
+  const auto refine = [&](std::byte* const* child_slots) {
     engine_.stepper.run_with_halos(refining_, [&](const Stream& stream, const Bunch& bunch) {
       engine_.stages.refine({stream, fields.table(), bunch}, child_slots);
     });
     if (has_packages) engine_.stages.change_level(engine_.job(changing_level_.whole()), -1);
+  };
+  remesher_.adapt(targets, refine, [&](std::span<const Merger> children) {
+    engine_.stages.merge(engine_.job({}), children);
   });
   complete_new_patches(origins);
   return true;
@@ -165,15 +168,21 @@ void Regridder::rebalance(TimeBins& bins) {
 
 std::vector<Flags> Regridder::flags_from_rules(double fastest) {
   engine_.stepper.share();
-  std::vector<Flags> flags = flags_from_criteria(fastest);
+  const int shortest_steps =
+      problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kTicksPerRegrid;
+  const double horizon = shortest_steps * problem_.cfl / fastest;
+  std::vector<Flags> flags = flags_from_criteria(horizon);
+  for (const auto& package : engine_.packages) {
+    package->flag_ahead(engine_.fields.mesh(), horizon, flags);
+  }
   add_regions(flags);
   return flags;
 }
 
 std::optional<std::vector<std::int8_t>> Regridder::find_targets(std::vector<Flags> flags,
-                                                                Occasion occasion) {
+                                                                Purpose purpose) {
   const Mesh& mesh = engine_.fields.mesh();
-  const bool at_start = occasion == Occasion::start, only_refines = occasion != Occasion::regrid;
+  const bool at_start = purpose == Purpose::start, only_refines = purpose != Purpose::regrid;
   for (const auto& package : engine_.packages) {
     if (only_refines) package->flag(mesh, engine_.fields.time(), flags);
   }
@@ -194,18 +203,15 @@ std::optional<std::vector<std::int8_t>> Regridder::find_targets(std::vector<Flag
   });
   if (undefined > 0 && !doubts_.has("criterion")) report_undefined(flags, at_start);
   if (flips > 0 && !doubts_.has("flips")) warn_of_flips(targets);
-  if (occasion == Occasion::regrid || (changes > 0 && !at_start)) flips_.count(mesh, targets);
+  if (purpose == Purpose::regrid || (changes > 0 && !at_start)) flips_.count(mesh, targets);
   if (changes == 0) return std::nullopt;
   return targets;
 }
 
-std::vector<Flags> Regridder::flags_from_criteria(double fastest) {
+std::vector<Flags> Regridder::flags_from_criteria(double horizon) {
   Fields& fields = engine_.fields;
   std::vector<Flags> flags(fields.mesh().own_count());
   if (problem_.refinement.criteria.empty()) return flags;
-  const int shortest_steps =
-      problem_.stepping == Stepping::local ? 1 << problem_.step_depth() : kTicksPerRegrid;
-  const double horizon = shortest_steps * problem_.cfl / fastest;
   flags_.reserve(flags.size(), fields.stream());
   engine_.stepper.run_with_halos(
       engine_.stepper.all_patches(), [&](const Stream& stream, const Bunch& bunch) {

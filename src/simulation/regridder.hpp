@@ -34,14 +34,14 @@ class Regridder {
     int change;  ///< Of level.
   };
 
-  enum class Occasion { start, regrid, events };
+  enum class Purpose { start, regrid, events };
 
   /// The balanced level of each patch, ghosts included, or nothing if none would change.
   /// A criterion that is NaN is refused at the start, and later draws a warning.
-  std::optional<std::vector<std::int8_t>> find_targets(std::vector<Flags> flags, Occasion occasion);
+  std::optional<std::vector<std::int8_t>> find_targets(std::vector<Flags> flags, Purpose purpose);
   bool move_to(const std::optional<std::vector<std::int8_t>>& found);
   std::vector<Flags> flags_from_rules(double fastest);
-  std::vector<Flags> flags_from_criteria(double fastest);
+  std::vector<Flags> flags_from_criteria(double horizon);
   void report_undefined(std::span<const Flags> flags, bool at_start);
   void warn_of_flips(std::span<const std::int8_t> targets);
   /// For each own patch of the next mesh.

@@ -1,13 +1,17 @@
 #include "src/simulation.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "patches/mesh/first_mesh.hpp"
 #include "patches/platform/ranks.hpp"
+#include "physics/sinks/settings.hpp"
 #include "src/simulation/initial_upload.hpp"
 #include "src/simulation/outlook.hpp"
 #include "src/simulation/places.hpp"
 #include "src/simulation/regridder.hpp"
+#include "src/simulation/saved_fields.hpp"
 #include "src/simulation/state_checks.hpp"
 #include "src/simulation/step_collapse.hpp"
 #include "src/simulation/watch.hpp"
@@ -51,6 +55,7 @@ void Simulation::start() {
     if (file) upload_initial_file(*file, engine_->fields);
     engine_->initialise();
     check_initial_values(problem_, *engine_, *readout_);
+    engine_->settle(Occasion::start);
   } while (regridder_->deepen_initial_mesh());
   if (!file || !file->inherits_field()) {
     const bool rounded = file && file->has_rounded_field();
@@ -77,6 +82,7 @@ void Simulation::resume(const SavedState& saved) {
   engine_->finish_compiling();
   for (const auto& package : engine_->packages)
     package->upgrade(engine_->job_for_all(), saved.format);
+  engine_->settle(Occasion::resume);
   if (saved.rates_are_stale) {
     engine_->measure_rates();
     clock_.explained_rate = 0;
@@ -86,6 +92,10 @@ void Simulation::resume(const SavedState& saved) {
 }
 
 void Simulation::resume_packages(const SavedState& saved) {
+  if (saved.packages.contains(SinkSettings::kName) && problem_.find<SinkSettings>() == nullptr) {
+    throw SharedError(Status::bad_input,
+                      "the checkpoint holds sinks, whose mass would be lost. Keep physics.sinks.");
+  }
   for (const auto& [settings, package] : engine_->packages_of(problem_)) {
     const auto found = saved.packages.find(settings->name());
     const SavedValues values = found == saved.packages.end() ? SavedValues{} : found->second;
@@ -96,38 +106,15 @@ void Simulation::resume_packages(const SavedState& saved) {
 }
 
 void Simulation::read_fields(const SavedState& saved) {
-  const Fields& fields = engine_->fields;
-  const Mesh& mesh = fields.mesh();
-  if (!saved.fields.empty() && saved.fields != field_sections()) {
-    throw Error(Status::bad_input, "the checkpoint holds other fields than its problem has");
-  }
   // A fresh mesh gives each rank one run of leaves.
   const auto first_leaf =
       static_cast<int>(first_of_rank(ranks::self(), std::ssize(saved.leaves), ranks::count()));
-  const auto own_rates = std::span(saved.rates).subspan(first_leaf, mesh.own_count());
+  const auto own_rates = std::span(saved.rates).subspan(first_leaf, own_count());
   engine_->rates.assign(own_rates.begin(), own_rates.end());
-  const int batch = static_cast<int>(1 + (std::size_t{16} << 20) / state_bytes());
-  std::vector<std::byte> states(std::min(batch, mesh.own_count()) * state_bytes());
-  for (int first = 0; first < mesh.own_count(); first += batch) {
-    const int count = std::min(batch, mesh.own_count() - first);
-    saved.read_state(first_leaf + first, count, std::span(states).first(count * state_bytes()));
-    for (int n = 0; n < count; ++n) {
-      fields.stream().copy(fields.state_address(first + n), &states[n * state_bytes()],
-                           state_bytes());
-    }
-  }
+  restore_fields(saved, first_leaf, engine_->declared, engine_->fields);
 }
 
-FieldSections Simulation::field_sections() const {
-  const PatchTable& table = engine_->fields.table();
-  const auto bytes = static_cast<std::int64_t>(table.layout.bytes(table.state_stride));
-  FieldSections sections;
-  for (const auto& [field, place] : engine_->declared.entries()) {
-    if (field.kind != Field::Kind::evolved) continue;
-    sections[field.name] = {place.first * bytes, place.components * bytes};
-  }
-  return sections;
-}
+FieldSections Simulation::field_sections() const { return sections_of(engine_->declared); }
 
 PackageValues Simulation::saved_by_packages() const {
   PackageValues all;
@@ -144,7 +131,13 @@ void Simulation::step(double until) {
   const StepPlan plan = plan_step(until, mesh_is_new, bins);
   begin_step(plan, bins);
   take_step(plan, until);
+  settle(Occasion::step);
   apply_events();
+}
+
+void Simulation::settle(Occasion occasion) {
+  const PhaseTimer timer(seconds_, "advance");
+  engine_->settle(occasion);
 }
 
 void Simulation::take_step(const StepPlan& plan, double until) {
@@ -186,13 +179,14 @@ bool Simulation::apply_events() {
   for (const auto& package : engine_->packages) due = package->has_events(clock_.time) || due;
   if (!due) return false;
   const PhaseTimer timer(seconds_, "events");
-  while (regridder_->deepen_for_events()) continue;
+  while (regridder_->deepen_for_events()) engine_->settle(Occasion::stroke);
   engine_->set_time(clock_.time);
   engine_->stages.apply_events(engine_->whole_mesh(), clock_.time,
                                [&](Effect effect) { engine_->note(effect, clock_.time); });
   engine_->refresh_rates();
   survey(true, clock_.time);
   require_finite_rates();
+  engine_->settle(Occasion::stroke);
   return true;
 }
 
@@ -203,6 +197,7 @@ bool Simulation::regrid_if_due(bool in_any_case) {
   const PhaseTimer timer(seconds_, "regrid");
   const bool changed = regridder_->adapt(fastest_.rate);
   clock_.regrid_step = clock_.step;
+  if (changed) engine_->settle(Occasion::stroke);
   return changed;
 }
 
@@ -354,6 +349,7 @@ Totals Simulation::totals() {
   totals.floor_mass = added_.floor_mass;
   totals.floor_energy = added_.floor_energy;
   for (const auto& [settings, package] : engine_->packages_of(problem_)) {
+    package->measure_history(engine_->whole_mesh());
     const std::vector<std::string> names = settings->history_columns();
     for (int n = 0; const double value : package->history(added_)) {
       // A user's sum keeps its name.
@@ -407,18 +403,40 @@ void Simulation::read_variable(int variable, int first, int count, std::span<std
   readout_->read_variable(variable, first, count, out);
 }
 
-std::size_t Simulation::state_bytes() const {
-  const Layout& layout = engine_->fields.storage().layout;
-  return layout.bytes(layout.state_values());
-}
+std::size_t Simulation::state_bytes() const { return saved_bytes(engine_->declared.layout()); }
 
 void Simulation::read_state(int first, int count, std::span<std::byte> out) {
-  // Patch by patch, so that a run that is out of device memory can still be saved.
-  const Fields& fields = engine_->fields;
-  for (int n = 0; n < count; ++n) {
-    fields.stream().copy(&out[n * state_bytes()], fields.state_address(first + n), state_bytes());
+  save_fields(engine_->fields, first, count, out);
+}
+
+std::vector<Particle> Simulation::particles() const {
+  std::vector<Particle> all;
+  for (const auto& package : engine_->packages) {
+    std::ranges::copy(package->particles(), std::back_inserter(all));
   }
-  fields.stream().synchronise();
+  return all;
+}
+
+bool Simulation::must_stop() {
+  if (!problem_.stop) return false;
+  const PhaseTimer timer(seconds_, "history");
+  const StopCondition& stop = *problem_.stop;
+  double found = 0;
+  if (stop.of_sinks) {
+    FormulaPoint totals{.time = clock_.time};
+    for (const Particle& sink : particles()) {
+      totals.state[StopCondition::kSinks] += 1;
+      totals.state[StopCondition::kSinkMass] += sink.mass;
+    }
+    found = stop.condition(totals);
+  } else {
+    found = readout_->stopping_volume();
+  }
+  if (!std::isnan(found)) return found != 0;
+  doubts_.raise("stop", fmt::format("{} gives NaN at t = {:.6g}, so the run goes on. Guard the "
+                                    "formula with `max` or `if`.",
+                                    stop.source, clock_.time));
+  return false;
 }
 
 }  // namespace dispatch

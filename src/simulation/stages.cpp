@@ -9,6 +9,12 @@ void Stages::begin_step(const WholeMesh& mesh, double time, double dt) const {
   each_package(&Package::before_step, mesh, time, dt);
 }
 
+// Before each tick but the first:
+
+void Stages::between_ticks(const WholeMesh& mesh, int ticks) const {
+  each_package(&Package::between_ticks, mesh, ticks);
+}
+
 // At each tick, for each bunch of the patches that are due:
 
 void Stages::fill_halos(const Job& job) const {
@@ -70,6 +76,12 @@ void Stages::end_step(const WholeMesh& mesh, double time, double dt, const Note&
   for (const auto& package : packages_) note(package->after_step(mesh, time, dt));
 }
 
+// After that, and after whatever else changes the gas or the mesh:
+
+void Stages::settle(const WholeMesh& mesh, Occasion occasion) const {
+  each_package(&Package::settle, mesh, occasion);
+}
+
 // If any are due, once the mesh is fine enough for them:
 
 void Stages::apply_events(const WholeMesh& mesh, double time, const Note& note) const {
@@ -81,6 +93,10 @@ void Stages::apply_events(const WholeMesh& mesh, double time, const Note& note) 
 void Stages::refine(const Job& job, std::byte* const* child_slots) const {
   solver_.refine(job, child_slots);
   each_package(&Package::after_prolongation, job, child_slots);
+}
+
+void Stages::merge(const Job& job, std::span<const Merger> children) const {
+  each_package(&Package::after_restriction, job, children);
 }
 
 void Stages::change_level(const Job& job, int direction) const {
@@ -99,7 +115,7 @@ void Stages::measure(const Job& job, Moment moment) const {
   solver_.measure_inflows(job, moment);
 }
 
-Kernels Stages::kernels() {
+Kernels Stages::kernels(const std::function<WholeMesh()>& whole_mesh) {
   const auto bind = [this](auto stage) {
     return [this, stage](const Stream& stream, const Bunch& bunch, auto... more) {
       (this->*stage)({stream, fields_.table(), bunch}, more...);
@@ -107,7 +123,8 @@ Kernels Stages::kernels() {
   };
   return {bind(&Stages::fill_halos),    bind(&Stages::advance),        bind(&Stages::apply_floors),
           bind(&Stages::mark_failures), bind(&Stages::correct_fluxes), bind(&Stages::cut_short),
-          bind(&Stages::reflux),        bind(&Stages::end_substep)};
+          bind(&Stages::reflux),        bind(&Stages::end_substep),
+ [this, whole_mesh](int ticks) { between_ticks(whole_mesh(), ticks); }};
 }
 
 }  // namespace dispatch

@@ -14,7 +14,7 @@ class Stages {
       : solver_(solver), packages_(packages), fields_(fields) {}
 
   /// Those of a tick. They borrow this object.
-  Kernels kernels();
+  Kernels kernels(const std::function<WholeMesh()>& whole_mesh = {});
 
   /// Of the sources in the last substep. Only after a step.
   Effect effect_of_sources() const { return effect_of_sources_; }
@@ -22,16 +22,19 @@ class Stages {
   using Note = std::function<void(Effect)>;
   void begin_step(const WholeMesh& mesh, double time, double dt) const;
   void end_step(const WholeMesh& mesh, double time, double dt, const Note& note) const;
+  void settle(const WholeMesh& mesh, Occasion occasion) const;
   void apply_events(const WholeMesh& mesh, double time, const Note& note) const;
 
   /// Writes the table's rates.
   void measure(const Job& job, Moment moment) const;
   void refine(const Job& job, std::byte* const* child_slots) const;
+  void merge(const Job& job, std::span<const Merger> children) const;
   void change_level(const Job& job, int direction) const;
   /// For the patches that are new. Writes their rates.
   void end_regrid(const Job& job) const;
 
  private:
+  void between_ticks(const WholeMesh& mesh, int ticks) const;
   void fill_halos(const Job& job) const;
   void advance(const Job& job) const;
   void mark_failures(const Job& job, int round) const { solver_.mark_failures(job, round); }

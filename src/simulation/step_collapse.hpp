@@ -5,14 +5,7 @@
 
 namespace dispatch {
 
-/// A numerical failure that leaves the state whole, so that it can be saved.
-class StepCollapse : public SharedError {
- public:
-  explicit StepCollapse(const std::string& message)
-      : SharedError(Status::numerical_failure, message) {}
-};
-
-/// Collective. Throws StepCollapse, with the cell and the process responsible, if the stable step
+/// Collective. Throws SavableFailure, with the cell and the process responsible, if the stable step
 /// is far shorter than the mean of the steps so far, or than `clock.explained_rate` allows for.
 /// Refinement does not count, nor does a rate up to `sudden_rate`. `floor_energy` is what floors
 /// have added.

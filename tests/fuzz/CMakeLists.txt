@@ -19,7 +19,7 @@ foreach(name io/problem io/checkpoint/format io/checkpoint/reader io/files/file 
              patches/mesh/tree_check patches/platform/poll patches/platform/ranks physics/models
              physics/packages physics/gas/models physics/driving/random_force
              patches/mesh/partition patches/platform/messages physics/sources/event_list
-             scheduler/step_choice)
+             scheduler/step_choice patches/grids/ladder)
   list(APPEND sources ${root}/${name}.cpp)
 endforeach()
 # Clang and the GCC that built fmt give one of its templates different names.

@@ -13,6 +13,7 @@
 #include "physics/limits/settings.hpp"
 #include "physics/open_sides/settings.hpp"
 #include "physics/scalars/settings.hpp"
+#include "physics/sinks/settings.hpp"
 #include "physics/solver.hpp"
 #include "physics/sources/settings.hpp"
 
@@ -45,6 +46,8 @@ std::unique_ptr<Package> LimitSettings::make(const PackageSetup& /*setup*/) cons
 std::unique_ptr<Package> OpenSideSettings::make(const PackageSetup& /*setup*/) const {
   std::abort();
 }
+std::unique_ptr<Package> SelfGravitySettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
+std::unique_ptr<Package> SinkSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 std::unique_ptr<Package> SourceSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 std::unique_ptr<Package> ScalarSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 

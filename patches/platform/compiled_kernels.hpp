@@ -1,0 +1,34 @@
+// Lets a .cpp file launch kernels on either processor. Their copies for the CPU then get the host
+// compiler's SIMD instructions, and a .cu file need only list them for the GPU.
+#pragma once
+
+#include <typeindex>
+#include <unordered_map>
+
+#include "patches/platform/launch.hpp"
+
+namespace dispatch {
+
+class CompiledKernels {
+ public:
+  /// From a .cu file.
+  template <class... Bodies>
+  void add() {
+#ifdef __CUDACC__
+    (on_gpu_.emplace(typeid(Bodies), reinterpret_cast<const void*>(team_kernel<Bodies>)), ...);
+#endif
+  }
+
+  /// Calls `body(item, team)` for each item.
+  template <class Body>
+  void launch(const Stream& stream, int items, const Body& body) const {
+    if (!stream.is_gpu()) return run_on_threads(items, run_on_host<Body>, &body);
+    const void* argument = &body;
+    stream.launch(on_gpu_.at(typeid(Body)), items, kTeamsOf<Body>.size, 0, &argument);
+  }
+
+ private:
+  std::unordered_map<std::type_index, const void*> on_gpu_;
+};
+
+}  // namespace dispatch

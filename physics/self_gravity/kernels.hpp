@@ -1,0 +1,10 @@
+#pragma once
+
+#include "patches/platform/compiled_kernels.hpp"
+
+namespace dispatch::poisson {
+
+/// All of this folder.
+CompiledKernels compile_kernels();
+
+}  // namespace dispatch::poisson

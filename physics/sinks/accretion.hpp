@@ -1,0 +1,121 @@
+// After each substep, a sink takes the gas above the threshold from the cells within its radius,
+// with its share of momentum, heat and scalars. The field stays.
+#pragma once
+
+#include "physics/gas/gas_cell.hpp"
+#include "physics/sinks/intake.hpp"
+#include "physics/sinks/settings.hpp"
+
+namespace dispatch::sinks {
+
+template <class Real>
+struct Accrete {
+  PatchTable table;
+  Bunch bunch;
+  const Sinks* sinks;
+  GasLaw law;
+  Threshold threshold;
+  Reports reports;
+  bool measures;  ///< Whether to raise the table's rates to those of the changed cells.
+
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    TEAM_SHARED std::array<unsigned, (kMostSinks + 31) / 32> touching;
+    const int patch = bunch.patches[item];
+    const PatchRecord& record = table.records[patch];
+    const int words = (sinks->masses.count + 31) / 32;
+    bool any = false;
+    for (int first = 0; first < words; first += (team.size + 31) / 32) {
+      const int word = first + team.lane / 32;
+      const unsigned bits = team.vote(32, [&](int bit) {
+        return 32 * word + bit < sinks->masses.count && reach(record, 32 * word + bit).count() > 0;
+      });
+      if (word < words && team.lane % 32 == 0) touching[word] = bits;
+      any = any || bits != 0;
+    }
+    if (!team.any(any)) return;
+    Real rate = 0;
+    for_each_sink(touching.data(), [&](int sink) { feed(record, sink, touching.data(), rate, team); });
+    if (measures) raise_to(&table.rates[patch], rate, team);
+  }
+
+ private:
+  template <class Body>
+  HOST_DEVICE void for_each_sink(const unsigned* touching, const Body& body) const {
+    for (int first = 0; first < sinks->masses.count; first += 32) {
+      for (unsigned rest = touching[first / 32]; rest != 0; rest &= rest - 1) body(first + lowest_bit(rest));
+    }
+  }
+
+  /// The patch's cells in the cube around a sink.
+  HOST_DEVICE Box reach(const PatchRecord& record, int sink) const {
+    const double edge = table.layout.patch, half = edge / 2;
+    const Vector way = sinks->masses.towards(sink, position_of(table, record, {half, half, half}), table.tick->time);
+    Box box;
+    UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto index = [&](double shift) {
+        return static_cast<int>(min(edge, max(0.0, half + 0.5 + (way[axis] + shift) * table.inverse_dx(record, axis))));
+      };
+      box.first[axis] = index(-sinks->masses.radius);
+      box.size[axis] = index(sinks->masses.radius) - box.first[axis];
+    }
+    return box;
+  }
+
+  /// Of those that reach a cell, the one that binds it most. Ties go to the older one.
+  HOST_DEVICE int owner_of(const Vector& position, const Vector& velocity, const unsigned* touching) const {
+    const PointMasses& masses = sinks->masses;
+    int owner = -1;
+    double least = 0;
+    for_each_sink(touching, [&](int sink) {
+      const Vector way = masses.towards(sink, position, table.tick->time);
+      if (dot(way, way) > square(masses.radius)) return;
+      const Vector relative = velocity - masses.each[sink].velocity;
+      const double energy = 0.5 * dot(relative, relative) -
+                            masses.each[sink].strength / sqrt(dot(way, way) + square(masses.radius) / 5);
+      if (owner >= 0 && energy >= least) return;
+      owner = sink;
+      least = energy;
+    });
+    return owner;
+  }
+
+  /// What a cell has lost: mass, then momentum.
+  HOST_DEVICE State<double, 4> take(const PatchRecord& record, const Int3& at, Real& rate) const {
+    const Block<Real> state = table.start<Real>(record);
+    const double most = threshold.in(law, table.layout, state, at);
+    if (!(state.at(0, at) > most && most > 0)) return {};
+    const auto before = in_double(stored_gas::density_and_momentum<Real>(state, at));
+    GasCell<Real> cell(table.layout, state, at);
+    cell.scale(most / cell.density);
+    cell.store_scalars([](int /*number*/, double fraction) { return fraction; });
+    cell.store();
+    rate = max(rate, cell.cfl_rate(law, inverse_dx_of<Real>(table, record)));
+    return table.cell_volume(record) * (before - in_double(stored_gas::density_and_momentum<Real>(state, at)));
+  }
+
+  HOST_DEVICE void feed(const PatchRecord& record, int sink, const unsigned* touching, Real& rate,
+                        const Team& team) const {
+    const Block<Real> state = table.start<Real>(record);
+    double mass = 0;
+    std::array<Vector, 3> sums{};  // As in a Report.
+    for_each_cell(reach(record, sink), team, [&](const Int3& at) {
+      const Vector position = position_of(table, record, centre_of(at));
+      const auto velocity = Vector::from([&](int axis) { return state.at(1 + axis, at) / state.at(0, at); });
+      if (owner_of(position, velocity, touching) != sink) return;
+      const State<double, 4> lost = take(record, at, rate);
+      const Vector offset = -1.0 * sinks->masses.towards(sink, position, table.tick->time);
+      const Vector momentum{lost[1], lost[2], lost[3]};
+      mass += lost[0];
+      sums = {sums[0] + lost[0] * offset, sums[1] + momentum, sums[2] + cross(offset, momentum)};
+    });
+    if (!team.any(mass != 0)) return;
+    const auto total = [&](const Vector& own) {
+      return Vector::from([&](int axis) { return team.sum(own[axis]); });
+    };
+    const Report report{sink, record.key, team.sum(mass), total(sums[0]), total(sums[1]), total(sums[2])};
+    if (team.lane == 0) reports.add(report);
+  }
+};
+
+}  // namespace dispatch::sinks
