@@ -22,12 +22,18 @@ class CompiledKernels {
   /// Calls `body(item, team)` for each item.
   template <class Body>
   void launch(const Stream& stream, int items, const Body& body) const {
-    if (!stream.is_gpu()) return run_on_threads(items, run_on_host<Body>, &body);
+    if (!stream.is_gpu()) return run_on_threads(items, run_flat<Body>, &body);
     const void* argument = &body;
     stream.launch(on_gpu_.at(typeid(Body)), items, kTeamsOf<Body>.size, 0, &argument);
   }
 
  private:
+  /// A call in a loop would keep it from SIMD.
+  template <class Body>
+  FLATTEN static void run_flat(const void* body, int item) {
+    run_item(*static_cast<const Body*>(body), item, Team{});
+  }
+
   std::unordered_map<std::type_index, const void*> on_gpu_;
 };
 

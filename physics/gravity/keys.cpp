@@ -115,9 +115,7 @@ std::shared_ptr<const PackageSettings> read_gravity(const PackageInput& input) {
   if (const Node* potential = physics.find("potential"))
     read_potential(*potential, input, *settings);
   if (Node* frame = physics.find("frame")) read_rotation(Section(*frame), input, *settings);
-  const bool acts =
-      settings->field() != std::array<Formula, 3>{} || settings->rotation != Double3{} || has_self_gravity(physics);
-  return acts ? settings : nullptr;
+  return settings->acts_on_gas() || has_self_gravity(physics) ? settings : nullptr;
 }
 
 }  // namespace

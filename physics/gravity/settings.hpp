@@ -23,6 +23,10 @@ struct GravitySettings final : PackageSettings {
   std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override;
   std::vector<CitedFormula> formulas() const override;
+  /// Otherwise it only passes on the attraction of other packages.
+  bool acts_on_gas() const override {
+    return field() != std::array<Formula, 3>{} || rotation != Double3{};
+  }
   std::optional<double> power_density(const FormulaPoint& at) const override;
   Double3 acceleration(const FormulaPoint& at) const override;
 };

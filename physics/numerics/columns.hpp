@@ -2,6 +2,8 @@
 // which runs along the last used axis. On the CPU the rows are SIMD loops.
 #pragma once
 
+#include <bit>
+
 #include "patches/geometry.hpp"
 
 #ifdef __CUDACC__
@@ -19,6 +21,16 @@ HOST_DEVICE T* in_global_memory(T* address) {
   __builtin_assume(__isGlobal(address));
 #endif
   return address;
+}
+
+/// `select` for these loops. The host's compiler would load only the chosen value, and so lose SIMD.
+HOST_DEVICE float choose(bool condition, float then, float otherwise) {
+#ifdef __CUDA_ARCH__
+  return condition ? then : otherwise;
+#else
+  const int mask = -static_cast<int>(condition);
+  return std::bit_cast<float>((std::bit_cast<int>(then) & mask) | (std::bit_cast<int>(otherwise) & ~mask));
+#endif
 }
 
 /// A tile that is `Width` wide, and `Depth` long along its columns. Places count from its corner.

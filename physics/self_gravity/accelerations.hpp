@@ -19,7 +19,7 @@ struct FillAttraction {
   FieldPlace field;
   unsigned isolated;  ///< A bit for each axis that is not periodic.
 
-  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
     TEAM_SHARED EqualNeighbours<Real, Dimensions> neighbours;
     TEAM_SHARED std::array<double, Wide::kCells> potential;
     const Box all = table.layout.cells_with_halo();

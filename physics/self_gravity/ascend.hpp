@@ -27,7 +27,7 @@ struct Ascend {
   int first;
   Int3 size, parent_size;
 
-  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
     constexpr int kSweeps = 2;
     TEAM_SHARED std::array<Sources, 2> sources;
     TEAM_SHARED std::array<float, Wide::kCells + 2 * kMargin> memory;
@@ -103,7 +103,7 @@ struct Ascend {
                              for (int axis = 0; axis < Dimensions; ++axis) {
                                outermost |= int{at[axis] == 0} | int{at[axis] + 1 >= wide.size[axis]};
                              }
-                             residuals[at] = outermost != 0 ? kFrozen : residual;
+                             residuals[at] = choose(outermost != 0, kFrozen, residual);
                            });
   }
 
@@ -149,8 +149,8 @@ struct Ascend {
       const float below = planes[at], own = planes[moved(at, kLast, 1)];
       const float above = planes[moved(at, kLast, 2)];
       const float lower = blend(above, own, below), upper = blend(below, own, above);
-      colours[Colour::index(at)] = is_odd(at) ? upper : lower;
-      colours[Colour::kCells + Colour::index(at)] = is_odd(at) ? lower : upper;
+      colours[Colour::index(at)] = choose(is_odd(at), upper, lower);
+      colours[Colour::kCells + Colour::index(at)] = choose(is_odd(at), lower, upper);
     });
     team.synchronise();
   }
@@ -164,7 +164,7 @@ struct Ascend {
   HOST_DEVICE void relax(const Int3& wide_size, Residuals& residuals, float* colours,
                          const Team& team) const {
     constexpr float kFactor = Dimensions == 1 ? 1.0F : 1.15F;
-    const std::array<float, 3> weights = cycle.weights;
+    const auto weights = cycle.weights_in<float>();
     const float share = kFactor / (2 * sum_over_axes<Dimensions>([&](int axis) { return weights[axis]; }));
     float* mine = colours + Which * Colour::kCells;
     const float* others = colours + (1 - Which) * Colour::kCells;
@@ -176,16 +176,16 @@ struct Ascend {
 #ifdef __CUDA_ARCH__
       const float next = other[is_upper ? up : down];
 #else
-      const float next = select(is_upper, other[up], other[down]);
+      const float next = choose(is_upper, other[up], other[down]);
 #endif
       const float around = sum_over_axes<Dimensions>([&](int axis) {
         const int step = Colour::step(axis);
         return weights[axis] * (axis == kLast ? *other + next : other[-step] + other[step]);
       });
-      const float residual = select(is_upper, residuals[Wide::on_plane(at, 2 * pair + 1)],
+      const float residual = choose(is_upper, residuals[Wide::on_plane(at, 2 * pair + 1)],
                                     residuals[Wide::on_plane(at, 2 * pair)]);
       const float old = mine[index];
-      mine[index] = select(residual == kFrozen, old, share * (around - residual) + (1 - kFactor) * old);
+      mine[index] = choose(residual == kFrozen, old, share * (around - residual) + (1 - kFactor) * old);
     });
     team.synchronise();
   }
@@ -197,7 +197,7 @@ struct Ascend {
   }
   HOST_DEVICE static float correction_at(const float* colours, const Int3& own) {
     const float* red = colours + pair_index(own);
-    return select(((own[0] + own[1] + own[2]) & 1) != 0, red[Colour::kCells], *red);
+    return choose(((own[0] + own[1] + own[2]) & 1) != 0, red[Colour::kCells], *red);
   }
 
   HOST_DEVICE void store(const Box& tile, const float* colours, float* array,

@@ -15,7 +15,7 @@ enum LevelSum { kWeight, kField, kCorrection, kLevelSums };
 /// Residuals are in units of the square of their grid's dx.
 struct Cycle {
   const GridNode* nodes;
-  std::array<float, 3> weights;  ///< Of each axis in the Laplacian: (dx / its own cell size)^2.
+  Double3 weights;  ///< Of each axis in the Laplacian: (dx / its own cell size)^2.
   double time;
   double ahead;  ///< Of the solve before.
   double gain;   ///< The share of the correction, per unit time, that goes into the rate.
@@ -24,6 +24,10 @@ struct Cycle {
   unsigned isolated;  ///< A bit for each axis that is not periodic.
   ExactSum* sums;     ///< Null unless it is measured.
 
+  template <class Real>
+  HOST_DEVICE std::array<Real, 3> weights_in() const {
+    return {static_cast<Real>(weights[0]), static_cast<Real>(weights[1]), static_cast<Real>(weights[2])};
+  }
   HOST_DEVICE ExactSum& sum(int level, LevelSum which) const {
     return sums[kFirstLevelSum + level * kLevelSums + which];
   }

@@ -18,7 +18,7 @@ struct DepositMass {
   double counts_per_mass;
   std::int64_t* counts;
 
-  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
     TEAM_SHARED std::array<std::array<std::array<Real, 16>, kMostNodes>, 3> weights;
     TEAM_SHARED std::array<Real, Own::kCount> plane;
     TEAM_SHARED std::array<std::array<Real, 16>, kMostNodes> rows;

@@ -52,7 +52,7 @@ struct FindResiduals {
   Int3 size_below_root;  ///< Of a node.
   WallValues walls;
 
-  FLATTEN HOST_DEVICE void operator()(int patch, const Team& team) const {
+  HOST_DEVICE void operator()(int patch, const Team& team) const {
     TEAM_SHARED EqualNeighbours<Real, Dimensions> neighbours;
     TEAM_SHARED std::array<Real, Wide::kCells> potential;
     const PatchRecord& record = table.records[patch];
@@ -124,13 +124,13 @@ struct FindResiduals {
     const auto source = static_cast<Real>(cycle.source * square(table.dx(record, 0)));
     const auto background = static_cast<Real>(cycle.background);
     const Box cells = table.layout.cells();
-    const std::array<float, 3> weights = cycle.weights;
+    const auto weights = cycle.weights_in<Real>();
     float* out = in_global_memory(residuals) + cells.number(tile.first);
     Own::each(tile.size, team, [&](const Int3& at) {
       const Real* here = potential + index_of(at);
       const Real laplacian = sum_over_axes<Dimensions>([&](int axis) {
         const int step = Wide::step(axis);
-        return static_cast<Real>(weights[axis]) * ((here[step] - *here) + (here[-step] - *here));
+        return weights[axis] * ((here[step] - *here) + (here[-step] - *here));
       });
       out[cells.number(at)] = static_cast<float>(source * (densities[at] - background) - laplacian);
     });
@@ -141,7 +141,7 @@ struct FindResiduals {
                            const Real* potential, Measures& measures, const Team& team) const {
     typename Own::template PerColumn<Real> excess, field, pull;
     const auto background = static_cast<Real>(cycle.background);
-    const std::array<float, 3> weights = cycle.weights;
+    const auto weights = cycle.weights_in<Real>();
     Own::each_column(tile.size, team, [&](const Int3& at) { excess[at] = field[at] = pull[at] = 0; });
     Own::each(tile.size, team, [&](const Int3& at) { excess[at] += densities[at] - background; });
     // The field is smooth, so every other plane will do.

@@ -111,7 +111,7 @@ void Multigrid::clear(const WholeMesh& mesh, double time) {
 }
 
 Cycle Multigrid::inputs(const Advance& advance, bool measured) const {
-  const auto weight = [&](int axis) { return static_cast<float>(weight_of(settings_.domain, axis)); };
+  const auto weight = [&](int axis) { return weight_of(settings_.domain, axis); };
   return {hierarchy_.nodes(), {weight(0), weight(1), weight(2)},
           advance.time,       advance.ahead,
           advance.gain,       background(),
@@ -136,9 +136,19 @@ double Multigrid::measured_cycle(const WholeMesh& mesh, const Advance& advance) 
       kernels_.launch(mesh.job.stream, shift.items(), shift);
     });
   }
-  // A fine level may lie where the force vanishes, so that of the coarser ones counts too.
-  double worst = 0, field = 0;
-  for (int level = 0; level <= mesh.fields.census().finest_level(); ++level) {
+  return largest_change(sums, mesh.fields.census().finest_level(), table.layout);
+}
+
+// A fine level may lie where the force vanishes, so that of the coarser ones counts too. In gas that
+// is uniform but for rounding, so does the force that rounding could make.
+double Multigrid::largest_change(std::span<const double> sums, int finest_level, const Layout& layout) const {
+  const double rounding = with_real(layout.precision, []<class Real>(Real) -> double {
+    return 100 * std::numeric_limits<Real>::epsilon();
+  });
+  const double source = 4 * std::numbers::pi * settings_.constant * mass / volume_;
+  double field = layout.cells().count() * square(rounding * source * square(settings_.domain.cell_size(0, 0)));
+  double worst = 0;
+  for (int level = 0; level <= finest_level; ++level) {
     const double* own = &sums[kFirstLevelSum + level * kLevelSums];
     if (own[kWeight] == 0) continue;
     const double scale = std::ldexp(1 / own[kWeight], 2 * level);

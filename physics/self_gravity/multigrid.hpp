@@ -44,6 +44,7 @@ class Multigrid {
   void descend(const WholeMesh& mesh, const Cycle& cycle);
   void ascend(const WholeMesh& mesh, const Cycle& cycle);
   void plan_borders(const WholeMesh& mesh);
+  double largest_change(std::span<const double> sums, int finest_level, const Layout& layout) const;
   std::vector<double> collect(const WholeMesh& mesh);
 
   const SelfGravitySettings& settings_;

@@ -60,7 +60,7 @@ class SelfGravity final : public Package {
   /// Gas that is cold and nearly uniform has neither signals nor a pull to warn of its collapse.
   bool has_least_rates() const override { return true; }
   void write_least_rates(const Job& job, double cfl) const override {
-    constexpr double kLongestPhase = 0.08;  // Of a substep, at the Jeans frequency.
+    constexpr double kLongestPhase = 0.04;  // Of a substep, at the Jeans frequency.
     write_rates(job, {0, frequency_squared(square(cfl / kLongestPhase)), true});
   }
   /// So that the mesh can follow a collapse. Sinks take over on the finest level.

@@ -72,9 +72,10 @@ struct FindCollapse {
   /// Calls `body(cell, offset)` for the cells of the sphere, until that returns false.
   template <class Body>
   HOST_DEVICE bool all_in_sphere(const PatchRecord& record, const Int3& centre, const Body& body) const {
+    constexpr int kAround = 5 * 5 * 5;
     const Box around = grown({}, 3, kHalo);
     NO_UNROLL
-    for (int n = 0; n < around.count(); ++n) {
+    for (int n = 0; n < kAround; ++n) {
       const Int3 step = around.cell(n);
       const auto offset = Vector::from([&](int axis) { return step[axis] * table.dx(record, axis); });
       if (dot(offset, offset) <= square(sinks->masses.radius) && !body(centre + step, offset)) return false;

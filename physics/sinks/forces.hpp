@@ -19,7 +19,7 @@ struct PullGas {
   FieldPlace field;
   bool adds;  ///< To what the field holds.
 
-  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
     if (adds && sinks->masses.count == 0) return;
     const PatchRecord& record = table.records[bunch.patches[item / 8]];
     const Block<Real> block = table.in_cells<Real>(bunch.first_scratch + item / 8, field);
@@ -158,7 +158,7 @@ struct PullSinks {
   double constant;       ///< G.
   std::int64_t* counts;  ///< By time bin, axis and sink.
 
-  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
     if (sinks->masses.count == 0) return;
     const PatchRecord& record = table.records[bunch.patches[item / 8]];
     const Corner<Real> corner(table, record, *sinks, item % 8);

@@ -16,7 +16,7 @@ std::vector<Key> sink_keys() {
            .or_else(Type::boolean),
        Key(path + ".density", Type::number, "Gas above this forms sinks, and feeds those nearby.")
            .in(kDensity)
-           .by_default_derived("8.86 c^2 / (pi G dx^2)"),
+           .by_default_derived("8.86 c^2 / (pi G dx^2) to form one, and 1/25 of that to feed it"),
        Key(path + ".initial", list_of(Type::section, 0, kMostSinks), "Those that exist at the start."),
        Key(each + "mass", Type::number, "Its mass.").in(kMass).required("1"),
        Key(each + "position", list_of(Type::number, 3, 3), "Where it is, in the box.")

@@ -19,9 +19,10 @@ double widest_cell(const Domain& domain, int level) {
   return std::max({domain.cell_size(0, level), domain.cell_size(1, level), domain.cell_size(2, level)});
 }
 
-/// The density of the Larson-Penston flow at half a cell from its centre (Gong & Ostriker 2013).
-Threshold threshold_for(const SinkSettings& settings, double dx) {
-  return {settings.density, 8.86 / (std::numbers::pi * settings.gravity.constant * square(dx))};
+/// The density of the Larson-Penston flow at `distance` from its centre. Sinks form at that of half a
+/// cell (Gong & Ostriker 2013), and leave that of their radius, at which the Jeans length has five cells.
+Threshold threshold_for(const SinkSettings& settings, double distance) {
+  return {settings.density, 8.86 / (4 * std::numbers::pi * settings.gravity.constant * square(distance))};
 }
 
 /// The one list of what a checkpoint holds of a body.
@@ -42,7 +43,8 @@ class SinkPackage final : public Package {
         levels_(setup.levels),
         radius_(kSinkRadius * widest_cell(setup.domain, levels_)),
         law_(GasLaw::of(setup.solver)),
-        threshold_(threshold_for(settings, widest_cell(setup.domain, levels_))),
+        to_form_(threshold_for(settings, widest_cell(setup.domain, levels_) / 2)),
+ to_leave_(threshold_for(settings, radius_)),
         accelerations_(setup.fields.declare(acceleration_field(setup.domain))),
         swarm_(settings, radius_),
         mirror_(setup.device, swarm_, settings.gravity.constant, radius_) {
@@ -56,13 +58,13 @@ class SinkPackage final : public Package {
   Effect after_fluxes(const Job& job, const Fused& /*fused*/) const override {
     if (!settings_.gravity.gas_attracts) return Effect::none;
     launch<PullSinks>(job, 8, settings_.gravity.constant, mirror_.pull_counts());
-    launch<FindCollapse>(job, 1, law_, threshold_, levels_, mirror_.reports());
+    launch<FindCollapse>(job, 1, law_, to_form_, levels_, mirror_.reports());
     return Effect::none;
   }
   Effect after_substep(const Job& job, bool ends_step) const override {
     // Only the Alfven speed rises as gas is taken away.
     const bool measures = ends_step && job.table.layout.staggered;
-    if (!swarm_.bodies.empty()) launch<Accrete>(job, 1, law_, threshold_, mirror_.reports(), measures);
+    if (!swarm_.bodies.empty()) launch<Accrete>(job, 1, law_, to_leave_, mirror_.reports(), measures);
     return measures ? Effect::changed_and_measured_in_part : Effect::none;
   }
 
@@ -177,7 +179,7 @@ class SinkPackage final : public Package {
   int levels_;
   double radius_;
   GasLaw law_;
-  Threshold threshold_;
+  Threshold to_form_, to_leave_;
   FieldPlace accelerations_;
   CompiledKernels kernels_ = compile_kernels();
   Swarm swarm_;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -28,7 +29,57 @@ using Words = std::vector<std::string>;
 struct Feature {
   std::string name, equations;
   Words overrides = {};
+  std::string plain = equations;  ///< The row that it is compared with.
 };
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// They are spread evenly, and take no gas.
+std::string hundred_sinks() {
+  constexpr Double3 kStrides{0.8191725134, 0.6710436067, 0.5497004779};
+  Words sinks;
+  for (int n = 1; n <= 100; ++n) {
+    const auto place = [&](int axis) { return std::fmod(n * kStrides[axis], 1) - 0.5; };
+    sinks.push_back(fmt::format("{{mass: 1e-3, position: [{}, {}, {}]}}", place(0), place(1), place(2)));
+  }
+  return fmt::format("physics.sinks={{initial: [{}]}}", fmt::join(sinks, ", "));
+}
+
+/// A root grid of a third of `cells`, with two levels that follow the flow, or ten that stay around
+/// an isothermal sphere.
+Words refined_mesh(int cells, bool deep) {
+  const unsigned root = std::bit_floor(static_cast<unsigned>(std::max(cells / 3, kPatch)));
+  const Words mesh{fmt::format("mesh.cells=[{0}, {0}, {0}]", root)};
+  if (!deep) {
+    return mesh + Words{"time.max_steps=6",
+                        "refinement={levels: 2, criteria: [{value: density - 0.5*r, refine_above: 1.15, coarsen_below: 1.1}]}"};
+  }
+  Words regions;
+  for (int level = 1; level <= 10; ++level) {
+    regions.push_back(fmt::format("{{lower: [-{0}, -{0}, -{0}], upper: [{0}, {0}, {0}], level: {1}}}",
+                                  std::ldexp(0.5, -level), level));
+  }
+  return mesh + Words{"time.max_steps=20", "initial.density=1/(r^2 + 1e-8)", "initial.pressure=0.5/(r^2 + 1e-8)",
+                      fmt::format("refinement={{levels: 10, regions: [{}]}}", fmt::join(regions, ", "))};
+}
+
+std::vector<Feature> gravity_features(int cells) {
+  const std::string gravity = "physics.self_gravity={G: 0.1}";
+  const Words adaptive = refined_mesh(cells, false), deep = refined_mesh(cells, true);
+  return {{"self_gravity", "hydro", {gravity}},
+          {"isolated", "hydro", {gravity, "physics.self_gravity.boundary=isolated"}},
+          {"sinks", "hydro", {gravity, hundred_sinks()}},
+          {"mhd_self_gravity", "mhd", {gravity}},
+          {"adaptive", "hydro", adaptive, "adaptive"},
+          {"adaptive_gravity", "hydro", adaptive + Words{gravity}, "adaptive"},
+          {"mhd_adaptive", "mhd", adaptive, "mhd_adaptive"},
+          {"mhd_adaptive_gravity", "mhd", adaptive + Words{gravity}, "mhd_adaptive"},
+          {"ten_levels", "hydro", deep, "ten_levels"},
+          {"ten_levels_gravity", "hydro", deep + Words{gravity}, "ten_levels"}};
+}
 
 std::vector<Feature> features(int cells = kFullCells) {
   const std::string inflow =
@@ -48,7 +99,7 @@ std::vector<Feature> features(int cells = kFullCells) {
     return fmt::format("physics.conduction={{conductivity: {}}}",
                        steps / (kStepsOfUnitConductivity * cells));
   };
-  return {
+  std::vector<Feature> rows{
       {"hydro", "hydro"},
       {"inflow", "hydro", {inflow}},
       {"gravity", "hydro", {"physics.gravity=[0, 0, -0.1]"}},
@@ -78,6 +129,8 @@ std::vector<Feature> features(int cells = kFullCells) {
       {"mhd", "mhd"},
       {"mhd_diffusion", "mhd", {viscosity, conduction, "physics.resistivity=1e-4"}},
       {"mhd_all", "mhd", all}};
+  std::ranges::copy(gravity_features(cells), std::back_inserter(rows));
+  return rows;
 }
 
 Words job_names() {
@@ -95,7 +148,7 @@ class PhysicsStudy {
       : context_(context),
         cells_(context.cells_or(kFullCells, 64)),
         inputs_(context.directory / "physics_inputs"),
-        report_("physics", 16,
+        report_("physics", 21,
                 {"case", "ns_per_cell", "over_plain", "seconds", "steps", "million_updates",
                  "history_rows", "history_pct", "regrid_pct", "bytes_per_cell", "setup_seconds"}),
         chart_{"Physics", context.machine, "ns per cell update"} {}
@@ -106,7 +159,7 @@ class PhysicsStudy {
       // A ratio needs the plain step too.
       const auto needs_it = [&](const Feature& one) {
         return is_chosen(one.name, kAllFeatures) &&
-               (one.name == feature.name || one.equations == feature.name);
+               (one.name == feature.name || one.plain == feature.name);
       };
       if (std::ranges::none_of(all, needs_it) || !solves(feature.equations)) continue;
       failures_.attempt(feature.name, [&] { measure_feature(feature); });
@@ -143,17 +196,23 @@ class PhysicsStudy {
   }
   std::string precision() const { return context_.precision.value_or("single"); }
 
+  /// On a small mesh, no row makes many more updates than the plain one.
+  RunChoices choices() const {
+    RunChoices all{.inspects = true};
+    if (cells_ < kFullCells) all.enough_updates = std::int64_t{kFeatureSteps} * cells_ * cells_ * cells_;
+    return all;
+  }
+
   void measure_feature(const Feature& feature) {
     Words overrides{"mesh.lower=[-0.5, -0.5, -0.5]", "mesh.upper=[0.5, 0.5, 0.5]",
                     fmt::format("time={{end: 1000, max_steps: {}}}", kFeatureSteps)};
     overrides.insert(overrides.end(), feature.overrides.begin(), feature.overrides.end());
     const Flow flow{feature.equations, precision(), cells_};
-    const Outcome outcome =
-        measure_run(context_, [&] { return problem_for(flow, overrides); }, {.inspects = true});
-    if (feature.name == feature.equations) plain_ns_[feature.name] = outcome.ns_per_cell();
+    const Outcome outcome = measure_run(context_, [&] { return problem_for(flow, overrides); }, choices());
+    if (feature.name == feature.plain) plain_ns_[feature.name] = outcome.ns_per_cell();
     std::optional<double> ratio;
-    if (plain_ns_.contains(feature.equations)) {
-      ratio = outcome.ns_per_cell() / plain_ns_[feature.equations];
+    if (plain_ns_.contains(feature.plain)) {
+      ratio = outcome.ns_per_cell() / plain_ns_[feature.plain];
     }
     add_row(feature.name, outcome, ratio);
   }
@@ -188,13 +247,8 @@ class PhysicsStudy {
     Words overrides{"solver.precision=" + precision()};
     const Problem full = read_job(name, overrides);
     if (!solves(full.solver.model->name)) return;
-    RunChoices choices{.inspects = true};
-    if (cells_ < kFullCells) {
-      overrides.push_back(smaller_mesh(full.domain));
-      choices.enough_updates = std::int64_t{kFeatureSteps} * cells_ * cells_ * cells_;
-    }
-    const Outcome outcome = measure_run(
-        context_, [&] { return read_job(name, overrides); }, choices);
+    if (cells_ < kFullCells) overrides.push_back(smaller_mesh(full.domain));
+    const Outcome outcome = measure_run(context_, [&] { return read_job(name, overrides); }, choices());
     job_logarithms_.push_back(std::log(outcome.ns_per_cell()));
     add_row(name, outcome, {});
   }
@@ -214,7 +268,7 @@ class PhysicsStudy {
   Report report_;
   plot::BarChart chart_;
   Failures failures_;
-  std::map<std::string, double> plain_ns_;  ///< By equations.
+  std::map<std::string, double> plain_ns_;  ///< By row.
   std::vector<double> job_logarithms_;      ///< Of their ns per cell update.
 };
 
