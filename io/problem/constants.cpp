@@ -21,6 +21,10 @@ void add_built_in_constants(const Section& root, FormulaScope& scope) {
       {"G", {units ? fmt::format("{} cm^3/g/s^2", kGravitationInCgs) : "1"}},
       {kMolecularWeight,
        {weight != nullptr ? weight->text : fmt::to_string(usual_molecular_weight(scope))}}};
+  if (Node* gravity = root.section("physics").find("self_gravity")) {
+    const Node* given = gravity->find("G");
+    if (given != nullptr && !mentions(*given, "G")) scope.named["G"] = {given->text};
+  }
   for (const Node& constant : root.section("constants").node().children) {
     scope.named.erase(constant.key);
   }
@@ -122,7 +126,8 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
         combine(Operation::multiply, named("density"), constant_formula(*problem.gas_constant)));
     scope.dimension_of.emplace(kTemperatureKey, dimension::kTemperature);
   }
-  if (const auto potential = problem.solver.potential(); potential && !scope.has_own(potential->name)) {
+  if (const auto potential = problem.solver.potential();
+      potential && !scope.has_own(potential->name)) {
     scope.derived[potential->name] = state_variable(kPotentialVariable);
     scope.dimension_of.emplace(potential->name, potential->dimension);
   }

@@ -65,31 +65,44 @@ Criterion read_value(const Section& entry, const Node& value, const FormulaScope
 }
 
 /// Its value is the square of the cells that are wanted, over those that the Jeans length has.
-Criterion read_jeans(const Section& entry, const Node& jeans, const FormulaScope& constants, const Problem& problem) {
+Criterion read_jeans(const Section& entry, const Node& jeans, const FormulaScope& constants,
+                     const Problem& problem) {
   for (const char* key : {"scale", "refine_above", "coarsen_below"}) {
-    if (const Node* idle = entry.find(key)) refuse(*idle, "it has no effect on a `jeans` criterion. Remove it.");
+    if (const Node* idle = entry.find(key))
+      refuse(*idle, "it has no effect on a `jeans` criterion. Remove it.");
   }
   const auto* gravity = problem.find<SelfGravitySettings>();
-  if (gravity == nullptr) refuse(jeans, "the gas has a Jeans length only if physics.self_gravity makes it attract.");
+  if (gravity == nullptr)
+    refuse(jeans, "the gas has a Jeans length only if physics.self_gravity makes it attract.");
   double widest = 0;
-  for (int axis = 0; axis < problem.domain.dimensions; ++axis) widest = std::max(widest, problem.domain.cell_size(axis, 0));
+  for (int axis = 0; axis < problem.domain.dimensions; ++axis)
+    widest = std::max(widest, problem.domain.cell_size(axis, 0));
   const double cells = read_positive(jeans, constants) * widest / problem.domain.cell_size(0, 0);
   const auto& parameters = problem.solver.parameters;
-  const auto times = [](Formula a, Formula b) { return combine(Operation::multiply, std::move(a), std::move(b)); };
+  const auto times = [](Formula a, Formula b) {
+    return combine(Operation::multiply, std::move(a), std::move(b));
+  };
   const Formula density = state_variable(0), pressure = state_variable(4);
-  const Formula sound_squared = problem.is_adiabatic()
-          ? combine(Operation::divide, times(constant_formula(parameters.at("gamma")), pressure), density)
+  const Formula sound_squared =
+      problem.is_adiabatic()
+          ? combine(Operation::divide, times(constant_formula(parameters.at("gamma")), pressure),
+                    density)
           : constant_formula(std::pow(parameters.at("sound_speed"), 2));
-  const Formula crowding = times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi), density),
-                                 combine(Operation::square, {{{Operation::dx}}}));
-  return {.value = combine(Operation::divide, crowding, sound_squared), .refine_above = 1, .coarsen_below = 0.16};
+  const Formula crowding =
+      times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi), density),
+            combine(Operation::square, {{{Operation::dx}}}));
+  return {.value = combine(Operation::divide, crowding, sound_squared),
+          .refine_above = 1,
+          .coarsen_below = 0.16};
 }
 
 /// The one of its keys that says what a criterion tests.
 const Node& test_of(const Section& entry) {
   std::vector<const Node*> given{entry.find("jump"), entry.find("value"), entry.find("jeans")};
   std::erase(given, nullptr);
-  if (given.size() != 1) refuse(entry.node(), "a criterion needs either `jump` or `value`, or else `jeans`, and only one.");
+  if (given.size() != 1)
+    refuse(entry.node(),
+           "a criterion needs either `jump` or `value`, and not both, or else `jeans`.");
   return *given[0];
 }
 
@@ -121,7 +134,7 @@ Criterion read_criterion(const Section& entry, const FormulaScope& constants,
                          const Problem& problem) {
   const FormulaScope state = state_scope(constants, problem);
   const Node& test = test_of(entry);
-  Criterion criterion = test.key == "jump" ? read_jump(entry, test, constants, state)
+  Criterion criterion = test.key == "jump"    ? read_jump(entry, test, constants, state)
                         : test.key == "value" ? read_value(entry, test, constants, state)
                                               : read_jeans(entry, test, constants, problem);
   criterion.max_level = read_level(entry.find("max_level"), problem.refinement.levels, constants);
@@ -162,7 +175,8 @@ ProblemKeys refinement_keys() {
           "A formula q of the state. Tests |grad q| dx / (|q| + scale).")
           .in_any_units(),
       Key(test + "value", Type::formula, "A formula of the state, tested as it is.").in_any_units(),
-      Key(test + "jeans", Type::number, "The least number of cells in a Jeans length.").needing(Capability::gas),
+      Key(test + "jeans", Type::number, "The least number of cells in a Jeans length.")
+          .needing(Capability::gas),
       Key(test + "scale", Type::number,
           "For a jump in a q that passes through zero, in the units of q.")
           .in_any_units()

@@ -9,11 +9,14 @@ StopCondition read_stop(const Node& node, const FormulaScope& constants, const P
   const FormulaScope state = state_scope(constants, problem);
   FormulaScope totals = constants;
   totals.time = true;
-  totals.state = SinkSettings{}.history_columns();
+  totals.state = {"sinks", "sink_mass"};
   totals.dimension_of.emplace(totals.state[StopCondition::kSinkMass], dimension::kMass);
-  const auto is_named = [&](const std::string& name) { return mentions(node, name) && !state.has_own(name); };
+  const auto is_named = [&](const std::string& name) {
+    return mentions(node, name) && !state.has_own(name);
+  };
   const bool of_sinks = std::ranges::any_of(totals.state, is_named);
-  if (of_sinks && problem.find<SinkSettings>() == nullptr) refuse(node, "there is no physics.sinks.");
+  if (of_sinks && problem.find<SinkSettings>() == nullptr)
+    refuse(node, "there is no physics.sinks.");
   const Formula condition = read_formula(node, of_sinks ? totals : state, dimension::kNone);
   if (condition.is_constant()) refuse(node, "it never changes. Write one like density > 1e6.");
   return {combine(Operation::not_equal, condition, Formula{}), introduce(node), of_sinks};
@@ -60,7 +63,8 @@ void read_time(const Section& time, const FormulaScope& constants, Problem& prob
       refuse(*longest, "the run would need over 2^53 steps to reach time.end.");
     }
   }
-  if (const Node* stop = time.find("stop_when")) problem.stop = read_stop(*stop, constants, problem);
+  if (const Node* stop = time.find("stop_when"))
+    problem.stop = read_stop(*stop, constants, problem);
   const Node& least = time.get("least_step");
   problem.least_step_share = read_non_negative(least, constants);
   if (problem.least_step_share >= 1)

@@ -34,7 +34,8 @@ struct Accrete {
     }
     if (!team.any(any)) return;
     Real rate = 0;
-    for_each_sink(touching.data(), [&](int sink) { feed(record, sink, touching.data(), rate, team); });
+    for_each_sink(touching.data(),
+                  [&](int sink) { feed(record, sink, touching.data(), rate, team); });
     if (measures) raise_to(&table.rates[patch], rate, team);
   }
 
@@ -42,19 +43,22 @@ struct Accrete {
   template <class Body>
   HOST_DEVICE void for_each_sink(const unsigned* touching, const Body& body) const {
     for (int first = 0; first < sinks->masses.count; first += 32) {
-      for (unsigned rest = touching[first / 32]; rest != 0; rest &= rest - 1) body(first + lowest_bit(rest));
+      for (unsigned rest = touching[first / 32]; rest != 0; rest &= rest - 1)
+        body(first + lowest_bit(rest));
     }
   }
 
   /// The patch's cells in the cube around a sink.
   HOST_DEVICE Box reach(const PatchRecord& record, int sink) const {
     const double edge = table.layout.patch, half = edge / 2;
-    const Vector way = sinks->masses.towards(sink, position_of(table, record, {half, half, half}), table.tick->time);
+    const Vector way = sinks->masses.towards(sink, position_of(table, record, {half, half, half}),
+                                             table.tick->time);
     Box box;
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const auto index = [&](double shift) {
-        return static_cast<int>(min(edge, max(0.0, half + 0.5 + (way[axis] + shift) * table.inverse_dx(record, axis))));
+        return static_cast<int>(
+            min(edge, max(0.0, half + 0.5 + (way[axis] + shift) * table.inverse_dx(record, axis))));
       };
       box.first[axis] = index(-sinks->masses.radius);
       box.size[axis] = index(sinks->masses.radius) - box.first[axis];
@@ -63,7 +67,8 @@ struct Accrete {
   }
 
   /// Of those that reach a cell, the one that binds it most. Ties go to the older one.
-  HOST_DEVICE int owner_of(const Vector& position, const Vector& velocity, const unsigned* touching) const {
+  HOST_DEVICE int owner_of(const Vector& position, const Vector& velocity,
+                           const unsigned* touching) const {
     const PointMasses& masses = sinks->masses;
     int owner = -1;
     double least = 0;
@@ -71,8 +76,9 @@ struct Accrete {
       const Vector way = masses.towards(sink, position, table.tick->time);
       if (dot(way, way) > square(masses.radius)) return;
       const Vector relative = velocity - masses.each[sink].velocity;
-      const double energy = 0.5 * dot(relative, relative) -
-                            masses.each[sink].strength / sqrt(dot(way, way) + square(masses.radius) / 5);
+      const double energy =
+          0.5 * dot(relative, relative) -
+          masses.each[sink].strength / sqrt(dot(way, way) + square(masses.radius) / 5);
       if (owner >= 0 && energy >= least) return;
       owner = sink;
       least = energy;
@@ -80,8 +86,8 @@ struct Accrete {
     return owner;
   }
 
-  /// What a cell has lost: mass, then momentum.
-  HOST_DEVICE State<double, 4> take(const PatchRecord& record, const Int3& at, Real& rate) const {
+  /// What a cell has lost: mass, momentum, and energy.
+  HOST_DEVICE State<double, 5> take(const PatchRecord& record, const Int3& at, Real& rate) const {
     const Block<Real> state = table.start<Real>(record);
     const double most = threshold.in(law, table.layout, state, at);
     if (!(state.at(0, at) > most && most > 0)) return {};
@@ -89,31 +95,36 @@ struct Accrete {
     GasCell<Real> cell(table.layout, state, at);
     cell.scale(most / cell.density);
     cell.store_scalars([](int /*number*/, double fraction) { return fraction; });
-    cell.store();
+    const double gained = cell.store()[1];
     rate = max(rate, cell.cfl_rate(law, inverse_dx_of<Real>(table, record)));
-    return table.cell_volume(record) * (before - in_double(stored_gas::density_and_momentum<Real>(state, at)));
+    const auto lost = before - in_double(stored_gas::density_and_momentum<Real>(state, at));
+    return table.cell_volume(record) *
+           State<double, 5>{lost[0], lost[1], lost[2], lost[3], -gained};
   }
 
   HOST_DEVICE void feed(const PatchRecord& record, int sink, const unsigned* touching, Real& rate,
                         const Team& team) const {
     const Block<Real> state = table.start<Real>(record);
-    double mass = 0;
+    double mass = 0, energy = 0;
     std::array<Vector, 3> sums{};  // As in a Report.
     for_each_cell(reach(record, sink), team, [&](const Int3& at) {
       const Vector position = position_of(table, record, centre_of(at));
-      const auto velocity = Vector::from([&](int axis) { return state.at(1 + axis, at) / state.at(0, at); });
+      const auto velocity =
+          Vector::from([&](int axis) { return state.at(1 + axis, at) / state.at(0, at); });
       if (owner_of(position, velocity, touching) != sink) return;
-      const State<double, 4> lost = take(record, at, rate);
+      const State<double, 5> lost = take(record, at, rate);
       const Vector offset = -1.0 * sinks->masses.towards(sink, position, table.tick->time);
       const Vector momentum{lost[1], lost[2], lost[3]};
       mass += lost[0];
+      energy += lost[4];
       sums = {sums[0] + lost[0] * offset, sums[1] + momentum, sums[2] + cross(offset, momentum)};
     });
     if (!team.any(mass != 0)) return;
     const auto total = [&](const Vector& own) {
       return Vector::from([&](int axis) { return team.sum(own[axis]); });
     };
-    const Report report{sink, record.key, team.sum(mass), total(sums[0]), total(sums[1]), total(sums[2])};
+    const Report report{sink,           record.key,     team.sum(mass),  total(sums[0]),
+                        total(sums[1]), total(sums[2]), team.sum(energy)};
     if (team.lane == 0) reports.add(report);
   }
 };

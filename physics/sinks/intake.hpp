@@ -17,7 +17,8 @@ struct Report {
   /// Times the mass, from the sink as the kernel saw it. For a new sink, its own position and
   /// velocity.
   Vector offset, momentum;
-  Vector spin;  ///< The sum of each cell's offset times its momentum.
+  Vector spin;        ///< The sum of each cell's offset times its momentum.
+  double energy = 0;  ///< As the history counts it.
 };
 
 struct Reports {
@@ -27,7 +28,8 @@ struct Reports {
 
   HOST_DEVICE void add(const Report& report) const {
 #ifdef __CUDA_ARCH__
-    const auto place = static_cast<std::int64_t>(atomicAdd(reinterpret_cast<unsigned long long*>(count), 1));
+    const auto place =
+        static_cast<std::int64_t>(atomicAdd(reinterpret_cast<unsigned long long*>(count), 1));
 #else
     const std::int64_t place = __atomic_fetch_add(count, 1, __ATOMIC_RELAXED);
 #endif
@@ -41,12 +43,14 @@ struct Threshold {
   double per_sound_squared = 0;  ///< If none is.
 
   template <class Real>
-  HOST_DEVICE double in(const GasLaw& law, const Layout& layout, const Block<Real>& state, const Int3& at) const {
+  HOST_DEVICE double in(const GasLaw& law, const Layout& layout, const Block<Real>& state,
+                        const Int3& at) const {
     return given > 0 ? given : per_sound_squared * law.sound_squared(layout, state, at);
   }
 };
 
-HOST_DEVICE Vector position_of(const PatchTable& table, const PatchRecord& record, const Double3& offset) {
+HOST_DEVICE Vector position_of(const PatchTable& table, const PatchRecord& record,
+                               const Double3& offset) {
   return {PatchPoints(table, record, 0).point_at(offset).position};
 }
 

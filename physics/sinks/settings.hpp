@@ -19,7 +19,9 @@ struct SinkSettings final : PackageSettings {
 
   std::string name() const override { return kName; }
   std::unique_ptr<Package> make(const PackageSetup& setup) const override;
-  std::vector<std::string> history_columns() const override { return {"sinks", "sink_mass"}; }
+  std::vector<std::string> history_columns() const override {
+    return {"sinks", "sink_mass", "accretion_energy"};
+  }
 };
 
 }  // namespace dispatch

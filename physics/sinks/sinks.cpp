@@ -16,13 +16,16 @@ namespace dispatch::sinks {
 namespace {
 
 double widest_cell(const Domain& domain, int level) {
-  return std::max({domain.cell_size(0, level), domain.cell_size(1, level), domain.cell_size(2, level)});
+  return std::max(
+      {domain.cell_size(0, level), domain.cell_size(1, level), domain.cell_size(2, level)});
 }
 
-/// The density of the Larson-Penston flow at `distance` from its centre. Sinks form at that of half a
-/// cell (Gong & Ostriker 2013), and leave that of their radius, at which the Jeans length has five cells.
+/// The density of the Larson-Penston flow at `distance` from its centre. Sinks form at that of half
+/// a cell (Gong & Ostriker 2013), and leave that of their radius, at which the Jeans length has
+/// five cells.
 Threshold threshold_for(const SinkSettings& settings, double distance) {
-  return {settings.density, 8.86 / (4 * std::numbers::pi * settings.gravity.constant * square(distance))};
+  return {settings.density,
+          8.86 / (4 * std::numbers::pi * settings.gravity.constant * square(distance))};
 }
 
 /// The one list of what a checkpoint holds of a body.
@@ -44,7 +47,7 @@ class SinkPackage final : public Package {
         radius_(kSinkRadius * widest_cell(setup.domain, levels_)),
         law_(GasLaw::of(setup.solver)),
         to_form_(threshold_for(settings, widest_cell(setup.domain, levels_) / 2)),
- to_leave_(threshold_for(settings, radius_)),
+        to_leave_(threshold_for(settings, radius_)),
         accelerations_(setup.fields.declare(acceleration_field(setup.domain))),
         swarm_(settings, radius_),
         mirror_(setup.device, swarm_, settings.gravity.constant, radius_) {
@@ -64,13 +67,15 @@ class SinkPackage final : public Package {
   Effect after_substep(const Job& job, bool ends_step) const override {
     // Only the Alfven speed rises as gas is taken away.
     const bool measures = ends_step && job.table.layout.staggered;
-    if (!swarm_.bodies.empty()) launch<Accrete>(job, 1, law_, to_leave_, mirror_.reports(), measures);
+    if (!swarm_.bodies.empty())
+      launch<Accrete>(job, 1, law_, to_leave_, mirror_.reports(), measures);
     return measures ? Effect::changed_and_measured_in_part : Effect::none;
   }
 
   bool has_least_rates() const override { return !swarm_.bodies.empty(); }
   void write_least_rates(const Job& job, double cfl) const override {
-    kernels_.launch(job.stream, job.bunch.count, LeastRates{job.table, job.bunch, mirror_.sinks(), cfl});
+    kernels_.launch(job.stream, job.bunch.count,
+                    LeastRates{job.table, job.bunch, mirror_.sinks(), cfl});
   }
   void flag_ahead(const Mesh& mesh, double horizon, std::span<Flags> flags) const override {
     flag_zones(swarm_, mesh, levels_, horizon, flags);
@@ -111,21 +116,26 @@ class SinkPackage final : public Package {
                                   kMostSinks, run.time));
   }
   std::vector<double> history(const Unconserved<double>& /*added*/) const override {
-    std::vector<double> totals(2);
-    for (const Particle& sink : particles()) totals = {totals[0] + 1, totals[1] + sink.mass};
-    return totals;
+    const std::vector<Particle> all = particles();
+    double mass = 0;
+    for (const Particle& sink : all) mass += sink.mass;
+    return {static_cast<double>(all.size()), mass, energy_};
   }
   std::vector<Particle> particles() const override {
     std::vector<Particle> all;
     for (const Body& body : swarm_.bodies) {
       if (body.id == 0) continue;
-      all.push_back({body.id, body.mass, body.position.values, body.velocity.values, body.spin.values, body.birth_time});
+      all.push_back({body.id, body.mass, body.position.values, body.velocity.values,
+                     body.spin.values, body.birth_time});
     }
     return all;
   }
 
   SavedValues saved() const override {
-    SavedValues values{{"next_id", {static_cast<double>(swarm_.next_id)}}, {"ids", {}}, {"bodies", {}}};
+    SavedValues values{{"next_id", {static_cast<double>(swarm_.next_id)}},
+                       {"energy", {energy_}},
+                       {"ids", {}},
+                       {"bodies", {}}};
     for (const Body& body : swarm_.bodies) {
       values["ids"].push_back(static_cast<double>(body.id));
       for_each_value(body, [&](double value) { values["bodies"].push_back(value); });
@@ -137,11 +147,15 @@ class SinkPackage final : public Package {
     if (values.empty()) return true;  // The restart has switched sinks on.
     const auto is_id = [](double id) { return id >= 0 && id < 0x1p53; };
     double next_id = 0;
-    if (!read_saved(values, "next_id", next_id) || !is_id(next_id) || !values.contains("ids")) return false;
+    if (!read_saved(values, "next_id", next_id) || !is_id(next_id) || !values.contains("ids"))
+      return false;
     const std::vector<double>& ids = values.at("ids");
     std::vector<double> numbers(kValuesOfBody * ids.size());
-    if (ids.size() > kMostSinks || !std::ranges::all_of(ids, is_id) || !read_saved(values, "bodies", numbers)) return false;
+    if (ids.size() > kMostSinks || !std::ranges::all_of(ids, is_id) ||
+        !read_saved(values, "bodies", numbers))
+      return false;
     swarm_.next_id = static_cast<std::int64_t>(next_id);
+    read_saved(values, "energy", energy_);
     swarm_.bodies.clear();
     auto next = numbers.begin();
     for (const double id : ids) {
@@ -163,7 +177,9 @@ class SinkPackage final : public Package {
 
   void end_tick(const WholeMesh& mesh, double time) {
     const std::vector<Report> reports = mirror_.collect(swarm_, mesh.job.stream, ticks_++);
-    if (!swarm_.advance(time, {requests_.acceleration, requests_.rotation}, reports)) is_full_ = true;
+    for (const Report& report : reports) energy_ -= report.energy;
+    if (!swarm_.advance(time, {requests_.acceleration, requests_.rotation}, reports))
+      is_full_ = true;
   }
 
   Vector frame_velocity(const Stream& stream) const {
@@ -185,7 +201,8 @@ class SinkPackage final : public Package {
   Swarm swarm_;
   Mirror mirror_;
   Vector frame_velocity_{};
-  int ticks_ = 0;  ///< That have ended in this step.
+  double energy_ = 0;  ///< That accretion has added to the gas.
+  int ticks_ = 0;      ///< That have ended in this step.
   bool is_full_ = false;
 };
 

@@ -64,5 +64,7 @@ def block_mean(values, cells):
 def imbalance(history, total, scalars=()):
     """The largest change of the mass or the energy that no column accounts for, over that total."""
     parts = {f"{name}_mass" for name in scalars} | {"kinetic_energy", "magnetic_energy"}
-    added = [history[name] for name in history if name.endswith(f"_{total}") and name not in parts]
+    parts |= {"potential_energy"}
+    signs = {name: -1 if name == "sink_mass" else 1 for name in history if name not in parts}
+    added = [sign * history[name] for name, sign in signs.items() if name.endswith(f"_{total}")]
     return np.ptp(history[total] - sum(added)) / np.abs(history[total]).max()

@@ -122,7 +122,7 @@ def differing_results(one: Path, other: Path) -> list[str]:
     first, second = (
         {
             path.name: digest(path)
-            for pattern in ("*.hdf", "*.series", "history.csv")
+            for pattern in ("*.hdf", "*.series", "history.csv", "sinks.csv")
             for path in directory.glob(pattern)
         }
         for directory in (one, other)

@@ -68,11 +68,16 @@ def physics_rows(run, *words):
 
 def test_the_physics_study_sets_each_feature_against_its_plain_step(run):
     rows = physics_rows(run, "--rows", "features")
-    assert len(rows) == 20
+    assert len(rows) == 30
     for name, row in rows.items():
+        is_refined = "adaptive" in name or "levels" in name
         plain = rows["mhd" if name.startswith("mhd") else "hydro"]
+        if is_refined:
+            plain = rows[name.removesuffix("_gravity")]
         ratio = float(row["ns_per_cell"]) / float(plain["ns_per_cell"])
         assert float(row["over_plain"]) == pytest.approx(ratio, rel=2e-3)
+        if is_refined:
+            continue
         assert float(row["million_updates"]) == pytest.approx(40 * 16**3 / 1e6, rel=1e-3)
         assert int(row["history_rows"]) == (41 if name == "history_sums" else 5)
 

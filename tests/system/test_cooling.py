@@ -76,7 +76,7 @@ def test_the_energy_budget_closes_with_local_steps(run, equations, precision, to
     added = history["cooling_energy"][-1] / history["energy"][0]
     print(f"{added:.2f} added, imbalance {imbalance(history, 'energy'):.1e}")
     assert added < -0.1
-    assert imbalance(history, 'energy') < tolerance
+    assert imbalance(history, "energy") < tolerance
 
 
 def test_each_patch_cools_for_the_length_of_its_own_substeps(run):
@@ -177,9 +177,10 @@ def test_a_remnant_radiates_most_of_its_energy_and_accounts_for_it(run, file):
     history = run(INPUTS / file, {"output.snapshots": "none"}).history
     radiated = -history["cooling_energy"][-1] / history["energy"][0]
     momentum = 8 * history["radial_momentum"][-1] * 977.8  # From pc/kyr to km/s.
-    print(f"radiated {radiated:.3f}, imbalance {imbalance(history, 'energy'):.1e}, {momentum:.3g} Msun km/s")
+    print(f"radiated {radiated:.3f}, imbalance {imbalance(history, 'energy'):.1e}")
+    print(f"{momentum:.3g} Msun km/s")
     assert radiated > 0.5
-    assert imbalance(history, 'energy') < 1e-5
+    assert imbalance(history, "energy") < 1e-5
     assert 1.5e5 < momentum < 4e5
 
 

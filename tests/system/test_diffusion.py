@@ -166,7 +166,7 @@ def test_saturation_bounds_the_flux(run):
 
 
 def test_a_thermal_front_runs_into_cold_gas_as_zeldovich_says(run):
-    """For a diffusivity T^n, T = (n/(2(n + 2)t) (front^2 - x^2))^(1/n), with front ~ t^(1/(n + 2))."""
+    """For a diffusivity T^n, T^n = n (front^2 - x^2)/(2(n + 2)t), with front ~ t^(1/(n + 2))."""
     shape = "(2.5/9*max(0.2^2 - x^2, 0))^0.4"
     initial = {"density": 1, "pressure": f"{COLD}*({shape} + 1e-6)"}
     conduction = {"conductivity": f"1.5*(temperature/{COLD})^2.5"}

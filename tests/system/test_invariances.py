@@ -25,6 +25,8 @@ MIXTURES = [
     "diffusing fed field scalars levels",
     "diffusing fed dual",
     "diffusing fed isothermal field local",
+    "attracting field levels",
+    "attracting isothermal scalars",
 ]
 each_mixture = pytest.mark.parametrize("features", MIXTURES, ids=lambda text: text or "plain")
 each_mixture_and_3d = pytest.mark.parametrize(
@@ -115,6 +117,9 @@ def flow(features, cells, dimensions=2, frame=None, rough=False):
         problem["time"]["stepping"] = "local" if "local" in features else "global"
     if "diffusing" in features:
         problem["physics"] |= diffusion(features)
+    if "attracting" in features:
+        sides = "isolated" if rough else "mesh"
+        problem["physics"]["self_gravity"] = {"G": 1, "boundary": sides, "tolerance": 1e-6}
     if "fed" in features:
         problem["physics"]["sources"] = sources(
             features, f"cos({x}) + sin({y} + {z}) > 1.501" if rough else 1, warmth
@@ -132,6 +137,11 @@ def difference(one, other, mean=np.max):
     return np.max([mean(np.abs(one[name] - other[name])) / np.ptp(one[name]) for name in one])
 
 
+def rounding(features):
+    """Self-gravity is solved for inexactly, and interpolates between levels within one patch."""
+    return 1e-4 if "attracting" in features else 1e-11
+
+
 def difference_in_frame(run, features, dimensions, frame):
     one, other = (
         view.state(run(flow(features, 32, dimensions, view, rough=True)).last)
@@ -142,13 +152,13 @@ def difference_in_frame(run, features, dimensions, frame):
 
 @each_mixture_and_3d
 def test_a_mirror_changes_only_rounding(run, features, dimensions):
-    assert difference_in_frame(run, features, dimensions, Frame(sign=-1)) < 1e-11
+    assert difference_in_frame(run, features, dimensions, Frame(sign=-1)) < rounding(features)
 
 
 @each_mixture_and_3d
 def test_a_change_of_axes_changes_only_rounding(run, features, dimensions):
     axes = (1, 0, 2) if dimensions == 2 else (1, 2, 0)
-    assert difference_in_frame(run, features, dimensions, Frame(axes)) < 1e-11
+    assert difference_in_frame(run, features, dimensions, Frame(axes)) < rounding(features)
 
 
 @each_mixture
@@ -159,7 +169,7 @@ def test_the_patch_size_changes_only_rounding(run, features):
         problem["time"]["max_dt"] = END / (8 if "dual" in features else 36)
     small, large = (run(problem, {"mesh.patch": patch}) for patch in (16, 32))
     assert (small.summary["saved_updates"] > 0) == ("local" in features)
-    assert difference(Frame().state(small.last), Frame().state(large.last)) < 1e-11
+    assert difference(Frame().state(small.last), Frame().state(large.last)) < rounding(features)
 
 
 def boosted(problem):

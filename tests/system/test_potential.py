@@ -158,7 +158,14 @@ def test_formulas_images_and_snapshots_see_one_potential(run):
 
     least = float(outputs.last["gpot"].min())
     criterion = {"value": "-potential", "refine_above": -least - 0.01, "coarsen_below": -least - 9}
-    assert run(problem, {"refinement": {"levels": 1, "criteria": [criterion]}}).last.levels.max() == 1
+    assert (
+        run(problem, {"refinement": {"levels": 1, "criteria": [criterion]}}).last.levels.max() == 1
+    )
+
+
+def test_g_in_formulas_is_that_of_self_gravity(run):
+    problem = still(box(16, dimensions=1), "G", physics={"self_gravity": {"G": 3}})
+    assert run(problem).history["mass"][0] == pytest.approx(6)
 
 
 def test_a_scalar_keeps_the_name_potential(run):

@@ -74,12 +74,13 @@ def mirror_measures(case, run, outputs):
     if not case.mirrored or case.problem["solver"]["precision"] != "double":
         return
     error, scatter = mirror_error(case, outputs.last), 0
+    limit = 1e-2 if "self_gravity" in case.problem["physics"] else 1e-6  # That of a solve.
     for nudge in range(1, 9):  # A symmetry may break in just two ways, so try several.
-        if error <= max(1e-6, 100 * scatter):
+        if error <= max(limit, 100 * scatter):
             break
         other = run(case.problem, {"solver.cfl": case.problem["solver"]["cfl"] - nudge * 1e-14})
         scatter = distance(outputs.last, other.last)
-    yield "mirror", error, max(1e-6, 100 * scatter)
+    yield "mirror", error, max(limit, 100 * scatter)
 
 
 def scalar_measures(problem, last, rounding):
@@ -187,5 +188,7 @@ def test_a_random_problem_keeps_the_promises(run, seed):
     measures = [*measures_of_one_run(case, outputs), *measures_of_repeats(case, run, outputs)]
     measures += mirror_measures(case, run, outputs)
     if ON_GPU:
-        measures.append(("GPU against CPU", device_error(case, run), 1e-6))
+        # The corrections of a solve are in single precision.
+        limit = 1e-4 if "self_gravity" in case.problem["physics"] else 1e-6
+        measures.append(("GPU against CPU", device_error(case, run), limit))
     assert [f"{name}: {value:.3g}" for name, value, limit in measures if not value <= limit] == []

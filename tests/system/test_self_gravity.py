@@ -128,7 +128,9 @@ def test_an_isothermal_collapse_approaches_larson_and_penstons(run, levels):
 
 
 @pytest.mark.parametrize(
-    ("cells", "side"), [([256], "hydrostatic"), ([16, 256], "diode"), slow_on_cpu([16, 16, 256], "hydrostatic")], ids=str
+    ("cells", "side"),
+    [([256], "hydrostatic"), ([16, 256], "diode"), slow_on_cpu([16, 16, 256], "hydrostatic")],
+    ids=str,
 )
 def test_an_isothermal_slab_stays_at_rest(run, cells, side):
     up, across = "xyz"[len(cells) - 1], len(cells) - 1
@@ -153,7 +155,10 @@ def clumps(cells, boundary, equations="hydro"):
         "mesh": {"cells": cells, "boundary": boundary},
         "initial": initial | ({"magnetic": [0.5, 0.3, 0]} if equations == "mhd" else {}),
         "time": {"end": 1, "max_steps": 8} | ({"max_dt": 0.004} if len(cells) == 3 else {}),
-        "refinement": {"levels": 2 if len(cells) < 3 else 1, "criteria": [{"jeans": 40 if len(cells) < 3 else 14}]},
+        "refinement": {
+            "levels": 2 if len(cells) < 3 else 1,
+            "criteria": [{"jeans": 40 if len(cells) < 3 else 14}],
+        },
         "output": {"history": {"steps": 1}},
     }
 
@@ -189,7 +194,9 @@ def test_mass_and_the_field_are_kept_to_round_off_on_a_moving_mesh(run, equation
     assert np.ptp(history["energy"] - history["gravity_energy"]) < 1e-12 * history["energy"][0]
     if boundary == "mesh":
         assert drift(history, ["momentum_x", "momentum_y"]) < 1e-3
-        assert np.ptp(history["energy"] + history["potential_energy"]) < 0.01 * np.ptp(history["energy"])
+        assert np.ptp(history["energy"] + history["potential_energy"]) < 0.01 * np.ptp(
+            history["energy"]
+        )
 
 
 def test_gas_that_is_uniform_but_for_rounding_converges(run):
@@ -199,7 +206,10 @@ def test_gas_that_is_uniform_but_for_rounding_converges(run):
 
 def test_the_patch_size_and_a_mirror_change_no_more_than_the_solves_error(run):
     problem = clumps([96, 96], "diode") | {"time": {"end": 0.1}}
-    problem["initial"] |= {"density": "1 + 30*exp(-((x - 0.4)^2 + (y - 0.5)^2)/0.01)", "pressure": 1}
+    problem["initial"] |= {
+        "density": "1 + 30*exp(-((x - 0.4)^2 + (y - 0.5)^2)/0.01)",
+        "pressure": 1,
+    }
     del problem["refinement"]
     small, large = (run(problem, {"mesh.patch": n}).last.uniform("dens") for n in (16, 24))
     assert np.abs(small - large).max() < 1e-3 * small.max()
@@ -211,15 +221,25 @@ def test_it_adds_to_external_gravity(run):
     problem = clumps([128], "periodic") | {"time": {"end": 0.25}}
     problem["initial"]["velocity"] = [0, 0, 0]
     del problem["refinement"]
-    resting, falling = (run(problem, {"physics.gravity": [g, 0, 0]}).last.uniform("dens") for g in (0, 4))
+    resting, falling = (
+        run(problem, {"physics.gravity": [g, 0, 0]}).last.uniform("dens") for g in (0, 4)
+    )
     assert np.abs(np.roll(resting, 16) - falling).mean() < 0.02 * resting.mean()
 
 
 def test_a_restart_may_switch_it_on_and_off_and_a_checkpoint_may_start_a_run(run):
-    problem = clumps([64, 64], "periodic") | {"refinement": {"levels": 1, "regions": [around(0.1, (0.4, 0.4))]}}
+    problem = clumps([64, 64], "periodic") | {
+        "refinement": {"levels": 1, "regions": [around(0.1, (0.4, 0.4))]}
+    }
     off = {"physics.self_gravity": False}
-    again = {"output": run(problem, off | {"time.max_steps": 0}).directory, "flags": ["--restart", "auto"]}
-    resumed, direct = run(problem, {"time.max_steps": 2}, **again), run(problem, {"time.max_steps": 2})
+    again = {
+        "output": run(problem, off | {"time.max_steps": 0}).directory,
+        "flags": ["--restart", "auto"],
+    }
+    resumed, direct = (
+        run(problem, {"time.max_steps": 2}, **again),
+        run(problem, {"time.max_steps": 2}),
+    )
     assert resumed.last["dens"] == pytest.approx(direct.last["dens"], rel=1e-5)
     assert resumed.history["potential_energy"][-1] < 0
     start = {"initial": {"file": str(direct.checkpoints[-1])}, "time.end": 0}
@@ -288,7 +308,10 @@ def test_with_units_it_takes_newtons_constant(run):
         ({"time.stop_when": "sinks > 0"}, "no physics.sinks"),
         ({"time.stop_when": "1 > 0"}, "never changes"),
         (
-            {"physics.self_gravity": False, "refinement": {"levels": 1, "criteria": [{"jeans": 8}]}},
+            {
+                "physics.self_gravity": False,
+                "refinement": {"levels": 1, "criteria": [{"jeans": 8}]},
+            },
             "Jeans length only if",
         ),
     ],

@@ -3,9 +3,18 @@
 import numpy as np
 import pytest
 
-from gravitating import EVERY_STEP, ISOTHERMAL, UNIT_G, accelerations, box, sink_rows, still, vectors
-from measures import DOUBLE, ON_GPU, radii, slow_on_cpu
-from results import differing_results, digest
+from gravitating import (
+    EVERY_STEP,
+    ISOTHERMAL,
+    UNIT_G,
+    accelerations,
+    box,
+    sink_rows,
+    still,
+    vectors,
+)
+from measures import DOUBLE, ON_GPU, imbalance, radii, slow_on_cpu
+from results import differing_results
 
 ONLY_SINKS = {"self_gravity": {"G": 1, "gas": False}}
 
@@ -18,11 +27,6 @@ def with_sinks(mesh, sinks, end, physics=ONLY_SINKS, gas=1e-12, **options):
     return problem | {"time": {"end": end}, "output": EVERY_STEP}
 
 
-def mass_error(history):
-    total = history["mass"] + history["sink_mass"] - history.get("boundary_mass", 0)
-    return np.ptp(total) / total[0]
-
-
 @pytest.mark.parametrize("orbits", [4, slow_on_cpu(100)])
 def test_a_binary_keeps_its_energy_and_angular_momentum(run, orbits):
     speed = 0.5 * 3**-0.5
@@ -31,7 +35,9 @@ def test_a_binary_keeps_its_energy_and_angular_momentum(run, orbits):
     problem["time"]["max_dt"] = 2 * np.pi / 500
     problem["output"] = {"history": {"steps": 20}, "checkpoints": "none"}
     rows = sink_rows(run(problem))
-    way, velocity = (np.subtract(*vectors(rows, p).reshape(-1, 2, 3).swapaxes(0, 1)) for p in ("", "velocity_"))
+    way, velocity = (
+        np.subtract(*vectors(rows, p).reshape(-1, 2, 3).swapaxes(0, 1)) for p in ("", "velocity_")
+    )
     energy = (velocity**2).sum(1) / 8 - 0.25 / np.linalg.norm(way, axis=1)
     momentum = np.cross(way, velocity)[:, 2] / 4
     print("energy", np.abs(energy / -0.125 - 1).max(), "angular momentum", np.ptp(momentum))
@@ -42,7 +48,12 @@ def test_a_binary_keeps_its_energy_and_angular_momentum(run, orbits):
 
 @pytest.mark.parametrize(
     ("cells", "boundary", "tolerance"),
-    [(96, "diode", 2e-3), (96, "periodic", 6e-3), (64, "periodic", 0.02), (64, {"z": "diode"}, 0.02)],
+    [
+        (96, "diode", 2e-3),
+        (96, "periodic", 6e-3),
+        (64, "periodic", 0.02),
+        (64, {"z": "diode"}, 0.02),
+    ],
     ids=str,
 )
 def test_gas_falls_to_a_sink_as_to_a_clump_of_its_mass(run, cells, boundary, tolerance):
@@ -76,14 +87,21 @@ def test_sinks_half_a_period_apart_do_not_pull_each_other(run, boundary):
 def test_sinks_and_gas_exchange_mass_and_momentum_without_loss(run, cells, levels):
     sinks = [(1, [0.2, 0.1, 0], [1, 2, 0]), (0.5, [0.95, -0.3, 0.4], [3, 0, 1])]
     physics = UNIT_G | {"equations": "mhd", "scalars": ["dye"]}
-    problem = with_sinks(box(cells, boundary="periodic"), sinks, 0.05, physics, "1e-6*(1 + 0.2*sin(pi*x))", density=1.1e-6)
+    problem = with_sinks(
+        box(cells, boundary="periodic"),
+        sinks,
+        0.05,
+        physics,
+        "1e-6*(1 + 0.2*sin(pi*x))",
+        density=1.1e-6,
+    )
     problem["initial"] |= {"magnetic": [3e-4, 0, 1e-4], "dye": 0.25}
     if levels:
         problem["refinement"] = {"levels": levels, "criteria": [{"jeans": 4}]}
     outputs = run(problem, DOUBLE)
     history, rows = outputs.history, sink_rows(outputs)
     assert history["sink_mass"][-1] > 1.5 + 1e-10
-    assert mass_error(history) < 1e-14
+    assert np.ptp(history["mass"] + history["sink_mass"]) < 1e-14
     assert history["div_b"].max() < 1e-13
     assert outputs.last["dye"] == pytest.approx(0.25, rel=1e-12)
     of_sinks = (rows["mass"][:, None] * vectors(rows, "velocity_")).reshape(-1, 2, 3).sum(1)
@@ -114,7 +132,9 @@ def test_a_sink_records_the_spin_of_what_it_takes(run):
 )
 def test_shus_sphere_forms_one_sink_that_grows_at_his_rate(run, strength, rate, levels, tolerance):
     # The sphere ends where the wave from its edge cannot reach the centre in time.
-    problem = still(box(64), f"{strength}/(4*pi*r^2)*(r < 1) + 1e-2", physics=UNIT_G | {"sinks": True})
+    problem = still(
+        box(64), f"{strength}/(4*pi*r^2)*(r < 1) + 1e-2", physics=UNIT_G | {"sinks": True}
+    )
     problem |= {"time": {"end": 0.35}, "output": EVERY_STEP}
     if levels:
         problem["refinement"] = {"levels": levels, "criteria": [{"jeans": 16}]}
@@ -124,18 +144,22 @@ def test_shus_sphere_forms_one_sink_that_grows_at_his_rate(run, strength, rate, 
     history = outputs.history
     late = history["time"] > 0.2
     found = np.polyfit(history["time"][late], history["sink_mass"][late], 1)[0]
-    print("rate", found, "mass", mass_error(history))
+    print("rate", found, "mass", imbalance(history, "mass"))
     assert history["sinks"].max() == 1
     assert found == pytest.approx(rate, rel=tolerance)
-    assert mass_error(history) < 1e-6
+    assert imbalance(history, "mass") < 1e-6
     assert np.abs(vectors(sink_rows(outputs))[-1]).max() < 0.25 / 32 / 2**levels
 
 
 @pytest.mark.parametrize("levels", [slow_on_cpu(3)])
 def test_a_sink_accretes_at_bondis_rate(run, levels):
     thin = 1e-9  # So that the sink stays as it is.
-    problem = with_sinks(box(64, 16), [(1, [0, 0, 0])], 12, gas=f"{thin}*exp(min(1/r, 2))", density=thin)
-    regions = [{"lower": [-h] * 3, "upper": [h] * 3, "level": n + 1} for n, h in enumerate([7, 3, 1.5])]
+    problem = with_sinks(
+        box(64, 16), [(1, [0, 0, 0])], 12, gas=f"{thin}*exp(min(1/r, 2))", density=thin
+    )
+    regions = [
+        {"lower": [-h] * 3, "upper": [h] * 3, "level": n + 1} for n, h in enumerate([7, 3, 1.5])
+    ]
     problem["refinement"] = {"levels": levels, "regions": regions}
     problem["mesh"]["boundary"] = "hydrostatic"
     outputs = run(problem)
@@ -180,16 +204,16 @@ def cloud(gas):
     return problem
 
 
-@pytest.mark.parametrize("gas", [ISOTHERMAL, slow_on_cpu({"gamma": 1.1})], ids=str)
+@pytest.mark.parametrize("gas", [slow_on_cpu(ISOTHERMAL), {"gamma": 1.1}], ids=str)
 def test_ranks_threads_and_restarts_change_no_bit(run, gas):
     problem = cloud(gas)
     whole = run(problem, threads=2)
     assert whole.history["sinks"][-1] == 3
-    assert mass_error(whole.history) < 1e-6
+    assert imbalance(whole.history, "mass") < 1e-6
+    assert "gamma" not in gas or imbalance(whole.history, "energy") < 1e-6
     first = run(problem, {"time.max_steps": 1, "output.checkpoints": {"steps": 1}}, ranks=5)
     run(problem, output=first.directory, flags=["--restart", "auto"], ranks=2)
     assert differing_results(whole.directory, first.directory) == []
-    assert digest(whole.directory / "sinks.csv") == digest(first.directory / "sinks.csv")
 
 
 def test_a_sink_takes_the_finest_level_along(run):
@@ -231,7 +255,10 @@ def test_yt_finds_sinks_and_images_mark_them(run):
     import yt
 
     mesh = {"cells": [32] * 3, "upper": ["1 pc"] * 3}
-    sinks = [("2 Msun", ["0.7 pc", "0.2 pc", "0.5 pc"], ["1 km/s", 0, 0]), ("3 Msun", ["0.1 pc"] * 3)]
+    sinks = [
+        ("2 Msun", ["0.7 pc", "0.2 pc", "0.5 pc"], ["1 km/s", 0, 0]),
+        ("3 Msun", ["0.1 pc"] * 3),
+    ]
     problem = with_sinks(mesh, sinks, 0, {"self_gravity": True}, "1e-22 g/cm^3")
     problem["physics"]["sound_speed"] = "1 km/s"
     problem["output"] = {"images": [{"slice": "density"}, {"projection": "density"}]}
@@ -252,7 +279,9 @@ def test_many_sinks_keep_their_momentum_across_a_restart(run, count):
     problem = with_sinks(box(16), [(1 / count, place) for place in places], 1e-3)
     problem |= {"time": {"end": 2e-3, "max_dt": 1e-3}, "output": {}}
     first = run(problem, {"time.max_steps": 1}, threads=None)
-    rows = sink_rows(run(problem, output=first.directory, flags=["--restart", "auto"], threads=None))
+    rows = sink_rows(
+        run(problem, output=first.directory, flags=["--restart", "auto"], threads=None)
+    )
     assert rows["id"][-count:].tolist() == list(range(1, count + 1))
     velocities = vectors(rows[-count:], "velocity_")
     assert np.abs(velocities.mean(0)).max() < 1e-12 * np.abs(velocities).max()

@@ -188,6 +188,8 @@ TEST(EveryKey, MisspeltIsRefusedWithItsLineAndTheRightName) {
     std::vector<std::string> slips{capital + line.key.substr(1)};
     if (line.key.size() > 2) slips.push_back(line.key[0] + line.key.substr(2));
     if (line.key.size() > 2) slips.push_back(line.key + line.key.back());
+    if (slips[0] == line.key)
+      slips[0] = std::string(1, static_cast<char>(std::tolower(line.key[0])));
     for (const std::string& slip : slips) {
       const std::string message = refusal(line.with(line.key_start, line.key.size(), slip));
       EXPECT_TRUE(message.starts_with(line.place())) << message;
@@ -244,7 +246,7 @@ std::string other_value(const input::Node& node) {
       {"outflow", "reflect"},  {"reflect", "outflow"},  {"reflect_normal_field", "reflect"},
       {"periodic", "outflow"}, {"double", "single"},    {"hll", "hlld"},
       {"minmod", "mc"},        {"linear", "power_law"}, {"events.csv", "other.csv"},
-      {"true", "false"},       {"global", "local"}};
+      {"true", "false"},       {"global", "local"},     {"isolated", "mesh"}};
   if (by_value.contains(node.text)) return by_value.at(node.text);
   if (node.key == "name") return "other";
   if (node.key == "logarithms") return "both";
@@ -263,6 +265,7 @@ std::string other_value(const input::Node& node) {
 
 bool may_be_changed_alone(const input::Node& node) {
   if (node.kind != input::Node::Kind::scalar || node.key == "equations") return false;
+  if (node.path == "physics.self_gravity.gas") return false;  // The sample's `jeans` needs it.
   // These are named elsewhere in the sample, or must stay 0 in 2D.
   return !node.path.starts_with("physics.scalars") && node.path != "physics.gravity[2]";
 }
@@ -344,7 +347,8 @@ TEST(EveryKey, HasTheRestartRuleThatTheManualGives) {
 
 TEST(EveryKey, IsInTheManual) {
   std::string manual = text_of(source_path("docs/problem-file.md"));
-  for (const char* page : {"docs/sources.md", "docs/diffusion.md", "docs/frames.md"})
+  for (const char* page : {"docs/sources.md", "docs/diffusion.md", "docs/frames.md",
+                           "docs/self-gravity.md", "docs/sinks.md"})
     manual += text_of(source_path(page));
   for (const input::Key& entry : input::all_keys()) {
     std::string key = entry.path;

@@ -248,6 +248,32 @@ time:
   end: 1
 )";
 
+inline const std::string kFullCollapse = R"(physics:
+  self_gravity:
+    G: 2
+    boundary: isolated
+    gas: true
+    tolerance: 0.001
+  sinks:
+    density: 5
+    initial:
+      - mass: 3
+        position: [0.25, 0.5, 0.75]
+        velocity: [2, 3, 4]
+mesh:
+  cells: [16, 16, 16]
+initial:
+  density: 1
+  pressure: 1
+time:
+  end: 1
+  stop_when: potential < -5
+refinement:
+  levels: 2
+  criteria:
+    - jeans: 8
+)";
+
 inline const std::string kFullIsothermal = R"(physics:
   sound_speed: 2
   frame:
@@ -284,8 +310,9 @@ output:
     minutes: 5
 )";
 
-inline const std::vector<std::string> kFullSamples{
-    kFullMhd, kFullWind, kFullCloud, kFullTable, kFullFeedback, kFullIsothermal, kFullHeat};
+inline const std::vector<std::string> kFullSamples{kFullMhd,        kFullWind,     kFullCloud,
+                                                   kFullTable,      kFullFeedback, kFullCollapse,
+                                                   kFullIsothermal, kFullHeat};
 
 inline Problem parse(const std::string& text, const std::vector<std::string>& overrides = {}) {
   return parse_problem(text, "case.yaml", overrides);

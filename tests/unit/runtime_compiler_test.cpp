@@ -32,6 +32,7 @@ output: {history: {sums: {logs: log(density)}}})",
                        problem.initial,
                        problem.surroundings,
                        {},
+                       {},
                        {}},
                       kernel_facts(MusclHancock<Equations, Dimensions>{Equations(problem.solver)}));
   int count = 0;
@@ -67,6 +68,11 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
            "physics.conduction={conductivity: temperature^2.5, along_field: true, saturation: "
            "1}"})),
       7);
+  EXPECT_EQ((compile_all_modules<IsothermalHydro<float>, 3>(
+                {"physics={sound_speed: 1, scalars: [a], self_gravity: {G: 1}, sinks: true}",
+                 "mesh.boundary=hydrostatic", "solver.precision=single",
+                 "time.stop_when=potential < -9"})),
+            6);
   EXPECT_EQ(
       (compile_all_modules<IsothermalHydro<double>, 1>(
           {"physics.sound_speed=1", "mesh.cells=[16]", "solver.precision=double",
