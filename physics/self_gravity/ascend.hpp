@@ -30,7 +30,7 @@ struct Ascend {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     constexpr int kSweeps = 2;
     TEAM_SHARED std::array<Sources, 2> sources;
-    TEAM_SHARED std::array<float, Wide::kCells + 2 * kMargin> memory;
+    TEAM_SHARED std::array<float, Wide::kCells + 3 * kMargin> memory;
     float* colours = memory.data() + kMargin;
     const int tiles = Own::tiles({{}, size}), number = small_quotient(item, tiles);
     const GridNode& node = cycle.nodes[first + number];
@@ -57,14 +57,17 @@ struct Ascend {
       relax<1>(wide.size, residuals, colours, team);
     }
     if (node.correction != nullptr) store(tile, colours, in_global_memory(node.correction), team);
-    if (node.patch != GridNode::kNone) correct(table.records[node.patch], tile, colours, team);
+    if (node.patch == GridNode::kNone) return;
+    const Int3 middle = node.corner + Int3{size[0] / 4, size[1] / 4, size[2] / 4};
+    correct(table.records[node.patch], tile, colours, parent.correction[Box{{}, parent_size}.number(middle)], team);
   }
 
  private:
   /// In place of the residual of a cell that keeps its interpolated value.
   static constexpr float kFrozen = std::numeric_limits<float>::infinity();
   /// Frozen cells read this far beyond the colours, and discard it.
-  static constexpr int kMargin = 32;
+  static constexpr int kMargin = Colour::kThreads;
+  static constexpr int kBlack = Colour::kCells + kMargin;  ///< From a red cell to its pair.
   using Residuals = typename Wide::template Private<float>;
 
   struct alignas(16) Source {
@@ -150,7 +153,7 @@ struct Ascend {
       const float above = planes[moved(at, kLast, 2)];
       const float lower = blend(above, own, below), upper = blend(below, own, above);
       colours[Colour::index(at)] = choose(is_odd(at), upper, lower);
-      colours[Colour::kCells + Colour::index(at)] = choose(is_odd(at), lower, upper);
+      colours[kBlack + Colour::index(at)] = choose(is_odd(at), lower, upper);
     });
     team.synchronise();
   }
@@ -166,17 +169,16 @@ struct Ascend {
     constexpr float kFactor = Dimensions == 1 ? 1.0F : 1.15F;
     const auto weights = cycle.weights_in<float>();
     const float share = kFactor / (2 * sum_over_axes<Dimensions>([&](int axis) { return weights[axis]; }));
-    float* mine = colours + Which * Colour::kCells;
-    const float* others = colours + (1 - Which) * Colour::kCells;
+    float* mine = colours + Which * kBlack;
+    const float* others = colours + (1 - Which) * kBlack;
     Colour::each(pairs_of(wide_size), team, [&](const Int3& at) {
       const int pair = at[kLast], index = Colour::index(at);
       const bool is_upper = is_odd(at) != (Which == 1);
       const float* other = others + index;
-      const int up = pair + 1 < 10 ? Colour::kCount : 0, down = pair > 0 ? -Colour::kCount : 0;
 #ifdef __CUDA_ARCH__
-      const float next = other[is_upper ? up : down];
+      const float next = other[is_upper ? Colour::kCount : -Colour::kCount];
 #else
-      const float next = choose(is_upper, other[up], other[down]);
+      const float next = choose(is_upper, other[Colour::kCount], other[-Colour::kCount]);
 #endif
       const float around = sum_over_axes<Dimensions>([&](int axis) {
         const int step = Colour::step(axis);
@@ -197,7 +199,7 @@ struct Ascend {
   }
   HOST_DEVICE static float correction_at(const float* colours, const Int3& own) {
     const float* red = colours + pair_index(own);
-    return choose(((own[0] + own[1] + own[2]) & 1) != 0, red[Colour::kCells], *red);
+    return choose(((own[0] + own[1] + own[2]) & 1) != 0, red[kBlack], *red);
   }
 
   HOST_DEVICE void store(const Box& tile, const float* colours, float* array,
@@ -208,7 +210,8 @@ struct Ascend {
     });
   }
 
-  HOST_DEVICE void correct(const PatchRecord& record, const Box& tile, const float* colours,
+  /// The part of the correction that is `common` to the patch goes into its offsets.
+  HOST_DEVICE void correct(const PatchRecord& record, const Box& tile, const float* colours, float common,
                            const Team& team) const {
     const auto stored = StoredPotential<Real>::in(table, in_global_memory(record.slot));
     PotentialHeader& header = *stored.header;
@@ -224,7 +227,7 @@ struct Ascend {
     Own::each_column(tile.size, team, [&](const Int3& at) { total[at] = 0; });
     const Box cells{{}, size};
     Own::each(tile.size, team, [&](const Int3& at) {
-      const float correction = correction_at(colours, at);
+      const float correction = correction_at(colours, at) - common;
       const int cell = cells.number(tile.first + at);
       const Real value = (multiply_add(ahead, static_cast<Real>(rates[at]), values[at]) - lift) + correction;
       stored.values[cell] = value;
@@ -233,8 +236,8 @@ struct Ascend {
     });
     double offsets = 0;
     if (team.lane == 0 && tile.first == Int3{}) {
-      header.offset = stored.offset(cycle.ahead) + header.lift;
-      header.rate_offset += header.rate_lift;
+      header.offset = stored.offset(cycle.ahead) + header.lift + common;
+      header.rate_offset += header.rate_lift + static_cast<double>(gain) * common;
       header.time = cycle.time;
       offsets = header.offset * cells.count();
     }
@@ -254,7 +257,7 @@ struct Ascend {
       const float* red = colours + pair_index(Own::on_plane(at, 2 * at[kLast]));
       squares[at] += sum_over_axes<Dimensions>([&](int axis) {
         const int step = axis == kLast ? 0 : Colour::step(axis);
-        return square(static_cast<Real>(red[Colour::kCells + step] - *red));
+        return square(static_cast<Real>(red[kBlack + step] - *red));
       });
     });
     return 2.0 * Own::sum(tile.size, squares, team);

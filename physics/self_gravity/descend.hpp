@@ -62,7 +62,7 @@ struct FindResiduals {
     const double reference = stored.offset(cycle.ahead);
     const unsigned unequal = neighbours.find(table, patch, cycle.ahead, reference, team);
     if (team.lane == 0) {
-      const int middle = cells.number(coarsened(cells, Dimensions).size) % cells.count();
+      const int middle = cells.number({cells.size[0] / 2, cells.size[1] / 2, cells.size[2] / 2});
       stored.header->lift = stored.difference(middle, static_cast<Real>(cycle.ahead));
       stored.header->rate_lift = stored.rates[middle];
     }

@@ -17,6 +17,7 @@
 #include "physics/following/settings.hpp"
 #include "physics/gravity/settings.hpp"
 #include "physics/limits/settings.hpp"
+#include "physics/sinks/settings.hpp"
 #include "physics/sources/settings.hpp"
 #include "tests/unit/problem_samples.hpp"
 
@@ -69,6 +70,11 @@ void add_packages(const Problem& p, Fingerprint& add) {
   for (const CitedFormula& coefficient : diffusion.coefficients) add.formula(coefficient.formula);
   const auto limits = settings_or_default<LimitSettings>(p);
   add(limits.least_density, limits.largest_speed);
+  const auto sinks = settings_or_default<SinkSettings>(p);
+  add(sinks.gravity.constant, sinks.gravity.tolerance, sinks.gravity.domain.has_walls(), sinks.density);
+  for (const Particle& sink : sinks.initial) {
+    add(sink.mass, fmt::format("{} {}", fmt::join(sink.position, " "), fmt::join(sink.velocity, " ")));
+  }
 }
 
 /// Everything in a problem that decides what a run does.
@@ -77,6 +83,7 @@ std::string fingerprint(const Problem& p) {
   add_packages(p, add);
   add(p.name, p.domain.dimensions, p.domain.patch, p.cfl, p.end_time, p.max_steps.value_or(-1));
   add(p.max_dt);
+  add.formula(p.stop.value_or(StopCondition{}).condition);
   add(p.least_step_share);
   for (int axis = 0; axis < 3; ++axis) {
     add(p.domain.cells[axis], p.domain.lower[axis], p.domain.upper[axis]);
@@ -263,7 +270,8 @@ std::string other_value(const input::Node& node) {
   return node.text + (whole ? " + 1" : " + 1/64");
 }
 
-bool may_be_changed_alone(const input::Node& node) {
+bool may_be_changed_alone(const input::Node& node, const std::string& sample) {
+  if (sample == kFullCollapse && node.path.starts_with("mesh.cells")) return false;  // They stay cubes.
   if (node.kind != input::Node::Kind::scalar || node.key == "equations") return false;
   if (node.path == "physics.self_gravity.gas") return false;  // The sample's `jeans` needs it.
   // These are named elsewhere in the sample, or must stay 0 in 2D.
@@ -273,7 +281,7 @@ bool may_be_changed_alone(const input::Node& node) {
 TEST(EveryKey, ChangesTheProblem) {
   for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
-      if (!may_be_changed_alone(node)) continue;
+      if (!may_be_changed_alone(node, text)) continue;
       EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})),
                 fingerprint(parse(text)))
           << node.path;
@@ -298,7 +306,7 @@ TEST(EveryKey, IsRefusedOnRestartExactlyIfItsEntrySaysSo) {
     for (const input::Node& node : nodes_of(text, table)) {
       // Constants and sums have no entries. The weight alters the sample's initial pressure.
       if (node.entry == nullptr || node.key == "mean_molecular_weight") continue;
-      if (!may_be_changed_alone(node)) continue;
+      if (!may_be_changed_alone(node, text)) continue;
       const bool is_fixed = node.entry->restart == input::RestartRule::fixed;
       const Problem now = parse(text, {node.path + "=" + other_value(node)});
       EXPECT_EQ(restart_is_refused(earlier, now), is_fixed) << node.path;
