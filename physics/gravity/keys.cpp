@@ -6,6 +6,7 @@
 #include "physics/formula/derivative.hpp"
 #include "physics/gravity/settings.hpp"
 #include "physics/input/package_input.hpp"
+#include "physics/self_gravity/settings.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -114,9 +115,7 @@ std::shared_ptr<const PackageSettings> read_gravity(const PackageInput& input) {
   if (const Node* potential = physics.find("potential"))
     read_potential(*potential, input, *settings);
   if (Node* frame = physics.find("frame")) read_rotation(Section(*frame), input, *settings);
-  const bool acts =
-      settings->field() != std::array<Formula, 3>{} || settings->rotation != Double3{};
-  return acts ? settings : nullptr;
+  return settings->acts_on_gas() || has_self_gravity(physics) ? settings : nullptr;
 }
 
 }  // namespace

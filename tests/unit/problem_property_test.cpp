@@ -17,6 +17,7 @@
 #include "physics/following/settings.hpp"
 #include "physics/gravity/settings.hpp"
 #include "physics/limits/settings.hpp"
+#include "physics/sinks/settings.hpp"
 #include "physics/sources/settings.hpp"
 #include "tests/unit/problem_samples.hpp"
 
@@ -69,6 +70,11 @@ void add_packages(const Problem& p, Fingerprint& add) {
   for (const CitedFormula& coefficient : diffusion.coefficients) add.formula(coefficient.formula);
   const auto limits = settings_or_default<LimitSettings>(p);
   add(limits.least_density, limits.largest_speed);
+  const auto sinks = settings_or_default<SinkSettings>(p);
+  add(sinks.gravity.constant, sinks.gravity.tolerance, sinks.gravity.domain.has_walls(), sinks.density);
+  for (const Particle& sink : sinks.initial) {
+    add(sink.mass, fmt::format("{} {}", fmt::join(sink.position, " "), fmt::join(sink.velocity, " ")));
+  }
 }
 
 /// Everything in a problem that decides what a run does.
@@ -77,6 +83,7 @@ std::string fingerprint(const Problem& p) {
   add_packages(p, add);
   add(p.name, p.domain.dimensions, p.domain.patch, p.cfl, p.end_time, p.max_steps.value_or(-1));
   add(p.max_dt);
+  add.formula(p.stop.value_or(StopCondition{}).condition);
   add(p.least_step_share);
   for (int axis = 0; axis < 3; ++axis) {
     add(p.domain.cells[axis], p.domain.lower[axis], p.domain.upper[axis]);
@@ -188,6 +195,8 @@ TEST(EveryKey, MisspeltIsRefusedWithItsLineAndTheRightName) {
     std::vector<std::string> slips{capital + line.key.substr(1)};
     if (line.key.size() > 2) slips.push_back(line.key[0] + line.key.substr(2));
     if (line.key.size() > 2) slips.push_back(line.key + line.key.back());
+    if (slips[0] == line.key)
+      slips[0] = std::string(1, static_cast<char>(std::tolower(line.key[0])));
     for (const std::string& slip : slips) {
       const std::string message = refusal(line.with(line.key_start, line.key.size(), slip));
       EXPECT_TRUE(message.starts_with(line.place())) << message;
@@ -244,7 +253,7 @@ std::string other_value(const input::Node& node) {
       {"outflow", "reflect"},  {"reflect", "outflow"},  {"reflect_normal_field", "reflect"},
       {"periodic", "outflow"}, {"double", "single"},    {"hll", "hlld"},
       {"minmod", "mc"},        {"linear", "power_law"}, {"events.csv", "other.csv"},
-      {"true", "false"},       {"global", "local"}};
+      {"true", "false"},       {"global", "local"},     {"isolated", "mesh"}};
   if (by_value.contains(node.text)) return by_value.at(node.text);
   if (node.key == "name") return "other";
   if (node.key == "logarithms") return "both";
@@ -261,8 +270,10 @@ std::string other_value(const input::Node& node) {
   return node.text + (whole ? " + 1" : " + 1/64");
 }
 
-bool may_be_changed_alone(const input::Node& node) {
+bool may_be_changed_alone(const input::Node& node, const std::string& sample) {
+  if (sample == kFullCollapse && node.path.starts_with("mesh.cells")) return false;  // They stay cubes.
   if (node.kind != input::Node::Kind::scalar || node.key == "equations") return false;
+  if (node.path == "physics.self_gravity.gas") return false;  // The sample's `jeans` needs it.
   // These are named elsewhere in the sample, or must stay 0 in 2D.
   return !node.path.starts_with("physics.scalars") && node.path != "physics.gravity[2]";
 }
@@ -270,7 +281,7 @@ bool may_be_changed_alone(const input::Node& node) {
 TEST(EveryKey, ChangesTheProblem) {
   for (const std::string& text : kFullSamples) {
     for (const input::Node& node : nodes_of(text)) {
-      if (!may_be_changed_alone(node)) continue;
+      if (!may_be_changed_alone(node, text)) continue;
       EXPECT_NE(fingerprint(parse(text, {node.path + "=" + other_value(node)})),
                 fingerprint(parse(text)))
           << node.path;
@@ -295,7 +306,7 @@ TEST(EveryKey, IsRefusedOnRestartExactlyIfItsEntrySaysSo) {
     for (const input::Node& node : nodes_of(text, table)) {
       // Constants and sums have no entries. The weight alters the sample's initial pressure.
       if (node.entry == nullptr || node.key == "mean_molecular_weight") continue;
-      if (!may_be_changed_alone(node)) continue;
+      if (!may_be_changed_alone(node, text)) continue;
       const bool is_fixed = node.entry->restart == input::RestartRule::fixed;
       const Problem now = parse(text, {node.path + "=" + other_value(node)});
       EXPECT_EQ(restart_is_refused(earlier, now), is_fixed) << node.path;
@@ -344,7 +355,8 @@ TEST(EveryKey, HasTheRestartRuleThatTheManualGives) {
 
 TEST(EveryKey, IsInTheManual) {
   std::string manual = text_of(source_path("docs/problem-file.md"));
-  for (const char* page : {"docs/sources.md", "docs/diffusion.md", "docs/frames.md"})
+  for (const char* page : {"docs/sources.md", "docs/diffusion.md", "docs/frames.md",
+                           "docs/self-gravity.md", "docs/sinks.md"})
     manual += text_of(source_path(page));
   for (const input::Key& entry : input::all_keys()) {
     std::string key = entry.path;
