@@ -40,7 +40,6 @@ int FieldList::values_of(const Field& field) const {
     switch (field.centring) {
       case Field::Centring::cells: return layout_.cells().count();
       case Field::Centring::cells_and_halo: return layout_.cells_with_halo().count();
-      case Field::Centring::cells_and_wide_halo: return layout_.cells_with_halo(kWideHalo).count();
       case Field::Centring::faces: return layout_.dimensions * layout_.cells().faces(0).count();
       case Field::Centring::like_state: return layout_.stride(layout_.cells(), layout_.patch);
       case Field::Centring::patch: break;

@@ -24,7 +24,6 @@ struct Field {
   enum class Centring {
     cells,
     cells_and_halo,
-    cells_and_wide_halo,
     faces,
     like_state,  ///< Each component takes the room of a variable, in cells or on faces.
     patch,       ///< One value for the whole patch.

@@ -17,9 +17,9 @@ std::array<int, kDirections + 1> slab_starts(const Storage& storage) {
   for (int direction = 0; direction < kDirections; ++direction) {
     const bool exists =
         direction != kSelf && std::abs(direction - kSelf) <= direction_reach(layout.dimensions);
-    const Box box = slab(layout.dimensions, layout.patch, direction, kHalo);
+    const Box box = layout.halo_box(direction);
     starts[direction + 1] =
-        starts[direction] + (exists ? layout.variables * layout.stride(box, kHalo) : 0);
+        starts[direction] + (exists ? layout.variables * layout.stride(box, layout.slab_thickness()) : 0);
   }
   return starts;
 }

@@ -7,8 +7,8 @@
 
 namespace dispatch {
 
-constexpr int kHalo = 2;              ///< Cells that the solver reads beyond a patch.
-constexpr int kWideHalo = kHalo + 1;  ///< Of a field whose gradient it needs in all of those.
+constexpr int kHalo = 2;              ///< Cells that the linear scheme reads beyond a patch.
+constexpr int kWideHalo = kHalo + 1;  ///< The parabolic one, and a potential's gradient.
 
 HOST_DEVICE Int3 moved(const Int3& at, int axis, int by) {
   return {at[0] + (axis == 0 ? by : 0), at[1] + (axis == 1 ? by : 0), at[2] + (axis == 2 ? by : 0)};

@@ -113,7 +113,14 @@ struct Layout {
   bool tracks_crossings = false;
   int kept_bytes = 0;      ///< Of the fields that a patch keeps beside its state.
   FieldPlace potential{};  ///< Among those: that of the gas's own gravity.
+  bool mixed = false;  ///< Whether fluxes are in single precision, though the state is in double.
+  int halo = kHalo;  ///< Cells that the solver reads beyond a patch.
 
+  /// Halo slabs hold all children of a coarser cell. What lies beyond `halo` may mean nothing.
+  HOST_DEVICE int slab_thickness() const { return halo + halo % 2; }
+  HOST_DEVICE Box halo_box(int direction) const {
+    return slab(dimensions, patch, direction, slab_thickness());
+  }
   /// The number of the solver's variables.
   HOST_DEVICE int solved() const { return variables - carried; }
   HOST_DEVICE bool is_fraction(int variable) const { return (fractions >> variable & 1) != 0; }
@@ -131,8 +138,9 @@ struct Layout {
   }
 
   HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
-  HOST_DEVICE Box cells_with_halo(int halo = kHalo) const {
-    return grown(cells(), dimensions, halo);
+  /// Where scratch fields have values, whatever the scheme.
+  HOST_DEVICE Box cells_with_halo() const {
+    return grown(cells(), dimensions, kHalo);
   }
 
   /// The most blocks of threads that may advance one patch together.

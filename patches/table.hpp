@@ -253,7 +253,7 @@ struct PatchTable : StoragePlan {
   HOST_DEVICE Block<Real> halo_slab(int scratch_slot, int direction) const {
     Block<Real> block =
         layout.block(scratch_at<Real>(scratch_slot, slab_starts[direction]),
-                     slab(layout.dimensions, layout.patch, direction, kHalo), kHalo);
+                     layout.halo_box(direction), layout.slab_thickness());
     block.data += first_variable * block.stride;
     return block;
   }
@@ -264,8 +264,8 @@ struct PatchTable : StoragePlan {
   }
   /// Likewise one in the cells of a patch and its halo.
   template <class Real>
-  HOST_DEVICE Block<Real> in_cells(int scratch_slot, FieldPlace field, int halo = kHalo) const {
-    const Box box = layout.cells_with_halo(halo);
+  HOST_DEVICE Block<Real> in_cells(int scratch_slot, FieldPlace field) const {
+    const Box box = layout.cells_with_halo();
     return {field.exists() ? scratch_at<Real>(scratch_slot, field.first) : nullptr, box.size[0],
             box.size[1], box.first, box.count()};
   }

@@ -11,35 +11,51 @@ namespace dispatch {
 
 template <class Scheme>
 class IntegratorFor final : public Integrator {
-  using Equations = decltype(Scheme::equations);
+  using Equations = typename Scheme::Equations;
+  using Correct = CorrectMarkedFluxes<Scheme>;
 
  public:
-  explicit IntegratorFor(const SolverSetup& setup)
-      : scheme_{Equations(setup.settings),
-                static_cast<typename Scheme::Real>(steepness_of(setup.settings.limiter))},
+  /// Unless it `compiles`, it keeps to the program's own kernels.
+  IntegratorFor(const Scheme& scheme, const SolverSetup& setup, bool compiles = true)
+      : scheme_(scheme),
         coupled_(setup.requests.fields),
-        marcher_(scheme_, setup) {}
+        on_gpu_(setup.device.is_gpu()),
+        marcher_(scheme_, setup, compiles),
+        sweeper_(ChosenSweeps<Equations>().sweeper(setup.settings, coupled_, setup.layout.dimensions)) {
+    if constexpr (!Scheme::kIsPlain) {
+      KernelModule& module = setup.compiler.module({Equations::kHeader, "physics/fofc/correct_fluxes.hpp"});
+      module.add<Correct>();
+      module_ = &module;
+    }
+  }
 
+  bool has_kernels() const override { return !on_gpu_ || marcher_.has_kernel(); }
   Fused fused() const override { return marcher_.fused(); }
 
   void advance(const Job& job) const override {
-    if (job.stream.is_gpu()) return marcher_.advance(scheme_, job);
-    sweeps_.advance(scheme_.equations, scheme_.steepness, coupled_, job.table, job.bunch);
+    if (on_gpu_) return marcher_.advance(scheme_, job);
+    sweeper_(job.table, job.bunch);
   }
+
   void correct_fluxes(const Job& job, int round) const override {
-    // Diffusion is first order already.
-    if constexpr (Equations::kHyperbolic) {
-      using Kernel = CorrectMarkedFluxes<Scheme>;
-      launch(job.stream, job.bunch.count * Kernel::kParts,
-             Kernel{job.table, job.bunch, scheme_, coupled_, round});
+    Job parts = job;
+    parts.bunch.teams = Correct::kParts;
+    if constexpr (!Scheme::kIsPlain) {
+      if (launch_compiled<Correct>(*module_, parts, scheme_, coupled_, round)) return;
+      const Correct body{parts.table, parts.bunch, scheme_, coupled_, round};
+      run_on_threads(items_of<Correct>(parts), run_on_host<Correct>, &body);
+    } else if constexpr (Equations::kHyperbolic) {  // Diffusion is first order already.
+      launch<Correct>(parts, scheme_, coupled_, round);
     }
   }
 
  private:
   Scheme scheme_;
   CoupledFields coupled_;
+  bool on_gpu_;
   Marcher<Scheme> marcher_;
-  ChosenSweeps<Equations> sweeps_;
+  Sweeper sweeper_;
+  const KernelModule* module_ = nullptr;
 };
 
 }  // namespace dispatch

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "patches/platform/portable.hpp"
+#include "patches/geometry.hpp"
 #include "physics/formula/dimension.hpp"
 
 namespace dispatch {
@@ -81,11 +81,14 @@ constexpr int kMaxScalars = 8;
 constexpr double kFractionsTolerance = 1e-6;
 
 enum class Limiter { mc, minmod };
+enum class Reconstruction { linear, parabolic };
 
 struct SolverSettings {
   const Model* model = nullptr;
   std::map<std::string, double> parameters;  ///< One for each of the model's.
-  Precision precision = Precision::float32;
+  Precision precision = Precision::float32;  ///< Of the state.
+  bool mixed = false;  ///< Whether a state in double precision has its fluxes in single.
+  Reconstruction reconstruction = Reconstruction::linear;
   std::string riemann;
   Limiter limiter = Limiter::mc;
   bool dual_energy = false;
@@ -93,6 +96,11 @@ struct SolverSettings {
   std::vector<std::string> scalars;
   unsigned fractions = 0;  ///< A bit for each of the scalars that together sum to 1.
 
+  /// That of `half_slope`.
+  double steepness() const { return limiter == Limiter::mc ? 1 : 0.5; }
+  int halo() const { return reconstruction == Reconstruction::linear ? kHalo : kWideHalo; }
+  /// As in the problem file.
+  const char* precision_word() const { return mixed ? "mixed" : precision_name(precision); }
   /// Dual energy is a further scalar: the internal energy.
   int stored_scalars() const { return static_cast<int>(scalars.size()) + (dual_energy ? 1 : 0); }
   /// The model's, then the scalars.

@@ -54,14 +54,13 @@ struct Fused {
   bool dual_energy = false;
 };
 
-/// That of `half_slope`.
-inline double steepness_of(Limiter limiter) { return limiter == Limiter::mc ? 1 : 0.5; }
-
 /// The part of a solver that reconstructs, and so depends on the scheme. Its launches need halos.
 class Integrator {
  public:
   virtual ~Integrator() = default;
 
+  /// False if it needs kernels from NVRTC, and has not got them.
+  virtual bool has_kernels() const = 0;
   virtual Fused fused() const = 0;
   /// Takes one substep, and writes the table's rates.
   virtual void advance(const Job& job) const = 0;

@@ -9,6 +9,7 @@
 #include "physics/kernels/formula_kernels.hpp"
 #include "physics/kernels/initialise.hpp"
 #include "physics/kernels/measure_rates.hpp"
+#include "physics/schemes.hpp"
 
 namespace dispatch {
 
@@ -16,20 +17,31 @@ template <class Equations, int Dimensions>
 class SolverFor final : public Solver {
   using Shape = ShapeOf<Equations, Dimensions>;
   using Real = typename Equations::Real;
+  using Plain = Godunov<Equations, Dimensions>;
   /// Diffusion has no sign to keep.
   static constexpr bool kCanFail = Equations::kHyperbolic;
 
  public:
   explicit SolverFor(const SolverSetup& setup)
       : equations_(setup.settings),
-        integrator_(setup),
+        integrator_(with_scheme<Equations, Dimensions>(
+            setup.settings, [&]<class Scheme>(const Scheme& scheme) -> std::unique_ptr<Integrator> {
+              return std::make_unique<IntegratorFor<Scheme>>(scheme, setup);
+            })),
         initial_(setup),
         inflows_(setup),
         integrands_(setup, setup.integrands),
         stop_(setup, setup.stop),
-        criteria_(setup) {}
+        criteria_(setup) {
+    if (setup.settings.mixed && setup.settings.reconstruction == Reconstruction::linear) {
+      in_double_.emplace(Plain::of(setup.settings), setup, false);
+    }
+  }
 
-  const Integrator& integrator() const override { return integrator_; }
+  const Integrator& integrator() const override {
+if (in_double_ && !integrator_->has_kernels()) return *in_double_;
+return *integrator_;
+}
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
 
   void initialise(const Job& job) const override {
@@ -81,7 +93,8 @@ class SolverFor final : public Solver {
 
  private:
   Equations equations_;
-  IntegratorFor<MusclHancock<Equations, Dimensions>> integrator_;
+  std::unique_ptr<Integrator> integrator_;
+  std::optional<IntegratorFor<Plain>> in_double_;  ///< Stands in for mixed precision without NVRTC.
   ChosenSweeps<Equations> sweeps_;
   LoadedInitial initial_;
   InflowKernels<Equations> inflows_;

@@ -119,7 +119,7 @@ CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
       ->allow_extra_args(false);
   add_choice(bench, "--equations", choices.equations, {{"hydro", "hydro"}, {"mhd", "mhd"}},
              "What to solve; by default hydro, and for speed and physics both");
-  add_choice(bench, "--precision", choices.precision, {{"single", "single"}, {"double", "double"}},
+  add_choice(bench, "--precision", choices.precision, {{"single", "single"}, {"double", "double"}, {"mixed", "mixed"}},
              "By default single, and for speed both");
   bench
       .add_option("--bandwidth", choices.gigabytes_per_second,

@@ -38,7 +38,7 @@ class Survey {
 
   /// Only where nothing but the initial state makes the gas change, and the samples miss none of
   /// it.
-  Reason faint_structure() const {
+  Reason faint_structure(double courant) const {
     if (points_.empty() || !evolves_freely()) return {};
     const double speed = is_gas() ? mean([&](const auto& at) { return signal_speed(at); }) : 0;
     double contrast = 0;
@@ -55,13 +55,18 @@ class Survey {
     // In a step, a wave as long as the box moves by this phase, or decays by half of its square.
     const double phase =
         2 * std::numbers::pi / static_cast<double>(std::ranges::max(domain_.cells));
-    const double courant = is_gas() ? root_step() * rate() : std::ldexp(problem_.cfl, -halvings());
     const double change = contrast / 2 * share * courant * (is_gas() ? phase : phase * phase / 2);
     if (!(contrast > kRoundingOfFormulas && change > 0 && change < 4 * kLastPlace)) return {};
     return fmt::format(
         "the initial state varies by {:.2g} of its size, so a step changes it by "
         "about {:.2g}",
         contrast, change);
+  }
+
+  /// Of the root grid's substeps.
+  double root_courant() const {
+    if (points_.empty()) return 0;
+    return is_gas() ? root_step() * rate() : std::ldexp(problem_.cfl, -halvings());
   }
 
   Reason lost_internal_energy() const {
@@ -218,12 +223,14 @@ class Survey {
   std::vector<FormulaPoint> points_;
 };
 
-Reason why_single_is_not_enough(const Problem& problem) {
-  const Survey survey(problem);
-  for (const Reason& reason :
-       {survey.deep_mesh(), survey.faint_structure(), survey.lost_internal_energy()}) {
-    if (reason) return reason;
-  }
+/// What fluxes can tell apart does not depend on the step.
+Reason why_fluxes_need_double(const Survey& survey, const Problem& problem) {
+  const Reason reason = survey.faint_structure(problem.cfl);
+  return reason ? reason : survey.lost_internal_energy();
+}
+
+Reason why_updates_need_double(const Survey& survey, const Problem& problem) {
+  if (Reason reason = survey.faint_structure(survey.root_courant())) return reason;
   // Of several slow sources, the one that acts last is named.
   for (auto package = problem.packages.rbegin(); package != problem.packages.rend(); ++package) {
     if (Reason reason = survey.slow_source(**package)) return reason;
@@ -235,22 +242,31 @@ Reason why_single_is_not_enough(const Problem& problem) {
 }  // namespace
 
 void choose_precision(const Section& solver, Problem& problem) {
-  if (problem.solver.precision == Precision::float64) return;
-  const Reason reason = why_single_is_not_enough(problem);
+  SolverSettings& settings = problem.solver;
+  if (settings.precision == Precision::float64 && !settings.mixed) return;
+  const Survey survey(problem);
+  const Reason in_fluxes = why_fluxes_need_double(survey, problem);
+  const Reason deep = settings.mixed ? Reason{} : survey.deep_mesh();
+  const Reason in_updates = settings.mixed ? Reason{} : why_updates_need_double(survey, problem);
+  const Reason reason = in_fluxes ? in_fluxes : deep ? deep : in_updates;
   if (!reason) return;
+
+  const bool mixed_will_do = deep && !in_fluxes && settings.model->has(Capability::gas);
+  const char* enough = mixed_will_do ? "mixed" : "double";
   Node& node = *solver.find("precision");
   const std::string loss = fmt::format("{}, and single precision drops changes of under {:.0e}",
                                        *reason, kLastPlace / 2);
   if (problem.precision_is_given) {
     problem.warnings.push_back(
         {"precision", fmt::format("{} cannot hold the change in a step: {}. Start the run with "
-                                  "solver.precision: double.",
-                                  introduce(node), loss)});
+                                  "solver.precision: {}.",
+                                  introduce(node), loss, enough)});
     return;
   }
-  problem.solver.precision = Precision::float64;
-  node.text = "double";
-  problem.notes.push_back(fmt::format("chose double precision: {}", loss));
+  settings.precision = Precision::float64;
+  settings.mixed = mixed_will_do;
+  node.text = enough;
+  problem.notes.push_back(fmt::format("chose {} precision: {}", enough, loss));
 }
 
 }  // namespace dispatch::input

@@ -10,7 +10,7 @@ namespace dispatch::input {
 namespace {
 
 double read_parameter(const Section& physics, const Parameter& parameter,
-                      const FormulaScope& constants, Precision precision) {
+                      const FormulaScope& constants, bool in_single) {
   if (!parameter.fallback && physics.find(parameter.name) == nullptr) {
     fail(physics.node().place,
          fmt::format("physics.{} is required, but missing. {}", parameter.name, parameter.advice));
@@ -22,7 +22,7 @@ double read_parameter(const Section& physics, const Parameter& parameter,
     refuse(node, fmt::format("it must be greater than {}. {}", parameter.above, parameter.advice));
   }
   const auto rounded = static_cast<float>(value);
-  if (precision == Precision::float32 && (!std::isfinite(rounded) || rounded <= parameter.above)) {
+  if (in_single && (!std::isfinite(rounded) || rounded <= parameter.above)) {
     refuse(node, fmt::format("single precision rounds that to {}. Set solver.precision to double.",
                              rounded));
   }
@@ -78,8 +78,8 @@ ProblemKeys solver_keys(const Model& model) {
   return {
       Key("solver", Type::section, "The numerical scheme."),
       fixed(Key("solver.precision", Type::word,
-                "Of the fields. Unless it is given, it becomes double where single is not enough.")
-                .one_of({"single", "double"})
+                "Mixed has fields in double and fluxes in single. Unless it is given, it rises where single is not enough.")
+                .one_of({"single", "double", "mixed"})
                 .by_default("single"),
             [](const Problem& problem) { return precision_name(problem.solver.precision); }),
       Key("solver.cfl", Type::number, "The share of the longest stable step, at most 1.")
@@ -88,6 +88,10 @@ ProblemKeys solver_keys(const Model& model) {
           .one_of(riemann)
           .by_default(riemann.empty() ? "" : riemann.front())
           .needing(Capability::riemann_solver),
+      Key("solver.reconstruction", Type::word, "Parabolic is sharper, and costs about twice as much.")
+          .one_of({"linear", "parabolic"})
+          .by_default("linear")
+          .needing(Capability::gas),
       Key("solver.limiter", Type::word, "The slope limiter: monotonised central, or minmod.")
           .one_of({"mc", "minmod"})
           .by_default("mc")
@@ -127,19 +131,27 @@ void read_parameters(const Section& physics, const FormulaScope& constants, Prob
   SolverSettings& settings = problem.solver;
   for (const Parameter& parameter : settings.model->parameters) {
     settings.parameters[parameter.name] =
-        read_parameter(physics, parameter, constants, settings.precision);
+        read_parameter(physics, parameter, constants, settings.precision == Precision::float32 || settings.mixed);
   }
 }
 
 void read_solver(const Section& solver, Problem& problem) {
   SolverSettings& settings = problem.solver;
   problem.precision_is_given = solver.find("precision") != nullptr;
-  settings.precision =
-      std::array{Precision::float32, Precision::float64}[read_choice(solver.get("precision"))];
-
+  const Node& precision = solver.get("precision");
+  const auto choice = read_choice(precision);
+  settings.precision = choice == 0 ? Precision::float32 : Precision::float64;
+  settings.mixed = choice == 2;
+  const bool is_gas = settings.model->has(Capability::gas);
+  if (settings.mixed && !is_gas) refuse(precision, "only hydro and MHD have that. Use double.");
   if (settings.model->has(Capability::riemann_solver)) {
     settings.riemann = settings.model->riemann_solvers[read_choice(solver.get("riemann"))];
     settings.limiter = std::array{Limiter::mc, Limiter::minmod}[read_choice(solver.get("limiter"))];
+  }
+  if (!is_gas) return;
+  settings.reconstruction = std::array{Reconstruction::linear, Reconstruction::parabolic}[read_choice(solver.get("reconstruction"))];
+  if (settings.reconstruction == Reconstruction::parabolic && settings.limiter != Limiter::mc) {
+    refuse(solver.get("limiter"), "the parabolic reconstruction has its own limiter. Remove one of the two.");
   }
 }
 

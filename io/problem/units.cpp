@@ -61,6 +61,7 @@ struct Scales {
 /// Reads the box and the initial state in cgs. `root` gains defaults.
 Scales scales_of(const Section& root, const FormulaScope& cgs, Problem problem) {
   problem.solver.precision = Precision::float64;
+  problem.solver.mixed = false;
   problem.domain = read_mesh(root.section("mesh"), cgs);
   read_parameters(root.section("physics"), cgs, problem);
   read_molecular_weight(root, cgs, problem);

@@ -145,7 +145,7 @@ struct FillHalos {
       const int reach = direction_reach(kDimensions);
       for (int direction = kSelf + reach - (team.size - 1 - team.lane); direction >= kSelf - reach;
            direction -= team.size) {
-        const Box box = slab(kDimensions, table.layout.patch, direction, kHalo);
+        const Box box = table.layout.halo_box(direction);
         by_direction[direction] = {table.halo_slab<Real>(scratch_slot, direction), box.size[2],
                                    box.count()};
       }

@@ -7,18 +7,22 @@
 
 namespace dispatch {
 
-/// The edges along one axis that touch plane k from below or from the side.
+/// The edges along one axis that touch a plane from below or from the side.
+HOST_DEVICE Box edges_of(const Box& plane, int along) {
+  Box box = plane.faces((along + 1) % 3).faces((along + 2) % 3);
+  box.size[2] = 1;
+  return box;
+}
+
 template <int Along, class Shape>
 SWEEP_LOOP void solve_edges(Workspace<Shape>& work, const typename Workspace<Shape>::Grid grid,
-                            int k, const FluxRecorder<Shape>& recorder) {
+                            int k) {
   using Real = typename Shape::Real;
   using V = PackOf<Real, kPackWidth<Real>>;
   constexpr int kA = (Along + 1) % 3;
   constexpr int kB = (Along + 2) % 3;
-  Box box = grid.plane(k).faces(kA).faces(kB);
-  box.size[2] = 1;
   auto& edges = work.edges[Along][k];
-  grid.for_entries(box, [&](int c) {
+  grid.for_entries(edges_of(grid.plane(k), Along), [&](int c) {
     const auto face = [&](int axis, int across, int back) {
       const int layer = across == 2 ? k - back : k;
       const int at = c - back * grid.step(across);
@@ -36,10 +40,6 @@ SWEEP_LOOP void solve_edges(Workspace<Shape>& work, const typename Workspace<Sha
                                         {face(kB, kA, 1), face(kB, kA, 0)},
                                         {{{cell(1, 1), cell(0, 1)}, {cell(1, 0), cell(0, 0)}}}})});
   });
-  if (recorder.faces == 0) return;
-  for_each_cell(box, Team{}, [&](const Int3& at) {
-    recorder.edge(Along, at, edges.template get<Real>(grid.entry(at), 0));
-  });
 }
 
 template <int Axis, class Shape, class Real>
@@ -51,8 +51,8 @@ SWEEP_LOOP void update_faces(Workspace<Shape>& work, const typename Workspace<Sh
   for_packs<kPackWidth<Real>>(grid.plane(k).faces(Axis), [&](const Int3& at) {
     const auto difference = [&](int along, int across) {
       auto& edges = work.edges[along];
-      return edges[across == 2 ? k + 1 : k].template get<V>(grid.entry(at) + grid.step(across), 0) -
-             edges[k].template get<V>(grid.entry(at), 0);
+      const auto field = [&](int plane, int entry) { return edges[plane].template get_as<V>(entry, 0); };
+      return field(across == 2 ? k + 1 : k, grid.entry(at) + grid.step(across)) - field(k, grid.entry(at));
     };
     store_to(&end.at(kVariable, at, Axis),
              advance_face<Shape::kDimensions>(load_as<V>(&start.at(kVariable, at, Axis)), Axis,

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+
 #include "physics/cpu/instruction_set.hpp"
 #include "physics/job.hpp"
+#include "physics/model.hpp"
 #include "physics/numerics/coupled_fields.hpp"
 
 // cmake/sweeps.cmake sets it for the wider copies.
@@ -11,19 +14,21 @@
 
 namespace dispatch {
 
+/// Takes the patches of a bunch through a substep.
+using Sweeper = std::function<void(const PatchTable&, const Bunch&)>;
+
 /// The solver on the CPU. sweep.hpp defines it, and a .cpp file for each set of equations
 /// instantiates it, since the CUDA compiler cannot read SIMD packs.
 template <class Equations, InstructionSet Set = InstructionSet::DISPATCH_SWEEPS_FOR>
 struct CpuSweeps {
-  static void advance(const Equations& equations, typename Equations::Real steepness,
-                      const CoupledFields& coupled, const PatchTable& table, const Bunch& bunch);
+  static Sweeper sweeper(const SolverSettings& settings, const CoupledFields& coupled, int dimensions);
   static void measure(const Equations& equations, const Job& job, Moment moment);
 };
 
 /// The copy of those functions that suits the processor.
 template <class Equations>
 struct ChosenSweeps {
-  decltype(&CpuSweeps<Equations>::advance) advance;
+  decltype(&CpuSweeps<Equations>::sweeper) sweeper;
   decltype(&CpuSweeps<Equations>::measure) measure;
 
   ChosenSweeps() {
@@ -37,7 +42,7 @@ struct ChosenSweeps {
  private:
   template <InstructionSet Set>
   void take() {
-    advance = CpuSweeps<Equations, Set>::advance;
+    sweeper = CpuSweeps<Equations, Set>::sweeper;
     measure = CpuSweeps<Equations, Set>::measure;
   }
 };

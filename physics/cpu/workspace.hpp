@@ -18,9 +18,9 @@ constexpr int kCacheLine = 64;
 template <class Real, int Dimensions, int Width = kPackWidth<Real>>
 class PlaneGrid {
   static constexpr int kWidth = Width;
-  static constexpr int kWidest = kLargestPatch + 2 * kHalo;
+  static constexpr int kWidest = kLargestPatch + 2 * kWideHalo;
   /// The entry of the patch's first cell. It leaves room below, and begins a cache line.
-  static constexpr int kOrigin = 128;
+  static constexpr int kOrigin = 160;
 
  public:
   /// With room for packs that overhang. An odd number of cache lines spreads planes over the cache.
@@ -28,7 +28,7 @@ class PlaneGrid {
       ((kOrigin + kWidest * (Dimensions > 1 ? kWidest : 2)) * sizeof(Real) / kCacheLine | 1) *
       kCacheLine / sizeof(Real);
 
-  explicit PlaneGrid(int edge) : edge_(edge), pitch_(edge + 2 * kHalo) {}
+  explicit PlaneGrid(int edge, int halo = kHalo) : edge_(edge), pitch_(edge + 2 * halo) {}
 
   HOST_DEVICE int edge() const { return edge_; }
   HOST_DEVICE bool in_patch(int index) const { return index >= 0 && index < edge_; }
@@ -79,12 +79,12 @@ HOST_DEVICE void for_packs(const Box& box, const Body& body) {
 
 /// Calls `body.operator()<Part>(view, first cell)` for the packs that cover plane k of a patch and
 /// its halo. The halo along x takes narrower ones.
-template <int Width, class Shape, class Body>
+template <int Width, int Halo = kHalo, class Shape, class Body>
 HOST_DEVICE void for_plane_of_views(const Views<Shape>& views, int edge, int k, const Body& body) {
   const int layer = direction_of({0, 0, side_of(k, edge)});
   const int reach = direction_reach(std::min(Shape::kDimensions, 2));
   for (int direction = layer - reach; direction <= layer + reach; ++direction) {
-    Box box = slab(Shape::kDimensions, edge, direction, kHalo);
+    Box box = slab(Shape::kDimensions, edge, direction, Halo);
     box.first[2] = k;
     const auto visit = [&, view = views.blocks[direction]]<int Lanes>() {
       for_packs<Lanes>(box, [&](const Int3& at) {
@@ -123,11 +123,20 @@ class alignas(kCacheLine) Layer {
   HOST_DEVICE State<V, Size> get(std::ptrdiff_t entry) const {
     return State<V, Size>::from([&](int n) { return get<V>(entry, n); });
   }
+  /// The same for a V of any precision.
+  template <class V>
+  HOST_DEVICE V get_as(std::ptrdiff_t entry, int n) const {
+    return converted<V>(get<PackOf<Real, kLanesOf<V>>>(entry, n));
+  }
+  template <class V>
+  HOST_DEVICE State<V, Size> get_as(std::ptrdiff_t entry) const {
+    return State<V, Size>::from([&](int n) { return get_as<V>(entry, n); });
+  }
   template <class V>
   HOST_DEVICE void put(std::ptrdiff_t entry, const State<V, Size>& state) {
     UNROLL
     for (int n = 0; n < Size; ++n)
-      store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries, state[n]);
+      store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries, converted<PackOf<Real, kLanesOf<V>>>(state[n]));
   }
 
  private:
@@ -139,9 +148,13 @@ template <class Layer, int Depth>
 struct Recent {
   std::array<Layer, Depth> layers;
 
-  HOST_DEVICE Layer& operator[](int k) { return layers[(k + 2 * Depth) % Depth]; }
+  HOST_DEVICE Layer& operator[](int k) { return of_fewer<Depth>(k); }
+  /// Takes less of the cache.
+  template <int Count>
+  HOST_DEVICE Layer& of_fewer(int k) { return layers[(k + 2 * Count) % Count]; }
 };
 
+/// The shape is that of the fluxes, which are in single precision if it is mixed.
 template <class Shape>
 struct Workspace {
   using Real = typename Shape::Real;
@@ -150,8 +163,9 @@ struct Workspace {
   using Of = Layer<Real, Size, Grid::kEntries>;
   using States = Of<Shape::kVariables>;
 
-  Recent<States, 3> primitives;
-  Recent<Of<3>, 3> normal_slopes;
+  Recent<States, 5> primitives;
+  Recent<Of<3>, 5> normal_slopes;
+  Recent<Of<Shape::kDimensions>, 3> accelerations;
   std::array<States, Shape::kDimensions> lower_states;
   std::array<States, 2> upper_states;  ///< Along x and y.
   Recent<States, 2> ceiling_states;
@@ -159,6 +173,9 @@ struct Workspace {
   std::array<Recent<States, 2>, Shape::kDimensions> fluxes;
   std::array<Recent<Of<1>, 2>, 3> half_courants, edges;
   Recent<Of<3>, 2> electric_fields;
+
+  /// The upper states of the cells below the lower faces of plane k.
+  HOST_DEVICE States& below_faces(int axis, int k) { return axis < 2 ? upper_states[axis] : ceiling_states[k - 1]; }
 
   /// Allocated at the thread's first patch.
   static Workspace& of_this_thread() {

@@ -29,7 +29,7 @@ struct MatchHaloEnergies {
     for (Team turn = team; directions != 0; directions &= directions - 1) {
       const int direction = lowest_bit(directions);
       const Block<Real> halo = table.halo_slab<Real>(bunch.first_scratch + item, direction);
-      const Box box = slab(layout.dimensions, layout.patch, direction, kHalo);
+      const Box box = layout.halo_box(direction);
       for_each_cell(box, turn, [&](const Int3& at) {
         halo.at(kEnergy, at) =
             total_with(Gas<Real>::kinetic_and_magnetic_energy(conserved<Real>(layout, halo, at)),

@@ -97,7 +97,7 @@ struct ReconcileEnergies {
     using stored_gas::kEnergy;
     const auto u = stored_gas::conserved<V>(table.layout, state, at);
     Real* carried = &state.at(table.layout.internal_energy.first, at);
-    Energies<V> energies(u, load_as<V>(carried));
+    Energies<V> energies(table.layout, u, load_as<V>(carried));
     const bool remembers = has_halos() && fields.warm.exists();
     const bool chooses_everywhere = remembers && change == Change::substep;
     const MaskOf<V> chooses =

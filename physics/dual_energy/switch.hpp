@@ -103,11 +103,12 @@ class Energies {
  public:
   V total, carried;
 
-  HOST_DEVICE Energies(const stored_gas::Conserved<V>& u, const V& internal_energy)
+  HOST_DEVICE Energies(const Layout& layout, const stored_gas::Conserved<V>& u, const V& internal_energy)
       : total(u[stored_gas::kEnergy]),
         carried(internal_energy),
         kinetic_and_magnetic_(Gas::kinetic_and_magnetic_energy(u)),
         magnetic_(V(0.5) * Gas::field_squared(u)),
+        rounding_(layout.mixed ? std::numeric_limits<float>::epsilon() : std::numeric_limits<RealOf<V>>::epsilon()),
         is_sound_(u[stored_gas::kDensity] > V(0) && total == total) {}
 
   HOST_DEVICE V from_total() const { return total - kinetic_and_magnetic_; }
@@ -120,9 +121,9 @@ class Energies {
   /// Rounding, and the field's own errors, must leave some digits of the internal energy.
   HOST_DEVICE MaskOf<V> total_resolves_it() const {
     constexpr RealOf<V> kLeastShareOfMagnetic = 0.01;
-    constexpr RealOf<V> kLeastShareOfTotal = 4096 * std::numeric_limits<RealOf<V>>::epsilon();
+    constexpr RealOf<V> kLeastRoundings = 4096;
     return from_total() > V(kLeastShareOfMagnetic) * magnetic_ &&
-           from_total() > V(kLeastShareOfTotal) * total;
+           from_total() > V(kLeastRoundings * rounding_) * total;
   }
 
   /// Makes them agree. A second call changes nothing.
@@ -137,6 +138,7 @@ class Energies {
 
  private:
   V kinetic_and_magnetic_, magnetic_;
+  RealOf<V> rounding_;  ///< Of the fluxes.
   MaskOf<V> is_sound_;
 };
 

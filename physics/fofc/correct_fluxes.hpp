@@ -44,11 +44,12 @@ struct CorrectMarkedFluxes {
                                        table.in_cells<Real>(scratch, coupled.acceleration),
                                        table.in_cells<Real>(scratch, coupled.slope_excess),
                                        Spacing<Real>::of(table, record),
+Spacing<typename Scheme::Flux>::of(table, record),
                                        table.layout.patch};
     const FluxRecorder<Shape, true> recorder{table, record.slot, record.register_faces};
     const Block<Real> state = table.end<Real>(record);
     const GravityStep<Real> gravity(table, record, table.dt(record),
-                                    Adiabatic<decltype(scheme.equations)>);
+                                    Adiabatic<typename Scheme::Equations>);
     GravityWork<double> gravity_work;
     CorrectedCell<Scheme> correct{marks, fluxes, recorder, state, gravity, gravity_work};
     if constexpr (CorrectedCell<Scheme>::kHasEdges) {

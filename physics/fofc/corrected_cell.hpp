@@ -12,7 +12,7 @@ struct CorrectedCell {
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
-  using Equations = decltype(Scheme::equations);
+  using Equations = typename Scheme::Equations;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
 
   const Marks& marks;

@@ -7,6 +7,7 @@ namespace dispatch {
 
 template <class Gas>
 struct GasEquations : Gas {
+  using InSingle = GasEquations<typename Gas::InSingle>;
   /// What NVRTC includes to compile kernels for these equations.
   static constexpr const char* kHeader = "physics/gas/equations.hpp";
 

@@ -21,6 +21,7 @@ constexpr int kDensity = 0, kVelocity = 1, kPressure = 4, kField = 5;
 template <class RealType, bool Magnetic>
 struct IdealGas {
   using Real = RealType;
+  using InSingle = IdealGas<float, Magnetic>;
   static constexpr bool kMagnetic = Magnetic;
   static constexpr bool kHyperbolic = true;
   static constexpr int kVariables = Magnetic ? 8 : 5;

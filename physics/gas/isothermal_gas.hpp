@@ -10,6 +10,7 @@ namespace dispatch {
 template <class RealType, bool Magnetic>
 struct IsothermalGas {
   using Real = RealType;
+  using InSingle = IsothermalGas<float, Magnetic>;
   using Ideal = IdealGas<Real, Magnetic>;
   static constexpr bool kMagnetic = Magnetic;
   static constexpr bool kHyperbolic = true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "physics/gas/ideal_gas.hpp"
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/numerics/godunov.hpp"
 
 namespace dispatch {
 

@@ -18,13 +18,17 @@ class Column {
   using Scheme = typename Plan::Scheme;
   using Shape = typename Scheme::Shape;
   using Real = typename Shape::Real;
-  using Values = typename Shape::Values;
+  using Flux = typename Scheme::Flux;
+  using Values = typename Scheme::FluxValues;
+  using Stored = typename Shape::Values;
+  using Traits = MarchTraits<Scheme>;
+  static constexpr int kLead = Traits::kLead;
   static constexpr int kDimensions = Shape::kDimensions;
   static constexpr int kSides = kSidesOf<Shape>;
   static constexpr bool kHasEdges = Shape::kFaces > 1;
   static constexpr bool kSparesRegisters = Plan::kSparesRegisters;
   /// Two save moves between registers, but would delay a run that waits for its kernel.
-  static constexpr int kUnrolledPlanes = Plan::kExtras + Plan::kCarriedFluxes > 0 ? 1 : 2;
+  static constexpr int kUnrolledPlanes = Plan::kExtras + Plan::kCarriedFluxes > 0 || !Scheme::kIsPlain ? 1 : 2;
 
   /// The last threads, which have the least to do, also load the rim.
   HOST_DEVICE Column(const Scheme& scheme, const Site<Plan>& site, int thread)
@@ -32,7 +36,7 @@ class Column {
         at_(site, thread),
         rim_(site, site.tile.threads() - 1 - thread),
         induction_(at_),
-        fused_(scheme.equations, at_) {}
+        fused_(scheme.equations(), at_) {}
 
   HOST_DEVICE Real rate() const { return rate_; }
   HOST_DEVICE Unconserved<double> added() const { return fused_.added(); }
@@ -46,7 +50,7 @@ class Column {
     fused_.fetch_cell(k);
   }
   HOST_DEVICE void fetch_rim(int k) {
-    if constexpr (!kRegisterLimited<Shape>) rim_.fetch(k);
+    if constexpr (!Traits::kRegisterLimited) rim_.fetch(k);
   }
   HOST_DEVICE void fetch_old_cell(int k) {
     forget(old_);
@@ -61,11 +65,11 @@ class Column {
 
   /// Makes the fetched cell the one above.
   HOST_DEVICE void take_fetched() {
-    above_ = scheme_.equations.primitive(fetched_.centred());
-    fused_.take_fetched(above_[0]);
+    above_ = scheme_.primitive(fetched_);
+    fused_.take_fetched(fetched_.values[0]);
     UNROLL
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      normal_slopes_above_[axis] = normal_half_slope(fetched_, axis);
+      normal_slopes_above_[axis] = converted<Flux>(normal_half_slope(fetched_, axis));
     }
   }
   HOST_DEVICE void keep_as_below() {
@@ -74,36 +78,39 @@ class Column {
     normal_slopes_below_ = normal_slopes_above_;
   }
 
-  /// Shows the cell above, and the rim, as the next plane.
-  HOST_DEVICE void publish_plane() const {
-    publish_cell();
-    publish_rim();
+  /// Shows the cell above, and the rim, as plane k.
+  HOST_DEVICE void publish_plane(int k) const {
+    publish_cell(k);
+    publish_rim(k);
   }
-  HOST_DEVICE void publish_cell() const {
-    at_.put(at_.planes.primitives(), above_);
-    fused_.publish_plane();
+  HOST_DEVICE void publish_cell(int k) const {
+    at_.put(at_.planes.primitives(k), above_);
+    fused_.publish_plane(k);
     UNROLL
     for (int axis = 0; axis < (kHasEdges ? Shape::kFaces : 0); ++axis) {
-      at_.put(at_.planes.normal_slopes(axis), State<Real, 1>{normal_slopes_above_[axis]});
+      at_.put(at_.planes.normal_slopes(k, axis), State<Flux, 1>{normal_slopes_above_[axis]});
     }
   }
-  HOST_DEVICE void publish_rim() const {
-    if constexpr (!kRegisterLimited<Shape>) rim_.publish(scheme_.equations);
+  HOST_DEVICE void publish_rim(int k) const {
+    if constexpr (!Traits::kRegisterLimited) rim_.publish(k, scheme_);
   }
 
+  /// The farthest cells of the stencil along z are in registers, and the others in shown planes.
   HOST_DEVICE void predict(int k) {
-    const Values here = at_.planes.primitives()[at_.entry];
-    const auto neighbour = [&](int axis, int side) {
-      if (side == 0) return here;
-      if (axis == 2) return side < 0 ? below_ : above_;
-      return at_.planes.primitives()[at_.entry + side * at_.step(axis)];
+    const Values here = at_.planes.primitives(k)[at_.entry];
+    const auto cell = [&](const Int3& offset) {
+      if ((offset[0] | offset[1] | offset[2]) == 0) return here;
+      if (offset[2] < -kLead) return below_;
+      if (offset[2] > kLead) return above_;
+      return at_.planes.primitives(k + offset[2])[at_.entry + offset[0] + offset[1] * at_.step(1)];
     };
     const auto normal_slope = [&](int axis, int side, int n) {
-      if (!kHasEdges || (axis == 2 && side > 0)) return normal_slopes_above_[n];
-      if (axis == 2 && side < 0) return normal_slopes_below_[n];
-      return at_.planes.normal_slopes(n)[at_.entry + side * at_.step(axis)][0];
+      const Int3 offset = moved({}, axis, side);
+      if (!kHasEdges || offset[2] > kLead) return normal_slopes_above_[n];
+      if (offset[2] < -kLead) return normal_slopes_below_[n];
+      return at_.planes.normal_slopes(k + offset[2], n)[at_.entry + offset[0] + offset[1] * at_.step(1)][0];
     };
-    profile_ = scheme_.predict(here, neighbour, normal_slope, gravity(k), spacing(), [&](bool) {
+    profile_ = scheme_.predictor.template predict<Flux>(cell, normal_slope, gravity(k), at_.flux_spacing(), [&](bool) {
       if (at_.in_tile() && at_.in_patch(k)) count_up(&at_.table.tally->fallbacks, 1);
     });
     if constexpr (Shape::kFaces == 3) {
@@ -112,15 +119,16 @@ class Column {
     UNROLL
     for (int axis = 0; axis < kSides; ++axis) {
       at_.put(at_.planes.upper_states(axis), profile_.upper(axis));
-      if constexpr (kParksStates<Shape>) {
+      if constexpr (Traits::kParksStates) {
         at_.put(at_.planes.lower_states(axis), profile_.lower(axis));
       } else {
         lower_states_[axis] = profile_.lower(axis);
       }
     }
     // Only now, since the face states have left the registers.
-    fused_.predict(k, neighbour, scheme_.steepness);
-    below_ = here;
+    fused_.predict(k, [&](int axis, int side) { return converted<Real>(cell(moved({}, axis, side))); },
+                   scheme_.predictor.steepness);
+    below_ = cell({0, 0, -kLead});
     if constexpr (kHasEdges) induction_.take_centre(profile_.electric_field);
   }
 
@@ -133,9 +141,7 @@ class Column {
     forget(flux);
     forget(updated_);
     if (k >= 0 && (kHasEdges || at_.in_tile())) {
-      keep_face_gas(2, k, below, above);
-      flux = scheme_.flux(2, below, above, spacing());
-      fused_.solve_face(2, below, above, flux[0]);
+      flux = solve_face(2, k, below, above);
       if (k > 0) update_cell(k - 1, kept(kBottomFlux), flux);
     } else {
       fused_.forget_bottom();
@@ -154,10 +160,8 @@ class Column {
     if (kHasEdges ? at_.past_lower_ring(axis) : at_.has_face(axis)) {
       const Values below = at_.planes.upper_states(axis)[at_.entry - at_.step(axis)];
       const Values above =
-          kParksStates<Shape> ? at_.planes.lower_states(axis)[at_.entry] : lower_states_[axis];
-      keep_face_gas(axis, k, below, above);
-      flux = scheme_.flux(axis, below, above, spacing());
-      fused_.solve_face(axis, below, above, flux[0]);
+          Traits::kParksStates ? at_.planes.lower_states(axis)[at_.entry] : lower_states_[axis];
+      flux = solve_face(axis, k, below, above);
       if constexpr (kHasEdges) induction_.take_side(axis, flux, courant(axis, flux, below, above));
     }
     if constexpr (kHasEdges) induction_.add_cell_field(flux);
@@ -168,12 +172,12 @@ class Column {
   HOST_DEVICE void update_cell(int k, const Values& bottom_flux, const Values& top_flux) {
     if (!at_.in_tile()) return;
     const auto outflow = [&](int axis) {
-      if (axis == 2) return top_flux - bottom_flux;
+      if (axis == 2) return converted<Real>(top_flux) - converted<Real>(bottom_flux);
       const auto fluxes = at_.planes.fluxes(axis);
-      return fluxes[at_.entry + at_.step(axis)] - fluxes[at_.entry];
+      return converted<Real>(fluxes[at_.entry + at_.step(axis)]) - converted<Real>(fluxes[at_.entry]);
     };
-    updated_ = Scheme::update(old_, outflow, spacing());
-    fused_.update_cell(k, old_, updated_, bottom_flux[0] + top_flux[0]);
+    updated_ = updated_cell<kDimensions>(old_, outflow, at_.header.spacing);
+    fused_.update_cell(k, old_, updated_, Real{bottom_flux[0]} + Real{top_flux[0]});
     UNROLL
     for (int n = 0; n < Shape::kVariables; ++n) {
       if (Shape::face_axis(n) == kCellCentred) at_.end().at(n, at_.cell(k)) = updated_[n];
@@ -186,7 +190,7 @@ class Column {
   /// known.
   HOST_DEVICE void update_bottom(int k) {
     if (!at_.in_tile()) return;
-    const Values u = induction_.update_bottom(k, updated_);
+    const Stored u = induction_.update_bottom(k, updated_);
     if (k > 0) complete_cell(k - 1, u);
   }
 
@@ -197,7 +201,7 @@ class Column {
       if (at_.inputs.fields.mass_flux.exists()) keep_mass_fluxes(at_, k, kept(kBottomFlux)[0]);
     }
     if (!at_.table.has_registers || at_.header.register_faces == 0) return;
-    keep_surface(at_, k, kept(kBottomFlux));
+    keep_surface(at_, k, converted<Real>(kept(kBottomFlux)));
     fused_.keep_surface(k);
   }
 
@@ -215,34 +219,35 @@ class Column {
     }
   }
 
-  HOST_DEVICE const Spacing<Real>& spacing() const { return at_.header.spacing; }
-
-  HOST_DEVICE decltype(auto) gravity([[maybe_unused]] int k) const {
+  HOST_DEVICE auto gravity(int k) const {
     if constexpr (Plan::kUsesAnyScratch) {
-      return Accelerations<Real, Real>::in(at_.header.accelerations, at_.cell(k));
+      return Accelerations<Flux, Real>::in(at_.header.accelerations, at_.cell(k));
     } else {
-      return (fused_);
+      return typename FusedWork<Plan>::Gravity{fused_, k};
     }
   }
 
-  HOST_DEVICE void complete_cell(int k, Values u) {
+  HOST_DEVICE void complete_cell(int k, Stored u) {
     fused_.complete_cell(k, u);
-    rate_ = max(rate_, scheme_.rate(u, spacing()));
+    const auto& equations = scheme_.equations();
+    rate_ = max(rate_, cfl_rate<kDimensions>(equations, equations.primitive(u), at_.header.spacing.inverse_dx));
   }
 
-  HOST_DEVICE Real courant(int axis, const Values& flux, const Values& below,
+  HOST_DEVICE Flux courant(int axis, const Values& flux, const Values& below,
                            const Values& above) const {
-    return half_courant(flux[0], below[0], above[0], spacing().dt_over_dx[axis]);
+    return half_courant(flux[0], below[0], above[0], at_.flux_spacing().dt_over_dx[axis]);
   }
 
-  HOST_DEVICE void keep_face_gas([[maybe_unused]] int axis, [[maybe_unused]] int k,
-                                 [[maybe_unused]] const Values& below,
-                                 [[maybe_unused]] const Values& above) const {
-    if constexpr (Plan::kUsesAnyScratch && Adiabatic<decltype(Scheme::equations)>) {
-      if (!at_.inputs.fields.face_velocity.exists() || !at_.stores_face(axis)) return;
-      if (axis < 2 && !at_.in_patch(k)) return;
-      at_.header.face_gas.keep(axis, at_.cell_afresh(k), below, above);
+  /// Returns the flux.
+  HOST_DEVICE Values solve_face(int axis, [[maybe_unused]] int k, const Values& below, const Values& above) {
+    if constexpr (Plan::kUsesAnyScratch && Adiabatic<typename Scheme::Equations>) {
+      if (at_.inputs.fields.face_velocity.exists() && at_.stores_face(axis) && (axis == 2 || at_.in_patch(k))) {
+        at_.header.face_gas.keep(axis, at_.cell_afresh(k), converted<Real>(below), converted<Real>(above));
+      }
     }
+    const Values flux = flux_along(axis, scheme_.predictor.equations, below, above, at_.flux_spacing());
+    fused_.solve_face(axis, converted<Real>(below), converted<Real>(above), flux[0]);
+    return flux;
   }
 
   /// In 1D, Bx never changes.
@@ -263,11 +268,11 @@ class Column {
 
   Cell<Shape> fetched_{};
   Values below_{}, above_{};  ///< Primitive.
-  State<Real, 3> normal_slopes_below_{}, normal_slopes_above_{};
-  typename Scheme::template CellProfile<Real> profile_{};
+  State<Flux, 3> normal_slopes_below_{}, normal_slopes_above_{};
+  typename Scheme::CellProfile profile_{};
   std::array<Values, kSides> lower_states_{};
   std::array<Values, kKeptStates> kept_{};
-  Values old_{}, updated_{};
+  Stored old_{}, updated_{};
   Real rate_ = 0;
 };
 

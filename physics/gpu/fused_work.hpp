@@ -14,7 +14,8 @@ class FusedWork {
   using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
   using Values = typename Shape::Values;
-  using Equations = decltype(Plan::Scheme::equations);
+  using Equations = typename Plan::Scheme::Equations;
+  using Flux = typename Plan::Flux;
   using Extras = typename ExtraValues<Plan>::Values;
   using Fluxes = State<Real, Plan::kCarriedFluxes>;
   static constexpr int kDimensions = Shape::kDimensions, kScalars = Plan::kScalars;
@@ -26,7 +27,7 @@ class FusedWork {
 
   HOST_DEVICE void fetch_cell(int k) {
     fetched_.begin_plane(k);
-    fetched_.fetch(at_.header, at_.inputs, at_.view(k), at_.cell(k));
+    fetched_.fetch(at_.table, at_.header, at_.inputs, at_.view(k), at_.cell(k));
   }
   HOST_DEVICE void forget_old_cell() { forget(old_); }
   HOST_DEVICE void fetch_old_cell(int k) {
@@ -35,19 +36,24 @@ class FusedWork {
     }
   }
   HOST_DEVICE void take_fetched(Real density) {
-    above_ = fetched_.take(at_.header, at_.inputs, density, {at_.cell(0)[0], at_.cell(0)[1]});
+    above_ = fetched_.take(at_.table, at_.header, at_.inputs, density, {at_.cell(0)[0], at_.cell(0)[1]});
   }
   HOST_DEVICE void keep_as_below() { below_ = above_; }
-  HOST_DEVICE void publish_plane() const {
-    if constexpr (Plan::kExtras > 0) at_.put(at_.planes.extras(), above_);
+  HOST_DEVICE void publish_plane(int k) const {
+    if constexpr (Plan::kExtras > 0) at_.put(at_.planes.extras(k), above_);
   }
 
-  // For the predictor, as Accelerations.
-  HOST_DEVICE static bool acts(int axis) { return Plan::pulls_along(axis); }
-  HOST_DEVICE Real operator()(int axis, int side) const {
-    if constexpr (Plan::kHasGravity) return extras(axis, side)[axis];
-    return 0;
-  }
+  /// For the predictor in plane k, as Accelerations.
+  struct Gravity {
+    const FusedWork& work;
+    int k;
+
+    HOST_DEVICE static bool acts(int axis) { return Plan::pulls_along(axis); }
+    HOST_DEVICE Flux operator()(int axis, int side) const {
+      if constexpr (Plan::kHasGravity) return converted<Flux>(work.extras(k, axis, side)[axis]);
+      return 0;
+    }
+  };
 
   /// After the solver's predictor. `gas(axis, side)` gives the cell and its neighbours.
   template <class Gas>
@@ -55,19 +61,19 @@ class FusedWork {
     if constexpr (Plan::kHasGravity) {
       // In 3D the next cell to be updated is the one below.
       constexpr int kNext = kDimensions == 3 ? -1 : 0;
-      const Extras next = extras(2, kNext);
+      const Extras next = extras(k, 2, kNext);
       gravity_.prepare(equations_, at_.header.gravity, gas(2, kNext),
-                       State<Real, 3>::from([&](int axis) { return acts(axis) ? next[axis] : 0; }));
+                       State<Real, 3>::from([&](int axis) { return Plan::pulls_along(axis) ? next[axis] : 0; }));
     }
     if constexpr (kScalars > 0) {
       const auto fractions = [&](int axis, int side) {
-        const Extras all = extras(axis, side);
+        const Extras all = extras(k, axis, side);
         return State<Real, kScalars>::from([&](int n) { return all[Plan::kAccelerations + n]; });
       };
       scalars_.predict(k, gas, fractions, steepness);
     }
     if constexpr (Plan::kHasDualEnergy) energy_.survey(equations_, gas);
-    if constexpr (Plan::kExtras > 0) below_ = extras(2, 0);
+    if constexpr (Plan::kExtras > 0) below_ = extras(k, 2, 0);
   }
 
   HOST_DEVICE void forget_bottom() { forget(bottom_fluxes_); }
@@ -102,7 +108,7 @@ class FusedWork {
       gravity_.kick(before, after, [&](int axis) {
         if (axis == 2) return vertical_mass_fluxes;
         const auto fluxes = at_.planes.fluxes(axis);
-        return fluxes[at_.entry][0] + fluxes[at_.entry + at_.step(axis)][0];
+        return Real{fluxes[at_.entry][0]} + Real{fluxes[at_.entry + at_.step(axis)][0]};
       });
     }
     if constexpr (kCarried > 0) {
@@ -162,9 +168,10 @@ class FusedWork {
   HOST_DEVICE int variable(int n) const {
     return n < kScalars ? Shape::kVariables + n : at_.table.layout.internal_energy.first;
   }
-  HOST_DEVICE Extras extras(int axis, int side) const {
-    if (axis == 2 && side != 0) return side < 0 ? below_ : above_;
-    return at_.planes.extras()[at_.entry + side * at_.step(axis)];
+  HOST_DEVICE Extras extras(int k, int axis, int side) const {
+    if (axis < 2 || side == 0) return at_.planes.extras(k)[at_.entry + side * at_.step(axis)];
+    if (MarchTraits<typename Plan::Scheme>::kLead > 0) return at_.planes.extras(k + side)[at_.entry];
+    return side < 0 ? below_ : above_;
   }
 
   Equations equations_;

@@ -10,7 +10,6 @@ namespace {
 int most_fused_scalars(Precision precision) { return precision == Precision::float32 ? 4 : 2; }
 
 unsigned feed_for(const SolverRequests& requests) {
-  if (requests.fields.potential.exists()) return march::kPotentialFeed;
   if (requests.acceleration.empty()) return 0;
   const bool is_cheap =
       !requests.adds_to_acceleration && FormulaGraph(requests.acceleration).is_cheap();
@@ -19,14 +18,14 @@ unsigned feed_for(const SolverRequests& requests) {
 
 unsigned axes_without_gravity(const SolverRequests& requests) {
   unsigned options = 0;
-  if (requests.fields.potential.exists() || requests.adds_to_acceleration) return options;
+  if (requests.adds_to_acceleration) return options;
   for (int axis = 0; axis < std::ssize(requests.acceleration); ++axis) {
     if (requests.acceleration[axis] == Formula{}) options |= march::kNoGravityAlongX << axis;
   }
   return options;
 }
 
-/// How a fused kernel shares a multiprocessor.
+/// How a kernel shares a multiprocessor.
 struct Sizing {
   TileLimits limits;
   int entry_bytes;
@@ -43,23 +42,21 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
   };
   const auto& [threads, blocks, most] = plain.limits;
   const int entries = std::min(most, entries_in(room, entry_bytes));
-  if (layout.dimensions < 3) return {{threads, (blocks + 1) / 2, entries}, entry_bytes};
-
-  const int load = 2 * int{fused.gravity} + int{fused.dual_energy} + fused.scalars;
+  const int packages = 2 * int{fused.gravity} + int{fused.dual_energy} + fused.scalars;
+  const int load = layout.mixed ? kLoadWhenSparing + packages : packages;
+  if (layout.dimensions < 3) return {{threads, packages > 0 ? (blocks + 1) / 2 : blocks, entries}, entry_bytes};
   const bool spares = load > kLoadInRegisters;
-  const int bytes =
-      entry_bytes + (spares ? static_cast<int>(layout.bytes(kKeptStates * layout.solved())) : 0);
+  const int bytes = entry_bytes + (spares ? kKeptStates * plain.state_bytes : 0);
+  if (const char* tune = std::getenv("DISPATCH_TUNE")) {  //TUNE
+    int t, b, s; std::sscanf(tune, "%d,%d,%d", &t, &b, &s);  //TUNE
+    const int e = entry_bytes + s * kKeptStates * plain.state_bytes;  //TUNE
+    return {{t, b, std::min(most, entries_in(room / b, e))}, e, s != 0};  //TUNE
+  }  //TUNE
   const int each_of_two = std::min(most, entries_in(room / 2, bytes));
   if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= kEntriesOfWholeTile) {
     return {{threads, blocks, each_of_two}, bytes, spares};
   }
-  return {{384, 1, entries}, entry_bytes};
-}
-
-unsigned options_for(const Fused& fused, const Layout& layout, const KernelFacts& plain) {
-  return (plain.has_default_choices ? march::kDefaultChoices : 0U) |
-         (fused.scalars < layout.scalars.components ? march::kKeepsMassFluxes : 0U) |
-         (fused.dual_energy ? march::kDualEnergy : 0U);
+  return {{blocks == 1 ? threads : 384, 1, entries}, entry_bytes};
 }
 
 }  // namespace
@@ -69,35 +66,49 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
       inputs_{setup.requests.fields, {}} {
   const Layout& layout = setup.layout;
   const unsigned feed = feed_for(setup.requests);
-  fused_ = {.gravity = feed != 0,
-            .accelerations = feed == march::kFormulaFeed || feed == march::kPotentialFeed,
+  const Fused all{.gravity = feed != 0,
+            .accelerations = feed == march::kFormulaFeed,
             .scalars = std::min(layout.scalars.components, most_fused_scalars(layout.precision)),
             .dual_energy = layout.internal_energy.exists()};
-  if (!fused_.gravity && fused_.scalars == 0 && !fused_.dual_energy) return;
-  if (feed == march::kFormulaFeed) inputs_.acceleration = module_.load(setup.requests.acceleration);
+  const bool has_packages = all.gravity || all.scalars > 0 || all.dual_energy;
+  if (has_packages && plain.can_fuse) {
+    fused_ = all;
+    if (feed == march::kFormulaFeed) inputs_.acceleration = module_.load(setup.requests.acceleration);
+    const unsigned options = feed | axes_without_gravity(setup.requests) |
+         (all.scalars < layout.scalars.components ? march::kKeepsMassFluxes : 0U) |
+         (all.dual_energy ? march::kDualEnergy : 0U);
+    if (ask_for_kernel(setup, plain, options)) return;
+    fused_ = {};
+  }
+  if (!plain.has_own_copy) ask_for_kernel(setup, plain, has_packages ? march::kGeneral : 0U);
+}
 
-  unsigned options =
-      feed | axes_without_gravity(setup.requests) | options_for(fused_, layout, plain);
-  const int values = FusedCounts(options, fused_.scalars).in_planes(std::min(layout.dimensions, 2));
+bool Fusion::ask_for_kernel(const SolverSetup& setup, const KernelFacts& plain, unsigned options) {
+  const Layout& layout = setup.layout;
+  const int values = FusedCounts(options, fused_.scalars).in_planes(std::min(layout.dimensions, 2), plain.shown_planes);
   const int room = static_cast<int>(setup.device.shared_memory());
   const Sizing sizing = size_for(fused_, layout, plain,
                                  plain.entry_bytes + static_cast<int>(layout.bytes(values)), room);
   const TileLimits& limits = sizing.limits;
-  if (sizing.spares_registers) options |= march::kSparesRegisters;
   const auto resident = [&](int threads) { return limits.threads * limits.blocks / threads; };
-  tile_ = choose_tile(layout.dimensions, layout.patch, plain.has_edges, limits, resident);
-  if (tile_.per_patch(layout.patch) > layout.most_tiles()) return;
+  tile_ = choose_tile(layout, limits, resident);
+  // Each tile has its own tally of what fused packages add.
+  const bool is_too_small = (options & ~march::kGeneral) + fused_.scalars != 0 && tile_.per_patch(layout.patch) > layout.most_tiles();
+  if (is_too_small || tile_.plane_size() > limits.entries) return false;
 
   const int entries = (tile_.plane_size() + 3) / 4 * 4;
   shared_bytes_ = entries * sizing.entry_bytes;
   const int blocks =
       std::clamp(room / (shared_bytes_ + kFusedHeaderBytes), 1, resident(tile_.threads()));
-  module_.define(fmt::format("DISPATCH_KNOWN_TILE {{{}, {}, {}, {}, {}}}", tile_.dimensions,
-                             tile_.nx, tile_.ny, tile_.corners, tile_.padding));
+  if (sizing.spares_registers) options |= march::kSparesRegisters;
+  if (plain.has_default_choices) options |= march::kDefaultChoices;
+  module_.define(fmt::format("DISPATCH_KNOWN_TILE {{{}, {}, {}, {}, {}, {}}}", tile_.dimensions,
+                             tile_.nx, tile_.ny, tile_.corners, tile_.padding, tile_.halo));
   module_.add(typeid(Fusion),
               fmt::format("dispatch::advance_patches<dispatch::MarchPlan<{}, {}, {}, {}, {}, {}>>",
                           plain.scheme, tile_.threads(), blocks, entries, options, fused_.scalars),
               shared_bytes_);
+  return true;
 }
 
 }  // namespace dispatch

@@ -1,5 +1,5 @@
-// Plans a copy of the solver's GPU kernel that also does the work of a problem's packages, and has
-// it compiled at set-up.
+// Plans a copy of the solver's GPU kernel for a problem's scheme, which also does the work of its packages,
+// and has it compiled at set-up.
 #pragma once
 
 #include "physics/gpu/march_inputs.hpp"
@@ -19,22 +19,23 @@ struct MarchLaunch {
 struct KernelFacts {
   std::string scheme, header;
   bool has_default_choices = false;
-  bool has_edges = false;
-  int entry_bytes = 0;
+  bool has_own_copy = false;  ///< In the program.
+  bool can_fuse = false;
+  int shown_planes = 1, entry_bytes = 0, state_bytes = 0;
   TileLimits limits;
 };
 
 template <class Scheme>
 KernelFacts kernel_facts(const Scheme& scheme) {
-  using Shape = typename Scheme::Shape;
-  return {name_of(typeid(Scheme)),      decltype(Scheme::equations)::kHeader,
-          scheme.has_default_choices(), Shape::kFaces > 1,
-          entry_bytes<Shape>(),         tile_limits<Shape>()};
+  using Traits = MarchTraits<Scheme>;
+  return {name_of(typeid(Scheme)), Scheme::Equations::kHeader, scheme.has_default_choices(),
+          Scheme::kIsPlain, !Traits::kIsLargest, Traits::kShownPlanes, Traits::kEntryBytes,
+          Traits::kStateBytes, tile_limits<Scheme>()};
 }
 
 class Fusion {
  public:
-  /// Asks for no kernel if there is nothing to fuse.
+  /// Asks for no kernel if the program's own will do.
   Fusion(const SolverSetup& setup, const KernelFacts& plain);
 
   /// The others mean nothing unless this holds.
@@ -44,6 +45,9 @@ class Fusion {
   const MarchInputs& inputs() const { return inputs_; }
 
  private:
+  /// False if no tile that is large enough fits the card.
+  bool ask_for_kernel(const SolverSetup& setup, const KernelFacts& plain, unsigned options);
+
   KernelModule& module_;
   MarchInputs inputs_;
   Fused fused_;

@@ -11,8 +11,10 @@ template <class Plan>
 class Induction {
   using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
-  using Values = typename Shape::Values;
-  using Four = State<Real, 4>;
+  using Flux = typename Plan::Flux;
+  using Values = State<Flux, Shape::kVariables>;
+  using Edges = State<Real, 4>;
+  using Four = State<Flux, 4>;
   static constexpr int kDimensions = Shape::kDimensions;
 
  public:
@@ -25,14 +27,14 @@ class Induction {
   }
 
   /// `centre` is the cell's predicted E.
-  HOST_DEVICE void take_centre(const State<Real, 3>& centre) { cell_field_ = centre[2]; }
+  HOST_DEVICE void take_centre(const State<Flux, 3>& centre) { cell_field_ = centre[2]; }
 
-  HOST_DEVICE void publish_bottom(const Values& flux, Real half_courant,
-                                  const State<Real, 3>& centre) const {
+  HOST_DEVICE void publish_bottom(const Values& flux, Flux half_courant,
+                                  const State<Flux, 3>& centre) const {
     UNROLL
     for (int along = 0; along < 2; ++along) {
       if (!at_.is_active()) return;
-      const Real field_below = at_.planes.bottom_fields(along)[at_.entry][3];
+      const Flux field_below = at_.planes.bottom_fields(along)[at_.entry][3];
       at_.put(at_.planes.bottom_fields(along), Four{electric_field_of_flux(flux, 2, along),
                                                     half_courant, field_below, centre[along]});
     }
@@ -41,7 +43,7 @@ class Induction {
   // In the plane of side fluxes, those of the field give way to what vertical edges need.
 
   HOST_DEVICE void forget_side(int axis) { forget(side_fields_[axis]); }
-  HOST_DEVICE void take_side(int axis, Values& flux, Real half_courant) {
+  HOST_DEVICE void take_side(int axis, Values& flux, Flux half_courant) {
     side_fields_[axis] = {electric_field_of_flux(flux, axis, 1 - axis), half_courant};
     flux[kFaceField] = electric_field_of_flux(flux, axis, 2);
     flux[kFaceCourant] = half_courant;
@@ -49,22 +51,22 @@ class Induction {
   HOST_DEVICE void add_cell_field(Values& flux) const {
     // In 2D the last place holds the flux of Bz, so the cell's field goes with the edges.
     if (kDimensions == 3) flux[kCellField] = cell_field_;
-    if (kDimensions == 2) at_.put(at_.planes.bottom_edges(), Four{cell_field_});
+    if (kDimensions == 2) at_.put(at_.planes.bottom_edges(), Edges{cell_field_});
   }
 
   HOST_DEVICE void solve_vertical_edge() const {
     if (!at_.has_corner()) return;
     const auto face = [&](int axis, int entry) {
       const Values flux = at_.planes.fluxes(axis)[entry];
-      return FaceField<Real>{flux[kFaceField], flux[kFaceCourant]};
+      return FaceField<Flux>{flux[kFaceField], flux[kFaceCourant]};
     };
     const auto centre = [&](int axis, int entry) {
       return kDimensions == 3 ? at_.planes.fluxes(axis)[entry][kCellField]
-                              : at_.planes.bottom_edges()[entry][0];
+                              : converted<Flux>(at_.planes.bottom_edges()[entry][0]);
     };
     const int c = at_.entry;
     const int south = c - at_.step(1);
-    const Real field = upwinded_emf<Real>(
+    const Real field = upwinded_emf<Flux>(
         {{face(0, south), face(0, c)},
          {face(1, c - 1), face(1, c)},
          {{{centre(0, south - 1), centre(0, south)}, {centre(1, c - 1), centre(0, c)}}}});
@@ -73,8 +75,8 @@ class Induction {
 
   /// Completes the faces along x and y of plane k - 1 with the bottom edges of plane k.
   HOST_DEVICE void update_side_faces(int k) {
-    Four edges{};
-    Four edges_below{};
+    Edges edges{};
+    Edges edges_below{};
     if constexpr (kDimensions == 3) {
       if (k >= 0) edges = {bottom_edge(0), bottom_edge(1)};
       if (k > 0 && at_.is_active()) edges_below = at_.planes.bottom_edges()[at_.entry];
@@ -93,9 +95,9 @@ class Induction {
   }
 
   /// Completes the bottom of plane k. Returns `u` with the new field of the cell below.
-  HOST_DEVICE Values update_bottom(int k, Values u) {
+  HOST_DEVICE typename Shape::Values update_bottom(int k, typename Shape::Values u) {
     const auto edges = at_.planes.bottom_edges();
-    const Four own = edges[at_.entry];
+    const Edges own = edges[at_.entry];
     const std::array next{edges[at_.entry + 1], edges[at_.entry + at_.step(1)]};
     if constexpr (kDimensions == 3) {
       const Real field = update_face(
@@ -122,10 +124,10 @@ class Induction {
     const int axis = 1 - along;
     const Four lower = at_.planes.bottom_fields(along)[at_.entry - at_.step(axis)];
     const Four upper = at_.planes.bottom_fields(along)[at_.entry];
-    const std::array<FaceField<Real>, 2> bottoms{{{lower[0], lower[1]}, {upper[0], upper[1]}}};
-    const std::array<FaceField<Real>, 2> sides{side_fields_below_[axis], side_fields_[axis]};
+    const std::array<FaceField<Flux>, 2> bottoms{{{lower[0], lower[1]}, {upper[0], upper[1]}}};
+    const std::array<FaceField<Flux>, 2> sides{side_fields_below_[axis], side_fields_[axis]};
     // The formula is symmetric in the two axes across the edge.
-    return upwinded_emf<Real>({sides, bottoms, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
+    return upwinded_emf<Flux>({sides, bottoms, {{{lower[2], upper[2]}, {lower[3], upper[3]}}}});
   }
 
   template <class Difference>
@@ -138,9 +140,9 @@ class Induction {
 
   ThreadState<Plan> at_;
   std::array<Real, 3> old_faces_{};
-  Real cell_field_ = 0;  ///< Ez.
+  Flux cell_field_ = 0;  ///< Ez.
   /// On the lower faces along x and y: Ey and Ex.
-  std::array<FaceField<Real>, 2> side_fields_{}, side_fields_below_{};
+  std::array<FaceField<Flux>, 2> side_fields_{}, side_fields_below_{};
   Real bottom_field_ = 0;  ///< The new Bz below the cell.
 };
 

@@ -11,15 +11,20 @@ namespace dispatch {
 
 template <class Column, class Threads>
 HOST_DEVICE void begin_march(Threads& threads) {
+  constexpr int kFirst = -1 - Column::kLead, kLast = -1 + Column::kLead;
   threads.each([&](Column& column) {
-    column.fetch_rim(-1);
-    column.fetch_cell(-2);
+    column.fetch_rim(kFirst);
+    column.fetch_cell(kFirst - 1);
     column.take_fetched();
     column.keep_as_below();
-    column.fetch_cell(-1);
-    column.take_fetched();
-    column.fetch_cell(0);
-    column.publish_plane();
+    column.fetch_cell(kFirst);
+    UNROLL
+    for (int k = kFirst; k <= kLast; ++k) {
+      if (k > kFirst) column.fetch_rim(k);
+      column.take_fetched();
+      column.fetch_cell(k + 1);
+      column.publish_plane(k);
+    }
   });
 }
 
@@ -30,9 +35,10 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
 #pragma unroll Column::kUnrolledPlanes
 #endif
   for (int k = -1; k <= edge; ++k) {
+    const int next = k + 1 + Column::kLead;  // The plane to show.
     threads.each([&](Column& column) {
       column.record(k - 1);
-      if constexpr (!Column::kSparesRegisters) column.fetch_rim(k + 1);
+      if constexpr (!Column::kSparesRegisters) column.fetch_rim(next);
       column.fetch_old_cell(k - 1);
       column.take_fetched();
       column.predict(k);
@@ -40,13 +46,13 @@ HOST_DEVICE void march_planes(Threads& threads, int edge) {
     });
     if (k == edge) break;
     threads.each([&](Column& column) {
-      if constexpr (Column::kSparesRegisters) column.fetch_rim(k + 1);
-      column.publish_cell();
-      if constexpr (!Column::kSparesRegisters) column.publish_rim();
-      column.fetch_cell(k + 2);
+      if constexpr (Column::kSparesRegisters) column.fetch_rim(next);
+      column.publish_cell(next);
+      if constexpr (!Column::kSparesRegisters) column.publish_rim(next);
+      column.fetch_cell(next + 1);
       if (k >= 0) column.solve_side(0, k);
       if (k >= 0) column.solve_side(1, k);
-      if constexpr (Column::kSparesRegisters) column.publish_rim();
+      if constexpr (Column::kSparesRegisters) column.publish_rim(next);
     });
   }
   threads.each([&](Column& column) { column.record(edge); });
@@ -58,6 +64,7 @@ HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
   begin_march<Column>(threads);
   NO_UNROLL
   for (int k = -1; k <= edge; ++k) {
+    const int next = k + 1 + Column::kLead;  // The plane to show.
     threads.each([&](Column& column) {
       if (k > 0) column.update_bottom(k - 1);
       if (k > 0) column.induction().solve_vertical_edge();
@@ -65,15 +72,15 @@ HOST_DEVICE void march_planes_with_edges(Threads& threads, int edge) {
       column.take_fetched();
       column.predict(k);
       column.fetch_old_cell(k - 1);
-      column.fetch_rim(k + 1);
+      column.fetch_rim(next);
       column.solve_bottom(k);
     });
     threads.each([&](Column& column) {
-      column.publish_plane();
+      column.publish_plane(next);
       column.induction().fetch_old_face(0, k - 1);
       column.induction().fetch_old_face(1, k - 1);
       column.induction().fetch_old_face(2, k);
-      column.fetch_cell(k + 1 + (k < edge));
+      column.fetch_cell(next + (k < edge));
       column.solve_side(0, k);
       column.solve_side(1, k);
       column.induction().update_side_faces(k);
@@ -93,7 +100,7 @@ HOST_DEVICE void cover_plane(Threads& threads) {
     column.fetch_cell(0);
     column.fetch_old_cell(0);
     column.take_fetched();
-    column.publish_plane();
+    column.publish_plane(0);
   });
   threads.each([&](Column& column) { column.predict(0); });
   threads.each([&](Column& column) {

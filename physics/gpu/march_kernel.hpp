@@ -1,5 +1,5 @@
 // The solver's GPU kernel. The program holds a few copies, and NVRTC compiles one for a problem
-// whose packages can be fused.
+// whose packages can be fused, or whose scheme is not the plain one.
 #pragma once
 
 #include "patches/platform/team_kernel.hpp"
@@ -26,12 +26,12 @@ __device__ __forceinline__ T& with_kept_address(T& shared) {
   return *static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
 }
 
-template <class Plan, class Equations>
-__device__ __forceinline__ void load_rim(const Site<Plan>& site, const Equations& equations) {
+template <class Plan>
+__device__ __forceinline__ void load_rim(const Site<Plan>& site, const typename Plan::Scheme& scheme) {
   RimLoader<Plan> loader(site, threadIdx.x % kWarp);
   const int edge = site.table.layout.patch;
   for (int phase = 0; phase < loader.phase_count(edge); ++phase) {
-    loader.keep_pace(phase, edge, equations);
+    loader.keep_pace(phase, edge, scheme);
     __syncthreads();
   }
 }
@@ -50,17 +50,17 @@ __device__ __forceinline__ void tally_tile(const PatchTable& table, int patch, i
 }
 
 template <class Plan>
-__global__ void __launch_bounds__((Plan::kThreads + kRimThreads<typename Plan::Shape>),
+__global__ void __launch_bounds__((Plan::kThreads + MarchTraits<typename Plan::Scheme>::kRimThreads),
                                   Plan::kBlocks)
     advance_patches(const __grid_constant__ typename Plan::Scheme scheme,
                     const __grid_constant__ PatchTable table,
                     const __grid_constant__ MarchInputs inputs, const Bunch bunch,
                     const Tile given_tile) {
-  using Shape = typename Plan::Shape;
 #ifdef DISPATCH_KNOWN_TILE
   constexpr Tile tile DISPATCH_KNOWN_TILE;
 #else
-  const Tile tile = given_tile;
+  Tile tile = given_tile;
+  tile.halo = 1 + Plan::Scheme::kReach;
 #endif
   extern __shared__ __align__(16) std::byte planes[];
   __shared__ BlockHeader<Plan> shared_header;
@@ -74,14 +74,14 @@ __global__ void __launch_bounds__((Plan::kThreads + kRimThreads<typename Plan::S
   const Team team{static_cast<int>(threadIdx.x), tile.threads()};
   header.fill(table, inputs, patch, bunch.first_scratch + item, team);
   const Site<Plan> site{table,  inputs,
-                        header, Planes<Plan>(reinterpret_cast<typename Shape::Real*>(planes)),
+                        header, Planes<Plan>(planes),
                         tile,   tile.corner(edge, number)};
   constexpr bool kDefaults = (Plan::kOptions & march::kDefaultChoices) != 0;
   BlockOfThreads<Column<Plan>> threads{
       {kDefaults ? scheme.with_default_choices() : scheme, site, team.lane}};
   __syncthreads();
-  if constexpr (kRegisterLimited<Shape>) {
-    if (team.lane >= team.size) return load_rim(site, scheme.equations);
+  if constexpr (MarchTraits<typename Plan::Scheme>::kRegisterLimited) {
+    if (team.lane >= team.size) return load_rim(site, scheme);
   }
   advance_tile<Column<Plan>>(threads, edge);
   raise_to(&table.rates[patch], threads.column.rate(), team);

@@ -13,15 +13,14 @@ enum Option : unsigned {
   /// in scratch; and also reads the accelerations there, and leaves the gas on faces.
   kKeepsMassFluxes = 2,
   kUsesAnyScratch = 4,
-  /// Does the work of gravity, with accelerations from its formulas, from scratch, or from a
-  /// potential there.
+  kGeneral = kKeepsMassFluxes | kUsesAnyScratch,
+  /// Does the work of gravity, with accelerations from its formulas or from scratch.
   kFormulaFeed = 8,
   kStoredFeed = 16,
-  kPotentialFeed = 32,
-  kAnyFeed = kFormulaFeed | kStoredFeed | kPotentialFeed,
+  kAnyFeed = kFormulaFeed | kStoredFeed,
   kDualEnergy = 64,
   kNoGravityAlongX = 128,  ///< The next two bits are for y and z.
-  /// For 3D without a field: keeps more in shared memory, and loads the rim late.
+  /// For 3D: keeps more in shared memory, and loads the rim late.
   kSparesRegisters = 1024,
 };
 }  // namespace march
@@ -41,8 +40,8 @@ struct FusedCounts {
   HOST_DEVICE constexpr int lines() const { return scalars > 0 ? 2 * scalars + 1 : 0; }
   /// Through one face: of the scalars, then of internal energy and of volume.
   HOST_DEVICE constexpr int fluxes() const { return scalars + 2 * energies; }
-  HOST_DEVICE constexpr int in_planes(int sides) const {
-    return extras() + sides * (lines() + fluxes());
+  HOST_DEVICE constexpr int in_planes(int sides, int shown_planes) const {
+    return shown_planes * extras() + sides * (lines() + fluxes());
   }
 };
 
@@ -52,6 +51,7 @@ template <class SchemeType, int Threads, int Blocks, int Entries, unsigned Optio
 struct MarchPlan {
   using Scheme = SchemeType;
   using Shape = typename Scheme::Shape;
+  using Flux = typename Scheme::Flux;
   static constexpr int kThreads = Threads, kBlocks = Blocks, kEntries = Entries;
   static constexpr unsigned kOptions = Options;
   static constexpr int kScalars = Scalars;

@@ -54,32 +54,34 @@ class Plane {
 template <class Shape>
 constexpr int kSidesOf = Shape::kDimensions > 1 ? 2 : 1;
 
-/// Whether a column needs all of a thread's registers, and so leaves the rim to other threads.
-template <class Shape>
-constexpr bool kRegisterLimited = Shape::kFaces == 3 && sizeof(typename Shape::Real) == 8;
+/// How a scheme's kernel shares its values between registers and shared memory.
+template <class Scheme>
+struct MarchTraits {
+  using Shape = typename Scheme::Shape;
+  static constexpr int kFluxBytes = sizeof(typename Scheme::Flux), kStoredBytes = sizeof(typename Shape::Real);
 
-/// Beyond those of a tile's columns.
-template <class Shape>
-constexpr int kRimThreads = kRegisterLimited<Shape> ? kWarp : 0;
+  /// How many planes on either side of the one being predicted are shown too.
+  static constexpr int kLead = Shape::kDimensions == 3 ? Scheme::kReach - 1 : 0;
+  static constexpr int kShownPlanes = 1 + 2 * kLead;
+  static constexpr bool kIsLargest = Shape::kFaces == 3 && kFluxBytes == 8;
+  /// Whether a column needs all of a thread's registers, and so leaves the rim to other threads.
+  static constexpr bool kRegisterLimited = kIsLargest && Scheme::kIsPlain;
+  static constexpr int kRimThreads = kRegisterLimited ? kWarp : 0;
+  /// Whether a column keeps its own lower face states here too, to make room for early loads.
+  static constexpr bool kParksStates =
+      Shape::kDimensions == 3 && (Shape::kFaces == 0 || kIsLargest || !Scheme::kIsPlain);
 
-/// Whether a column keeps its own lower face states here too, to make room for early loads.
-template <class Shape>
-constexpr bool kParksStates = kRegisterLimited<Shape> ||
-                              (Shape::kDimensions == 3 && Shape::kFaces == 0);
-
-template <class Shape>
-constexpr int kStatePlanes = kParksStates<Shape> ? 7 : 1 + 2 * kSidesOf<Shape>;
+  // The bytes of an entry that come before each of the solver's planes.
+  static constexpr int kStateBytes = Shape::kVariables * kFluxBytes;
+  static constexpr int kToFaces = kShownPlanes * kStateBytes;
+  static constexpr int kToSlopes = kToFaces + (kParksStates ? 3 : 2) * kSidesOf<Shape> * kStateBytes;
+  static constexpr int kToFields = kToSlopes + (Shape::kFaces > 1 ? 3 * kShownPlanes * kFluxBytes : 0);
+  static constexpr int kToEdges = kToFields + (Shape::kFaces == 3 ? 8 * kFluxBytes : 0);
+  static constexpr int kEntryBytes = kToEdges + (Shape::kFaces > 1 ? 5 * kStoredBytes : 0);
+};
 
 /// What a column keeps from plane to plane, here if its plan `kSparesRegisters`.
 constexpr int kKeptStates = 2;
-
-/// The bytes that the solver's own planes take for each entry.
-template <class Shape>
-HOST_DEVICE constexpr int entry_bytes() {
-  const int for_edges = Shape::kFaces == 3 ? 16 : Shape::kFaces == 2 ? 8 : 0;
-  return (kStatePlanes<Shape> * Shape::kVariables + for_edges) *
-         static_cast<int>(sizeof(typename Shape::Real));
-}
 
 /// No phase of a kernel both writes a plane and reads another column's entry in it. The size of a
 /// plane is a constant, so that its address takes no register.
@@ -87,53 +89,58 @@ template <class Plan>
 class Planes {
   using Shape = typename Plan::Shape;
   using Real = typename Shape::Real;
+  using Flux = typename Plan::Flux;
+  using Traits = MarchTraits<typename Plan::Scheme>;
   static constexpr int kVariables = Shape::kVariables;
   static constexpr int kSides = kSidesOf<Shape>;
-  static constexpr int kForStates = kStatePlanes<Shape> * kVariables;
-  static constexpr int kForSolver = entry_bytes<Shape>() / sizeof(Real);
+  static constexpr int kShown = Traits::kShownPlanes;
   static_assert(Plan::kEntries % 4 == 0, "planes must stay aligned for 16-byte accesses");
 
-  template <int Size>
-  HOST_DEVICE Plane<Real, Size, Plan::kEntries> at(int first) const {
-    return Plane<Real, Size, Plan::kEntries>(data_ + first * Plan::kEntries);
+  /// One of several alike that begin at a byte of the entry.
+  template <class T, int Size>
+  HOST_DEVICE Plane<T, Size, Plan::kEntries> at(int byte, int number = 0) const {
+    return Plane<T, Size, Plan::kEntries>(reinterpret_cast<T*>(data_ + byte * Plan::kEntries) +
+                                          number * (Size * Plan::kEntries));
+  }
+  /// The planes that are shown take turns in their places.
+  HOST_DEVICE static int turn(int k) { return static_cast<int>(static_cast<unsigned>(k + 3) % kShown); }
+  HOST_DEVICE static constexpr int after_solver(int values) {
+    return Traits::kEntryBytes + values * Traits::kStoredBytes;
   }
 
-  Real* data_;
+  std::byte* data_;
 
  public:
-  HOST_DEVICE explicit Planes(Real* data) : data_(data) {}
+  HOST_DEVICE explicit Planes(std::byte* data) : data_(data) {}
 
-  HOST_DEVICE auto primitives() const { return at<kVariables>(0); }
+  HOST_DEVICE auto primitives(int k) const { return at<Flux, kVariables>(0, turn(k)); }
   /// The predicted state on the cell's upper face along x or y.
-  HOST_DEVICE auto upper_states(int axis) const { return at<kVariables>((1 + axis) * kVariables); }
+  HOST_DEVICE auto upper_states(int axis) const { return at<Flux, kVariables>(Traits::kToFaces, axis); }
   /// Through the lower face along x or y.
-  HOST_DEVICE auto fluxes(int axis) const {
-    return at<kVariables>((1 + kSides + axis) * kVariables);
-  }
+  HOST_DEVICE auto fluxes(int axis) const { return at<Flux, kVariables>(Traits::kToFaces, kSides + axis); }
   /// Only if kParksStates.
-  HOST_DEVICE auto lower_states(int axis) const { return at<kVariables>((5 + axis) * kVariables); }
+  HOST_DEVICE auto lower_states(int axis) const { return at<Flux, kVariables>(Traits::kToFaces, 2 * kSides + axis); }
+
   /// The `normal_half_slope` of each component of the field.
-  HOST_DEVICE auto normal_slopes(int axis) const { return at<1>(kForStates + axis); }
-  /// Along z, on the cell's lower corner in x and y.
-  HOST_DEVICE auto vertical_edges() const { return at<1>(kForStates + 3); }
-  /// Ex and Ey on the lower edges of the bottom, and the new Bx and By on the lower faces below it.
-  HOST_DEVICE auto bottom_edges() const { return at<4>(kForStates + 4); }
+  HOST_DEVICE auto normal_slopes(int k, int axis) const { return at<Flux, 1>(Traits::kToSlopes, 3 * turn(k) + axis); }
   /// For the edge along x or y: E and the Courant number on the bottom, and E below and above it.
-  HOST_DEVICE auto bottom_fields(int along) const { return at<4>(kForStates + 8 + 4 * along); }
+  HOST_DEVICE auto bottom_fields(int along) const { return at<Flux, 4>(Traits::kToFields, along); }
+  /// Along z, on the cell's lower corner in x and y.
+  HOST_DEVICE auto vertical_edges() const { return at<Real, 1>(Traits::kToEdges); }
+  /// Ex and Ey on the lower edges of the bottom, and the new Bx and By on the lower faces below it.
+  HOST_DEVICE auto bottom_edges() const { return at<Real, 4>(Traits::kToEdges + Traits::kStoredBytes); }
 
   // Of fused packages. FusedCounts says what they hold.
-  HOST_DEVICE auto extras() const { return at<Plan::kExtras>(kForSolver); }
+  HOST_DEVICE auto extras(int k) const { return at<Real, Plan::kExtras>(after_solver(0), turn(k)); }
   HOST_DEVICE auto scalar_lines(int axis) const {
-    return at<Plan::kLines>(kForSolver + Plan::kExtras + axis * Plan::kLines);
+    return at<Real, Plan::kLines>(after_solver(kShown * Plan::kExtras), axis);
   }
   HOST_DEVICE auto carried_fluxes(int axis) const {
-    constexpr int kFirst = kForSolver + Plan::kExtras + kSides * Plan::kLines;
-    return at<Plan::kCarriedFluxes>(kFirst + axis * Plan::kCarriedFluxes);
+    return at<Real, Plan::kCarriedFluxes>(after_solver(kShown * Plan::kExtras + kSides * Plan::kLines), axis);
   }
   HOST_DEVICE auto kept(int state) const {
-    constexpr int kFirst =
-        kForSolver + FusedCounts(Plan::kOptions, Plan::kScalars).in_planes(kSides);
-    return at<kVariables>(kFirst + state * kVariables);
+    constexpr int kFused = FusedCounts(Plan::kOptions, Plan::kScalars).in_planes(kSides, kShown);
+    return at<Flux, kVariables>(after_solver(kFused), state);
   }
 };
 

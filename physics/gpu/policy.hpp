@@ -16,20 +16,23 @@ constexpr int kLeastSharedMemory = 64 * 1024, kMiddleSharedMemory = 163 * 1024,
 constexpr int kHeaderBytes = 1280, kFusedHeaderBytes = 4608;
 
 /// For a card with `Room` bytes of shared memory.
-template <class Shape, int Room = kMostSharedMemory>
+template <class Scheme, int Room = kMostSharedMemory>
 constexpr TileLimits tile_limits() {
-  if (Shape::kDimensions == 1) return {64, 8, 44};
-  constexpr bool kLarge = kParksStates<Shape> && sizeof(typename Shape::Real) == 8;
-  constexpr int kRoomy = kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
-  constexpr int kFitting = (Room - kHeaderBytes) / entry_bytes<Shape>() / 4 * 4;
+  using Shape = typename Scheme::Shape;
+  using Traits = MarchTraits<Scheme>;
+  constexpr bool kIsWide = Scheme::kReach > 1;
+  if (Shape::kDimensions == 1) return {64, 8, kIsWide ? 48 : 44};
+  constexpr bool kLarge = Traits::kParksStates && Traits::kFluxBytes == 8;
+  constexpr int kRoomy = kIsWide ? 544 : kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
+  constexpr int kFitting = (Room - kHeaderBytes) / Traits::kEntryBytes / 4 * 4;
   const int entries = std::min(kRoomy, kFitting);
-  if (kRegisterLimited<Shape>)
-    return {224, 1, entries};  // With the rim's warp, 255 registers each.
-
-  constexpr int kStateWords = Shape::kVariables * sizeof(typename Shape::Real) / 4;
+  if (Traits::kRegisterLimited) return {224, 1, entries};  // With the rim's warp, 255 registers each.
+  constexpr int kStateWords = Traits::kStateBytes / 4;
+  if (kIsWide && Shape::kDimensions == 3) return {kStateWords > 5 ? 256 : 384, 1, entries};
   const int threads = kStateWords > 5 ? 384 : 320;
   if (Shape::kDimensions == 2) {
-    return {threads, kStateWords <= 5 ? 4 : kStateWords <= 10 ? 2 : 1, entries};
+    const int blocks = kStateWords <= 5 ? 4 : kStateWords <= 10 ? 2 : 1;
+    return {threads, Scheme::kIsPlain ? blocks : (blocks + 1) / 2, entries};
   }
   return {threads, kStateWords <= 2 ? 4 : kStateWords <= 5 ? 2 : 1, entries};
 }

@@ -28,18 +28,17 @@ class RimCell {
     const Int3 cell{i_, j_, k};
     const auto& view = header_.views.blocks[direction_of(cell, table_.layout.patch)];
     fetched_ = Cell<Shape>::read(view, cell);
-    extras_.fetch(header_, inputs_, view, cell);
+    extras_.fetch(table_, header_, inputs_, view, cell);
   }
-  template <class Equations>
-  HOST_DEVICE void publish(const Equations& equations) const {
+  HOST_DEVICE void publish(int k, const typename Plan::Scheme& scheme) const {
     if (entry_ < 0) return;
-    planes_.primitives().put(entry_, equations.primitive(fetched_.centred()));
+    planes_.primitives(k).put(entry_, scheme.primitive(fetched_));
     if constexpr (Plan::kExtras > 0) {
-      planes_.extras().put(entry_, extras_.take(header_, inputs_, fetched_.values[0], {i_, j_}));
+      planes_.extras(k).put(entry_, extras_.take(table_, header_, inputs_, fetched_.values[0], {i_, j_}));
     }
     UNROLL
     for (int axis = 0; axis < (Shape::kFaces > 1 ? Shape::kFaces : 0); ++axis) {
-      planes_.normal_slopes(axis).put(entry_, {normal_half_slope(fetched_, axis)});
+      planes_.normal_slopes(k, axis).put(entry_, {converted<typename Plan::Flux>(normal_half_slope(fetched_, axis))});
     }
   }
 
@@ -66,8 +65,7 @@ class RimLoader {
   HOST_DEVICE static int phase_count(int edge) { return 2 * (edge + 3); }
 
   /// Does in one of those phases what the columns would do for the rim.
-  template <class Equations>
-  HOST_DEVICE void keep_pace(int phase, int edge, const Equations& equations) {
+  HOST_DEVICE void keep_pace(int phase, int edge, const typename Plan::Scheme& scheme) {
     const int k = (phase - 1) / 2;
     UNROLL
     for (auto& cell : cells_) {
@@ -75,7 +73,7 @@ class RimLoader {
     }
     UNROLL
     for (auto& cell : cells_) {
-      if (phase % 2 == 0) cell.publish(equations);
+      if (phase % 2 == 0) cell.publish(k, scheme);
     }
   }
 

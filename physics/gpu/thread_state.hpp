@@ -5,7 +5,7 @@
 #include "physics/gpu/planes.hpp"
 #include "physics/gpu/tile.hpp"
 #include "physics/gravity/in_march.hpp"
-#include "physics/numerics/muscl_hancock.hpp"
+#include "physics/numerics/godunov.hpp"
 
 namespace dispatch {
 
@@ -34,6 +34,7 @@ struct BlockHeader {
   Block<Real> accelerations, slope_excesses;
   FaceGas<Real, Shape::kDimensions> face_gas;
   Spacing<Real> spacing;
+  Spacing<typename Plan::Flux> flux_spacing;
   Real *start, *end, *mass_fluxes;
   std::byte* slot;
   unsigned register_faces;
@@ -61,6 +62,7 @@ struct BlockHeader {
     if constexpr (Plan::kHasDualEnergy) warm = table.cached<std::uint8_t>(record, fields.warm);
     if constexpr (Plan::kHasGravity) gravity = {table, record, table.dt(record), true};
     spacing = Spacing<Real>::of(table, record);
+    flux_spacing = Spacing<typename Plan::Flux>::of(table, record);
     start = table.start<Real>(record).data;
     end = table.end<Real>(record).data;
     slot = record.slot;
@@ -118,6 +120,13 @@ class ThreadState {
 
   HOST_DEVICE int edge() const { return table.layout.patch; }
   HOST_DEVICE Int3 cell(int k) const { return {i_, j_, k}; }
+  HOST_DEVICE const Spacing<typename Plan::Flux>& flux_spacing() const {
+    if constexpr (Plan::Scheme::kMixed) {
+      return header.flux_spacing;
+    } else {
+      return header.spacing;
+    }
+  }
   /// Keeps the address arithmetic of a rare branch from being hoisted into everyone's registers.
   HOST_DEVICE Int3 cell_afresh(int k) const {
     Int3 at = cell(k);

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "patches/layout.hpp"
 #include "physics/gpu/tile.hpp"
 
 namespace dispatch {
@@ -15,7 +16,7 @@ struct TileLimits {
 
 /// The tile with which a multiprocessor has the most cells in hand. `resident(threads)` is how many
 /// blocks of that size it holds.
-Tile choose_tile(int dimensions, int patch, bool corners, const TileLimits& limits,
+Tile choose_tile(const Layout& layout, const TileLimits& limits,
                  const std::function<int(int)>& resident);
 
 }  // namespace dispatch

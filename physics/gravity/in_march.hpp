@@ -69,36 +69,8 @@ class StoredFeed {
   int dimensions_;
 };
 
-/// Takes central differences of a potential that a package has put in scratch.
-template <class Real>
-class PotentialFeed {
- public:
-  HOST_DEVICE void find(const PatchTable& table, const PatchRecord& record, int scratch_slot,
-                        const MarchInputs& inputs, const Team& team) {
-    if (team.lane != team.size - 1) return;
-    block_ = table.in_cells<Real>(scratch_slot, inputs.fields.potential, kWideHalo);
-    dimensions_ = table.layout.dimensions;
-    half_inverse_dx_ = State<Real, 3>::from(
-        [&](int axis) { return static_cast<Real>(0.5 * table.inverse_dx(record, axis)); });
-  }
-  HOST_DEVICE State<Real, 3> operator()(const MarchInputs& /*inputs*/, const Int3& at) const {
-    return State<Real, 3>::from([&](int axis) {
-      if (axis >= dimensions_) return Real(0);
-      return product(half_inverse_dx_[axis],
-                     block_.at(0, moved(at, axis, -1)) - block_.at(0, moved(at, axis, 1)));
-    });
-  }
-
- private:
-  Block<Real> block_;
-  int dimensions_;
-  State<Real, 3> half_inverse_dx_;
-};
-
 template <class Real, unsigned Options>
-using Feed = std::conditional_t<(Options & march::kFormulaFeed) != 0, FormulaFeed<Real>,
-                                std::conditional_t<(Options & march::kPotentialFeed) != 0,
-                                                   PotentialFeed<Real>, StoredFeed<Real>>>;
+using Feed = std::conditional_t<(Options & march::kFormulaFeed) != 0, FormulaFeed<Real>, StoredFeed<Real>>;
 
 /// The kick of one column's cells, each as it is updated.
 template <class Equations, int Dimensions>

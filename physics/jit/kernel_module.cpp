@@ -20,10 +20,10 @@ std::string known_plan(const StoragePlan& plan) {
       "#define DISPATCH_KNOWN_PLAN static constexpr Layout layout{{.precision = Precision({}), "
       ".dimensions = {}, .patch = {}, .variables = {}, .staggered = {}, .carried = {}, "
       ".scalars = {}, .internal_energy = {}, .fractions = {}, .tracks_crossings = {}, "
-      ".kept_bytes = {}, .potential = {}}};",
+      ".kept_bytes = {}, .potential = {}, .mixed = {}, .halo = {}}};",
       static_cast<int>(layout.precision), layout.dimensions, layout.patch, layout.variables,
       layout.staggered, layout.carried, initialiser(layout.scalars),
-      initialiser(layout.internal_energy), layout.fractions, layout.tracks_crossings, layout.kept_bytes, initialiser(layout.potential));
+      initialiser(layout.internal_energy), layout.fractions, layout.tracks_crossings, layout.kept_bytes, initialiser(layout.potential), layout.mixed, layout.halo);
   const auto add = [&](const char* name, auto value) {
     text += fmt::format(" static constexpr auto {} = {};", name, value);
   };

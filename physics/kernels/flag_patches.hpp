@@ -131,7 +131,7 @@ struct FlagPatches {
     for (int axis = 0; axis < kDimensions; ++axis) {
       const auto inverse_dx = static_cast<Real>(table.inverse_dx(record, axis));
       const double cells =
-          kHalo + horizon * inverse_dx * signal_speed(equations, w, axis, inverse_dx);
+          table.layout.halo + horizon * inverse_dx * signal_speed(equations, w, axis, inverse_dx);
       const int step = direction_of(moved({}, axis, 1)) - kSelf;
       directions |= (at[axis] < cells ? directions >> step : 0) |
                     (table.layout.patch - 1 - at[axis] < cells ? directions << step : 0);

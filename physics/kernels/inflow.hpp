@@ -127,11 +127,11 @@ struct FillInflows {
     const PatchRecord& record = table.records[bunch.patches[item]];
     if (!table.touches_wall(record)) return;
     for_inflow_cells<Shape, Equations>(
-        table, record, inflows, table.tick->time, kHalo,
+        table, record, inflows, table.tick->time, table.layout.slab_thickness(),
         team.among(bunch.teams, share - item * bunch.teams),
         [&](const auto& cell, const auto& values, int direction) {
           write(cell, values, table.halo_slab<Real>(bunch.first_scratch + item, direction),
-                slab(table.layout.dimensions, table.layout.patch, direction, kHalo));
+                table.layout.halo_box(direction));
         });
   }
 

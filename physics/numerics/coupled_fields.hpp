@@ -11,9 +11,6 @@ struct CoupledFields {
   FieldPlace mass_flux{}, face_velocity{}, face_pressure{};  ///< Scratch that it fills.
   /// A cached byte: not 0 where dual energy trusted the total in the latest substep.
   FieldPlace warm{};
-  /// Scratch with a wide halo, at the middle of the substep. A fused kernel then reads this in
-  /// place of `acceleration`, which must be its central differences.
-  FieldPlace potential{};
 };
 
 }  // namespace dispatch

@@ -8,12 +8,13 @@
 namespace dispatch {
 
 /// Marks the face states of a cell's profile, in the lanes of `where`.
-template <int Dimensions, class V, class Profile>
+template <class V, class Profile>
 HOST_DEVICE void request_hll(Profile& profile, const MaskOf<V>& where) {
   const V sign = select(where, V(-1), V(1));
-  profile.centre[0] = product(sign, profile.centre[0]);
   UNROLL
-  for (int axis = 0; axis < Dimensions; ++axis) {
+  for (int n = 0; n < Profile::kMiddles; ++n) profile.middles[n][0] = product(sign, profile.middles[n][0]);
+  UNROLL
+  for (int axis = 0; axis < Profile::kDimensions; ++axis) {
     profile.half_slopes[axis][0] = product(sign, profile.half_slopes[axis][0]);
   }
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "patches/geometry.hpp"
+#include "patches/state.hpp"
 
 namespace dispatch {
 
@@ -209,6 +210,11 @@ HOST_DEVICE To converted(const From& value) {
   } else {
     return To::converted_from(value);
   }
+}
+
+template <class To, class From, int Size>
+HOST_DEVICE State<To, Size> converted(const State<From, Size>& state) {
+  return State<To, Size>::from([&](int n) { return converted<To>(state[n]); });
 }
 
 template <class V>

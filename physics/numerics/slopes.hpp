@@ -34,30 +34,4 @@ HOST_DEVICE auto sum_over_axes(const Term& term) {
   if constexpr (Dimensions == 3) return (term(0) + term(1)) + term(2);
 }
 
-/// A cell's linear profile half a substep ahead. `Faces` components of a field, which begins at the
-/// third variable from the end, live on faces and have their own values there.
-template <class V, int Variables, int Dimensions, int Faces>
-struct Profile {
-  State<V, Variables> centre;
-  std::array<State<V, Variables>, Dimensions> half_slopes;
-  std::array<std::array<V, 2>, Faces> normal_fields;
-  State<V, 3> electric_field;  ///< At the centre, where there are edges.
-
-  HOST_DEVICE State<V, Variables> lower(int axis) const {
-    return on_face(centre - half_slopes[axis], axis, 0);
-  }
-  HOST_DEVICE State<V, Variables> upper(int axis) const {
-    return on_face(centre + half_slopes[axis], axis, 1);
-  }
-
- private:
-  HOST_DEVICE State<V, Variables> on_face(State<V, Variables> state, int axis, int side) const {
-    UNROLL
-    for (int n = 0; n < Faces; ++n) {
-      if (n == axis) state[Variables - 3 + n] = normal_fields[n][side];
-    }
-    return state;
-  }
-};
-
 }  // namespace dispatch

@@ -73,7 +73,7 @@ struct ShapeHalos {
       }
       if ((beyond & (diodes | hydrostatic)) == 0) continue;
       const Block<Real> halo = table.halo_slab<Real>(bunch.first_scratch + item, direction);
-      for_each_point(slab(layout.dimensions, layout.patch, direction, kHalo), team, gravity, points,
+      for_each_point(layout.halo_box(direction), team, gravity, points,
                      WithoutState{}, [&](const Int3& at, const auto& g) {
                        turn_outwards(halo, at, beyond & diodes);
                        if ((beyond & hydrostatic) == 0) return;

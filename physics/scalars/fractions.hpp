@@ -136,7 +136,7 @@ struct BoundHaloScalars {
       const int direction = lowest_bit(directions);
       const Block<Real> block = table.halo_slab<Real>(bunch.first_scratch + item, direction);
       const Box box =
-          coarsened(slab(layout.dimensions, layout.patch, direction, kHalo), layout.dimensions);
+          coarsened(layout.halo_box(direction), layout.dimensions);
       for_each_cell(box, turn, [&](const Int3& parent) {
         ProlongedScalars<One>(layout, block, parent).bound();
       });

@@ -11,7 +11,7 @@ namespace {
 
 class Scalars final : public Package {
  public:
-  explicit Scalars(const PackageSetup& setup) : steepness_(steepness_of(setup.solver.limiter)) {
+  explicit Scalars(const PackageSetup& setup) : steepness_(setup.solver.steepness()) {
     Layout& layout = setup.fields.layout();
     layout.scalars =
         setup.fields.declare({"scalars", static_cast<int>(setup.solver.scalars.size())});

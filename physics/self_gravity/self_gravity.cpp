@@ -22,12 +22,12 @@ namespace {
 class SelfGravity final : public Package {
  public:
   SelfGravity(const SelfGravitySettings& settings, const PackageSetup& setup)
-      : settings_(settings),
+      : settings_(settings.on_mesh(setup.domain)),
         requests_(setup.requests),
         levels_(setup.levels),
         patch_cells_(setup.domain.cells_per_patch()),
-        multigrid_(settings, setup, kernels_),
-        binding_(settings, setup, kernels_),
+        multigrid_(settings_, setup, kernels_),
+        binding_(settings_, setup, kernels_),
         accelerations_(setup.fields.declare(acceleration_field(setup.domain))) {
     setup.requests.attracts = true;
   }
@@ -189,7 +189,7 @@ class SelfGravity final : public Package {
         "a larger physics.self_gravity.tolerance");
   }
 
-  const SelfGravitySettings& settings_;
+  SelfGravitySettings settings_;
   const SolverRequests& requests_;
   int levels_, patch_cells_;
   CompiledKernels kernels_ = compile_kernels();

@@ -18,6 +18,13 @@ struct SelfGravitySettings final : PackageSettings {
 
   bool is_periodic(int axis) const { return domain.boundary[axis][0] == Boundary::periodic; }
 
+  /// `dispatch check` sets a run up on a coarser mesh than the problem's.
+  SelfGravitySettings on_mesh(const Domain& mesh) const {
+    SelfGravitySettings copy = *this;
+    copy.domain.cells = mesh.cells;
+    return copy;
+  }
+
   std::string name() const override { return "self_gravity"; }
   std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override { return {"potential_energy"}; }

@@ -14,10 +14,9 @@ namespace dispatch {
 namespace {
 
 /// --output is an override like any other, so that problem.yaml records it.
-Problem read_with_options(const RunOptions& options, std::optional<Precision> precision = {}) {
+Problem read_with_options(const RunOptions& options, const std::string& precision = "") {
   std::vector<std::string> overrides = options.overrides;
-  if (precision)
-    overrides.push_back(fmt::format("solver.precision={}", precision_name(*precision)));
+  if (!precision.empty()) overrides.push_back("solver.precision=" + precision);
   if (options.directory) {
     YAML::Emitter quoted;
     quoted << YAML::DoubleQuoted << *options.directory;
@@ -59,11 +58,11 @@ Status run_command(const RunOptions& options) {
   RunDirectory directory(problem.output.directory, problem.name);
   on_first_rank([&] { claim(directory, options); });
   Restart restart(options.restart, problem, directory);
-  const Precision precision = restart.precision().value_or(problem.solver.precision);
-  if (!problem.precision_is_given && precision != problem.solver.precision) {
+  const std::string& precision = restart.precision();
+  if (!problem.precision_is_given && !precision.empty() && precision != problem.solver.precision_word()) {
     problem = read_with_options(options, precision);
     problem.notes.push_back(
-        fmt::format("keeping the run's {} precision", precision_name(precision)));
+        fmt::format("keeping the run's {} precision", precision));
   }
   log::line(version_text());
   log::line(problem_text(problem));

@@ -25,11 +25,11 @@ double fraction_done(const Problem& problem, const Clock& from, const Clock& now
 std::string problem_text(const Problem& problem) {
   const Domain& domain = problem.domain;
   const int levels = problem.refinement.levels;
-  return fmt::format("{}: {} on {} cells{}, in patches of {}, {} precision, to time {:g}{}",
+  return fmt::format("{}: {} on {} cells{}, in patches of {}, {} precision{}, to time {:g}{}",
                      problem.name, problem.solver.model->name,
                      fmt::join(std::span(domain.cells).first(domain.dimensions), " x "),
                      levels > 0 ? fmt::format(" refined up to level {}", levels) : "", domain.patch,
-                     precision_name(problem.solver.precision), problem.end_time,
+                     problem.solver.precision_word(), problem.solver.reconstruction == Reconstruction::parabolic ? ", parabolic" : "", problem.end_time,
                      problem.units ? "; all in units of " + problem.units->names : "");
 }
 

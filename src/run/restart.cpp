@@ -20,9 +20,9 @@ Restart::Restart(const std::optional<std::string>& request, const Problem& probl
   on_first_rank([&] {
     if (checkpoint_) saved_ = checkpoint_->problem();
     read_recorded_problem(problem);
-    if (const auto& earlier = saved_ ? saved_ : recorded_) precision_ = earlier->solver.precision;
+    if (const auto& earlier = saved_ ? saved_ : recorded_) precision_ = earlier->solver.precision_word();
   });
-  ranks::broadcast(std::as_writable_bytes(std::span(&precision_, 1)));
+  precision_ = ranks::broadcast(precision_);
 }
 
 void Restart::match(const Problem& problem) {

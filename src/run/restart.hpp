@@ -19,7 +19,7 @@ class Restart {
           const RunDirectory& directory);
 
   /// That of the earlier run, if there is one.
-  std::optional<Precision> precision() const { return precision_; }
+  const std::string& precision() const { return precision_; }
   /// Refuses a problem that cannot continue that run, and logs what has changed in one that can.
   void match(const Problem& problem);
 
@@ -44,7 +44,7 @@ class Restart {
   std::filesystem::path path_;  ///< Of the directory.
   std::unique_ptr<Checkpoint> checkpoint_;
   std::optional<Problem> saved_, recorded_;  ///< On rank 0: the checkpoint's, and problem.yaml.
-  std::optional<Precision> precision_;
+  std::string precision_;
   bool finished_ = false;
   bool physics_changed_ = false;
   std::string history_doubt_;

@@ -19,7 +19,9 @@ FieldList fields_of_solver(const Problem& problem) {
            .dimensions = problem.domain.dimensions,
            .patch = problem.domain.patch,
            .variables = static_cast<int>(model.variables.size()),
-           .staggered = model.magnetic}};
+           .staggered = model.magnetic,
+.mixed = problem.solver.mixed,
+.halo = problem.solver.halo()}};
 }
 
 Stages::Packages make_packages(const Problem& problem, const PackageSetup& setup) {
@@ -84,6 +86,12 @@ std::vector<std::pair<const PackageSettings*, Package*>> Engine::packages_of(
 
 void Engine::finish_compiling() {
   const std::optional<std::string> failure = compiler.finish();
+  if (!solver->integrator().has_kernels()) {
+    throw SharedError(Status::bad_input,
+        "solver.reconstruction: parabolic cannot run on this GPU: " +
+            (failure ? "it needs NVRTC, and " + *failure + ". Use linear, or --device cpu."
+                     : "its shared memory is too small. Use linear, or solver.precision: mixed."));
+  }
   if (!failure) return;
   log::warning(
       "formulas are interpreted and no physics is fused, which is several times slower, "

@@ -106,7 +106,7 @@ void Watch::inspect(const Clock& clock, const Totals& totals) {
 }
 
 void Watch::inspect_precision(const Inspection& run, double energy) {
-  const bool single = problem_.solver.precision == Precision::float32;
+  const bool single = problem_.solver.precision == Precision::float32 || problem_.solver.mixed;
   if (single && problem_.is_adiabatic() && run.internal_energy < kLeastHeatInSingle * energy) {
     doubts_.raise("precision",
                   fmt::format("single precision cannot hold the pressure: at t = {:.6g}, heat is "

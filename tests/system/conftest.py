@@ -13,6 +13,12 @@ def run(tmp_path: Path) -> Runner:
     return Runner(tmp_path)
 
 
+@pytest.fixture(params=["linear", "parabolic"])
+def each_scheme(request: pytest.FixtureRequest, run: Runner) -> None:
+    """Makes all of a test's runs with one reconstruction, and then with the other."""
+    run.always = {"solver.reconstruction": request.param}
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "large: needs many GiB or minutes; runs only with -m large")
 

@@ -76,6 +76,7 @@ class Runner:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.always: Overrides = {}  # Set after each run's own overrides.
         self._runs = 0
 
     def __call__(
@@ -134,7 +135,7 @@ class Runner:
         """The arguments of one `dispatch run`."""
         device = [] if "--device" in flags else ["--device", DEVICE]
         file = self.problem_file(problem)
-        return ["run", file, *set_flags(overrides), "--output", output, *device, *flags]
+        return ["run", file, *set_flags(overrides), *set_flags(self.always), "--output", output, *device, *flags]
 
     def problem_file(self, problem: Problem) -> Path:
         """A mapping is saved as case.yaml, and a relative path is looked up in inputs/."""

@@ -7,6 +7,8 @@ import flows
 from measures import ON_GPU, drift, fields, mean_size, slow_on_cpu
 from results import differing_results
 
+pytestmark = pytest.mark.usefixtures("each_scheme")
+
 
 def magnetised_blast(cells):
     """The plasma beta is 2.5e-4."""

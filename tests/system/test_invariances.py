@@ -8,6 +8,8 @@ import pytest
 import flows
 from measures import block_mean, order, slow_on_cpu
 
+pytestmark = pytest.mark.usefixtures("each_scheme")
+
 END = 0.1
 SHIFT = 0.25  # Of the box, along x and against y, by a boost or a fall.
 MIXTURES = [

@@ -6,6 +6,8 @@ import pytest
 import flows
 from measures import fields, floor_share, slow_on_cpu
 
+pytestmark = pytest.mark.usefixtures("each_scheme")
+
 
 @pytest.mark.parametrize(
     "gas", [lambda problem: problem, flows.isothermal], ids=["adiabatic", "isothermal"]

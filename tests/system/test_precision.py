@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import flows
-from measures import mean_size
+from measures import drift, mean_size
 
 AUTO = ["--restart", "auto"]
 
@@ -49,13 +49,68 @@ def test_fast_gas_cools_however_slowly(run):
     assert outputs.warnings == []
 
 
-@pytest.mark.parametrize("problem", [faint_wave(14), slow_cooling()], ids=["deep", "cooling"])
-def test_single_precision_that_is_asked_for_gets_a_warning(run, problem):
+@pytest.mark.usefixtures("each_scheme")
+@pytest.mark.parametrize(
+    ("problem", "name"), [(faint_wave(14), "dens"), (slow_cooling(), "pres")], ids=["deep", "cooling"]
+)
+def test_mixed_precision_keeps_slow_change_as_double_does(run, problem, name):
+    (first, double), (_, mixed) = (
+        run(problem, {"solver.precision": precision}).snapshots for precision in ("double", "mixed")
+    )
+    error = mean_size(mixed, mixed[name] - double[name]) / mean_size(double, double[name] - first[name])
+    print("error over the change:", error)
+    assert error < 0.01
+
+
+@pytest.mark.usefixtures("each_scheme")
+@pytest.mark.parametrize("cells", [[64], [32, 32], [32, 16, 16]], ids=str)
+@pytest.mark.parametrize("equations", ["hydro", "mhd"])
+def test_mixed_precision_conserves_as_double_does_on_a_moving_mesh(run, equations, cells):
+    problem = flows.stirred(equations, cells, 12 // len(cells))
+    criterion = {"value": "density", "refine_above": 1.27, "coarsen_below": 1.25}
+    problem["refinement"] = {"levels": 1 if len(cells) == 3 else 3, "criteria": [criterion]}
+    dyed = {"physics.scalars": ["dye"], "initial.dye": 0.3}
+    mixed, double = (run(problem, dyed | {"solver.precision": name}) for name in ("mixed", "double"))
+    assert mixed.snapshots[0].leaves != mixed.last.leaves or len(cells) == 3
+    assert drift(mixed.history) < 1e-13
+    assert mixed.history["div_b"].max() < 1e-13
+    assert mixed.last["dye"] == pytest.approx(0.3, rel=1e-13)
+    assert 1e-12 < mean_size(mixed.last, mixed.last["dens"] - double.last["dens"]) < 1e-5
+
+
+def test_a_deep_mesh_gets_mixed_precision_where_that_is_enough(run):
+    short = {"time.max_steps": 1}
+    assert "chose mixed precision: with 14 levels" in run(faint_wave(14), short).stdout
+    fainter = short | {"initial.density": "1 + 1e-6*sin(2*pi*x)"}
+    assert "chose double precision: the initial state" in run(faint_wave(14), fainter).stdout
+    (warning,) = run(faint_wave(14), fainter | {"solver.precision": "mixed"}).warnings
+    assert "solver.precision: double" in warning
+
+
+def test_a_restart_may_go_from_double_to_mixed_but_only_if_asked(run):
+    begun = run(faint_wave(14), {"time.max_steps": 1, "solver.precision": "double"})
+    again = {"output": begun.directory, "flags": AUTO}
+    assert "keeping the run's double" in run(faint_wave(14), {"time.max_steps": 2}, **again).stdout
+    switched = run(faint_wave(14), {"time.max_steps": 3, "solver.precision": "mixed"}, **again)
+    assert "changed: solver.precision = mixed" in switched.stdout
+
+
+def test_dual_energy_knows_that_mixed_precision_rounds_its_fluxes(run):
+    initial = {"density": "2 + sin(2*pi*x)", "pressure": 1e-8, "velocity": [1, 0, 0]}
+    solver = {"solver": {"precision": "mixed", "dual_energy": True}}
+    last = run(flows.problem_of("hydro", [64], initial, 1), solver).last
+    assert last["pres"] == pytest.approx(1e-8, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("problem", "enough"), [(faint_wave(14), "mixed"), (slow_cooling(), "double")], ids=["deep", "cooling"]
+)
+def test_single_precision_that_is_asked_for_gets_a_warning(run, problem, enough):
     outputs = run(problem, {"solver.precision": "single", "time.max_steps": 2})
     assert outputs.last["dens"].dtype == np.float32
     (warning,) = outputs.warnings
     assert "cannot hold the change in a step" in warning
-    assert "solver.precision: double" in warning
+    assert f"solver.precision: {enough}" in warning
 
 
 def test_cooling_that_is_lost_later_gets_a_warning(run):

@@ -303,6 +303,11 @@ def test_bad_input_is_refused(run, changes, cause):
     assert cause in run(with_sinks(box(16), [(1, [0, 0, 0])], 1), changes, status=2).stderr
 
 
+def test_check_takes_a_mesh_too_large_to_set_up_whole(run):
+    problem = with_sinks(box(512), [(1, [0, 0, 0])], 1, UNIT_G, gas="1 + x^2")
+    assert "134,217,728" in run.program(["check", run.problem_file(problem)], threads=2).stdout
+
+
 def test_a_users_own_sinks_csv_is_never_replaced(run, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/sinks.csv").write_text("mine\n")

@@ -8,7 +8,6 @@
 #include <gtest/gtest.h>
 
 #include <cstring>
-#include <numbers>
 
 #include "physics/gas/equations.hpp"
 #include "physics/gpu/policy.hpp"
@@ -36,40 +35,39 @@ struct ThreadsInTurn {
   }
 };
 
-constexpr unsigned kGeneral = march::kKeepsMassFluxes | march::kUsesAnyScratch;
+using march::kGeneral;
 
 /// Returns the patch's rate, and adds to `added` what fused packages have, per unit volume.
 template <unsigned Options, int Scalars, class Scheme>
 double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchInputs& inputs,
                      int patch, bool compact, Unconserved<double>& added) {
   using Shape = typename Scheme::Shape;
-  using Real = typename Shape::Real;
-  constexpr int kEntries = tile_limits<Shape>().entries;
+  using Traits = MarchTraits<Scheme>;
+  constexpr int kEntries = tile_limits<Scheme>().entries;
   using Plan = MarchPlan<Scheme, 0, 0, kEntries, Options, Scalars>;
   using Thread = Column<Plan>;
   using Loader = RimLoader<Plan>;
   const int edge = table.layout.patch;
   const Tile tile =
-      choose_tile(Shape::kDimensions, edge, Shape::kFaces > 1,
-                  compact ? tile_limits<Shape, kLeastSharedMemory>() : tile_limits<Shape>(),
+      choose_tile(table.layout,
+                  compact ? tile_limits<Scheme, kLeastSharedMemory>() : tile_limits<Scheme>(),
                   [](int) { return 1; });
   // Opposite orders of threads would disagree if a barrier were missing.
   const bool backwards = compact;
-  const int values = entry_bytes<Shape>() / sizeof(Real) +
-                     FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>) +
-                     kKeptStates * Shape::kVariables;
+  const int bytes = Traits::kEntryBytes + kKeptStates * Traits::kStateBytes +
+                     Traits::kStoredBytes * FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>, Traits::kShownPlanes);
   BlockHeader<Plan> header{};
   header.fill(table, inputs, patch, 0, Team{});
   double rate = 0;
   for (int number = 0; number < tile.per_patch(edge); ++number) {
-    std::vector<Real> planes(kEntries * values, std::numeric_limits<Real>::quiet_NaN());
+    std::vector planes(static_cast<std::size_t>(kEntries) * bytes, std::byte{0xff});  // NaN.
     const Site<Plan> site{
         table, inputs, header, Planes<Plan>(planes.data()), tile, tile.corner(edge, number)};
     std::vector<Loader> loaders;
-    loaders.reserve(kRimThreads<Shape>);
-    for (int lane = 0; lane < kRimThreads<Shape>; ++lane) loaders.emplace_back(site, lane);
+    loaders.reserve(Traits::kRimThreads);
+    for (int lane = 0; lane < Traits::kRimThreads; ++lane) loaders.emplace_back(site, lane);
     const auto load_rim = [&](int phase) {
-      for (Loader& loader : loaders) loader.keep_pace(phase, edge, scheme.equations);
+      for (Loader& loader : loaders) loader.keep_pace(phase, edge, scheme);
     };
     ThreadsInTurn<Thread> threads{{}, load_rim, backwards};
     for (int thread = 0; thread < tile.threads(); ++thread) {
@@ -146,14 +144,22 @@ struct RoughPatch {
   }
 };
 
-template <class Equations, int Dimensions, unsigned Options = kGeneral>
+template <class Scheme>
+std::vector<std::string> with_scheme_of(std::vector<std::string> overrides) {
+  if (sizeof(typename Scheme::Flux) == sizeof(float)) {
+    overrides.emplace_back(Scheme::kMixed ? "solver.precision=mixed" : "solver.precision=single");
+  }
+  if (Scheme::kReach > 1) overrides.emplace_back("solver.reconstruction=parabolic");
+  return overrides;
+}
+
+template <class Scheme, unsigned Options = kGeneral>
 void expect_the_bits_of_the_sweep(const std::string& equations,
-                                  std::vector<std::string> overrides = {}) {
-  using Scheme = MusclHancock<Equations, Dimensions>;
-  using Real = typename Equations::Real;
-  if (sizeof(Real) == sizeof(float)) overrides.emplace_back("solver.precision=single");
+                                  const std::vector<std::string>& overrides = {}) {
+  using Real = typename Scheme::Real;
+  constexpr int kDimensions = Scheme::Shape::kDimensions;
   for (const int edge : {16, 24, 40}) {
-    RoughPatch rough(rough_problem(equations, Dimensions, edge, overrides));
+    RoughPatch rough(rough_problem(equations, kDimensions, edge, with_scheme_of<Scheme>(overrides)));
     const PatchTable& table = rough.table();
     const auto outcome = [&](const auto& advance) {
       const auto bits = [](std::span<Real> values) {
@@ -173,28 +179,28 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
     for (const bool compact : {false, true}) {
       Unconserved<double> added;
       const auto marched = outcome([&] {
-        return march_on_host<Options, 0>(Scheme{Equations(rough.problem.solver)}, table,
+        return march_on_host<Options, 0>(Scheme::of(rough.problem.solver), table,
                                          {rough.engine.requests.fields, {}}, rough.patch, compact,
                                          added);
       });
-      EXPECT_TRUE(marched == swept) << equations << " in " << Dimensions << "D, patch " << edge
+      EXPECT_TRUE(marched == swept) << equations << " in " << kDimensions << "D, patch " << edge
                                     << (compact ? ", compact" : "");
     }
   }
 }
 
 /// Gravity, three scalars of which two sum to 1, and dual energy, in gas that is cold in places.
-template <class Equations, int Dimensions, unsigned Options>
+template <class Scheme, unsigned Options>
 void expect_what_the_packages_give_apart(const std::string& equations, int edge) {
-  using Real = typename Equations::Real;
+  using Real = typename Scheme::Real;
+  constexpr int kDimensions = Scheme::Shape::kDimensions;
   RoughPatch rough(rough_problem(
-      equations, Dimensions, edge,
-      {sizeof(Real) == sizeof(float) ? "solver.precision=single" : "solver.precision=double",
-       "physics.scalars=[a, b, c]", "physics.fractions=[b, c]", "initial.a=noise(6)^2",
+      equations, kDimensions, edge,
+      with_scheme_of<Scheme>({       "physics.scalars=[a, b, c]", "physics.fractions=[b, c]", "initial.a=noise(6)^2",
        "initial.b=noise(7)^2", "initial.c=1 - noise(7)^2", "solver.dual_energy=true",
        "initial.pressure=0.3*1000^noise(2)", "mesh.boundary={x: [outflow, reflect]}",
-       Dimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]"
-                       : "physics.gravity=[-9*x*y, 7 + t - x, 0]"}));
+       kDimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]"
+                       : "physics.gravity=[-9*x*y, 7 + t - x, 0]"})));
   Engine& engine = rough.engine;
   const PatchTable& table = rough.table();
   const std::span<Real> results = rough.results<Real>();
@@ -212,16 +218,16 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
   const MarchInputs inputs{engine.requests.fields, module.load(engine.requests.acceleration)};
   Unconserved<double> added;
   const double rate = march_on_host<Options | march::kDualEnergy, 3>(
-      MusclHancock<Equations, Dimensions>{Equations(rough.problem.solver)}, table, inputs,
+      Scheme::of(rough.problem.solver), table, inputs,
       rough.patch, edge > 16, added);
 
-  const double rounding = 1e3 * std::numeric_limits<Real>::epsilon();
+  const double rounding = 1e3 * std::numeric_limits<typename Scheme::Flux>::epsilon();
   std::size_t wrong = 0;
   for (std::size_t n = 0; n < results.size(); ++n) {
     wrong += !(std::abs(results[n] - expected[n]) <= rounding * (1 + std::abs(expected[n])));
   }
   const double volume = table.cell_volume(table.records[rough.patch]);
-  EXPECT_EQ(wrong, 0) << equations << " in " << Dimensions << "D";
+  EXPECT_EQ(wrong, 0) << equations << " in " << kDimensions << "D";
   EXPECT_TRUE(std::ranges::equal(warm, expected_warm));
   EXPECT_GT(std::ranges::count(warm, 0), 0);
   EXPECT_GT(std::ranges::count(warm, 1), 0);
@@ -232,130 +238,82 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
 }
 
 TEST(March, FusedPackagesGiveWhatTheyGiveApart) {
-  expect_what_the_packages_give_apart<Hydro<double>, 1, march::kFormulaFeed>("hydro", 40);
-  expect_what_the_packages_give_apart<Hydro<double>, 3,
+  expect_what_the_packages_give_apart<Godunov<Hydro<double>, 1>, march::kFormulaFeed>("hydro", 40);
+  expect_what_the_packages_give_apart<Godunov<Hydro<double>, 3>,
                                       march::kFormulaFeed | march::kSparesRegisters>("hydro", 24);
-  expect_what_the_packages_give_apart<Mhd<double>, 2, march::kStoredFeed>("mhd", 32);
-  expect_what_the_packages_give_apart<Mhd<float>, 3, march::kFormulaFeed>("mhd", 16);
+  expect_what_the_packages_give_apart<Godunov<Mhd<double>, 2>, march::kStoredFeed>("mhd", 32);
+  expect_what_the_packages_give_apart<Godunov<Mhd<float>, 3>, march::kFormulaFeed>("mhd", 16);
 }
 
-/// Gives the solver's kernel a potential on a mesh of one patch.
-class StoredPotential final : public Package {
- public:
-  explicit StoredPotential(const PackageSetup& setup)
-      : field_(setup.requests.fields.potential = setup.fields.declare(
-                   {"potential", 1, Field::Kind::scratch, Field::Centring::cells_and_wide_halo})) {}
+TEST(March, FusedPackagesGiveWhatTheyGiveApartInTheOtherSchemes) {
+  expect_what_the_packages_give_apart<Godunov<Hydro<float>, 3, Parabolic>, march::kStoredFeed>("hydro", 16);
+  expect_what_the_packages_give_apart<Godunov<Mhd<double>, 3, Parabolic, Mhd<float>>, march::kFormulaFeed>("mhd", 16);
+}
 
-  void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
-    const auto phase = [](int index) { return 2 * std::numbers::pi * (index + 0.5) / 16; };
-    std::vector<double> values;
-    for_each_cell(job.table.layout.cells_with_halo(kWideHalo), Team{}, [&](const Int3& at) {
-      values.push_back(std::cos(phase(at[0])) * std::cos(phase(at[1])) + std::sin(phase(at[2])));
-    });
-    job.stream.copy(job.table.scratch_at<double>(0, field_.first), values.data(),
-                    values.size() * sizeof(double));
-    job.stream.synchronise();
-  }
+TEST(March, GivesTheBitsOfTheParabolicSweep) {
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 1, Parabolic>>("mhd");
+  expect_the_bits_of_the_sweep<Godunov<Hydro<float>, 2, Parabolic>>("hydro");
+  expect_the_bits_of_the_sweep<Godunov<Hydro<float>, 3, Parabolic>>("hydro", {"physics.gravity=[x, z, -1]"});
+  expect_the_bits_of_the_sweep<Godunov<Mhd<float>, 3, Parabolic>>("mhd");
+}
 
- private:
-  FieldPlace field_;
-};
-
-TEST(March, APotentialActsAsItsCentralDifferencesDo) {
-  const Problem problem = parse_problem(R"(
-constants: {k: 2*pi, g: 16*sin(k/16)}
-physics: {gravity: [g*sin(k*x)*cos(k*y), g*cos(k*x)*sin(k*y), -g*cos(k*z)]}
-mesh: {cells: [16, 16, 16]}
-initial: {density: 1 + 0.5*noise(1), pressure: 1}
-solver: {precision: double}
-time: {end: 1})",
-                                        "well.yaml", {});
-  Model model = *problem.solver.model;
-  model.source_terms.emplace_back(
-      [](const PackageSetup& setup) { return std::make_unique<StoredPotential>(setup); });
-  Problem fed = problem;
-  fed.solver.model = &model;
-
-  const auto after_a_step = [](const Problem& which, DeviceChoice choice, bool marches_on_host) {
-    Device device(choice);
-    Engine engine(which, device);
-    lay_out(engine.fields, share_of_roots(which.domain));
-    engine.finish_compiling();
-    engine.initialise();
-    engine.fields.set_tick({0, 0.01});
-    const Job job = engine.job_for_all();
-    engine.stages.kernels().advance(job.stream, job.bunch);
-    if (marches_on_host) {
-      Unconserved<double> added;
-      std::fill_n(job.table.end<double>(engine.fields.records()[0]).data, job.table.state_values,
-                  0);
-      march_on_host<march::kPotentialFeed, 0>(
-          MusclHancock<Hydro<double>, 3>{Hydro<double>(which.solver)}, job.table,
-          {engine.requests.fields, {}}, 0, false, added);
-    }
-    engine.fields.show_end_states();
-    std::vector<double> state(job.table.state_values);
-    job.stream.copy(state.data(), engine.fields.state_address(0), state.size() * sizeof(double));
-    job.stream.synchronise();
-    return state;
-  };
-  const std::vector<double> expected = after_a_step(problem, DeviceChoice::cpu, false);
-  for (const auto& found : {after_a_step(fed, DeviceChoice::cpu, true),
-                            after_a_step(fed, DeviceChoice::automatic, false)}) {
-    EXPECT_TRUE(std::ranges::equal(found, expected,
-                                   [](double a, double b) { return std::abs(a - b) < 1e-13; }));
-  }
+TEST(March, GivesTheBitsOfTheSweepInMixedPrecision) {
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 3, MusclHancock, Hydro<float>>>("hydro", {"solver.dual_energy=true"});
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 2, Parabolic, Mhd<float>>>("mhd");
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 3, MusclHancock, Mhd<float>>>("mhd");
 }
 
 TEST(March, GivesTheBitsOfTheSweepForHydro) {
-  expect_the_bits_of_the_sweep<Hydro<double>, 1>("hydro");
-  expect_the_bits_of_the_sweep<Hydro<double>, 2>("hydro");
-  expect_the_bits_of_the_sweep<Hydro<double>, 3>("hydro");
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 1>>("hydro");
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 2>>("hydro");
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 3>>("hydro");
 }
 
 TEST(March, GivesTheBitsOfTheSweepForMhd) {
-  expect_the_bits_of_the_sweep<Mhd<double>, 1>("mhd");
-  expect_the_bits_of_the_sweep<Mhd<double>, 2>("mhd");
-  expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd");
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 1>>("mhd");
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 2>>("mhd");
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 3>>("mhd");
 }
 
 TEST(March, GivesTheBitsOfTheSweepInSinglePrecisionWithTheDefaultChoices) {
-  expect_the_bits_of_the_sweep<Hydro<float>, 3, march::kDefaultChoices>("hydro");
-  expect_the_bits_of_the_sweep<Mhd<float>, 3, march::kDefaultChoices>("mhd");
+  expect_the_bits_of_the_sweep<Godunov<Hydro<float>, 3>, march::kDefaultChoices>("hydro");
+  expect_the_bits_of_the_sweep<Godunov<Mhd<float>, 3>, march::kDefaultChoices>("mhd");
 }
 
 TEST(March, KeepsTheGasOnTheFacesOfTheSweepForDualEnergy) {
   const std::vector<std::string> dual{"solver.dual_energy=true"};
-  expect_the_bits_of_the_sweep<Hydro<double>, 1>("hydro", dual);
-  expect_the_bits_of_the_sweep<Hydro<double>, 3>("hydro", dual);
-  expect_the_bits_of_the_sweep<Mhd<double>, 2>("mhd", dual);
-  expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd", dual);
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 1>>("hydro", dual);
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 3>>("hydro", dual);
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 2>>("mhd", dual);
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 3>>("mhd", dual);
 }
 
 TEST(March, GivesTheBitsOfTheSweepForHeat) {
-  expect_the_bits_of_the_sweep<Heat<double>, 3>("heat");
+  expect_the_bits_of_the_sweep<Godunov<Heat<double>, 3>>("heat");
 }
 
 TEST(March, KeepsTheMassFluxesOfTheSweepForScalars) {
   const std::vector<std::string> dyed{"physics.scalars=[dye]", "initial.dye=x"};
-  expect_the_bits_of_the_sweep<Hydro<double>, 1>("hydro", dyed);
-  expect_the_bits_of_the_sweep<Hydro<double>, 2>("hydro", dyed);
-  expect_the_bits_of_the_sweep<Hydro<double>, 3>("hydro", dyed);
-  expect_the_bits_of_the_sweep<Mhd<double>, 2>("mhd", dyed);
-  expect_the_bits_of_the_sweep<Mhd<double>, 3>("mhd", dyed);
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 1>>("hydro", dyed);
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 2>>("hydro", dyed);
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 3>>("hydro", dyed);
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 2>>("mhd", dyed);
+  expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 3>>("mhd", dyed);
 }
 
 template <class Equations, unsigned Options>
-using PlanOf = MarchPlan<MusclHancock<Equations, 3>, 0, 0, 4, Options>;
+using PlanOf = MarchPlan<Godunov<Equations, 3>, 0, 0, 4, Options>;
+
+Layout magnetised_cube(int edge) { return {.dimensions = 3, .patch = edge, .staggered = true}; }
 
 TEST(March, CompactTilesFitTheSmallestCard) {
-  using Largest = ShapeOf<Mhd<double>, 3>;
+  using Largest = Godunov<Mhd<double>, 3>;
   constexpr TileLimits kCompact = tile_limits<Largest, kLeastSharedMemory>();
-  EXPECT_LE(kCompact.entries * entry_bytes<Largest>() + kHeaderBytes, 64 * 1024);
+  EXPECT_LE(kCompact.entries * MarchTraits<Largest>::kEntryBytes + kHeaderBytes, 64 * 1024);
   EXPECT_LE(sizeof(BlockHeader<PlanOf<Mhd<double>, kGeneral>>), kHeaderBytes);
   EXPECT_LE(sizeof(BlockHeader<PlanOf<Hydro<double>, march::kFormulaFeed>>), kFusedHeaderBytes);
   for (const int edge : {16, 24, 32, 40}) {
-    const Tile tile = choose_tile(3, edge, true, kCompact, [](int) { return 1; });
+    const Tile tile = choose_tile(magnetised_cube(edge), kCompact, [](int) { return 1; });
     EXPECT_LE(tile.plane_size(), kCompact.entries);
     EXPECT_EQ(tile.per_patch(edge) * tile.nx * tile.ny, edge * edge);
     EXPECT_LE(tile.rim_size(), tile.threads());
@@ -363,19 +321,19 @@ TEST(March, CompactTilesFitTheSmallestCard) {
 }
 
 TEST(March, AnA100TakesHalfAPatchOfDoublePrecisionMhd) {
-  using Largest = ShapeOf<Mhd<double>, 3>;
+  using Largest = Godunov<Mhd<double>, 3>;
   constexpr TileLimits kMiddle = tile_limits<Largest, kMiddleSharedMemory>();
-  EXPECT_LE(kMiddle.entries * entry_bytes<Largest>() + kHeaderBytes, 166'912);
-  EXPECT_EQ(choose_tile(3, 16, true, kMiddle, [](int) { return 1; }).per_patch(16), 2);
+  EXPECT_LE(kMiddle.entries * MarchTraits<Largest>::kEntryBytes + kHeaderBytes, 166'912);
+  EXPECT_EQ(choose_tile(magnetised_cube(16), kMiddle, [](int) { return 1; }).per_patch(16), 2);
 }
 
 TEST(March, OneWarpCanLoadTheRimOfAnyTileThatNeedsIt) {
-  using RegisterLimited = ShapeOf<Mhd<double>, 3>;
+  using RegisterLimited = Godunov<Mhd<double>, 3>;
   constexpr TileLimits kRoomy = tile_limits<RegisterLimited>();
   for (const int edge : {16, 24, 32, 40}) {
     for (int most = 64; most <= kRoomy.threads; most += kWarp) {
       const Tile tile =
-          choose_tile(3, edge, true, kRoomy, [&](int threads) { return threads <= most; });
+          choose_tile(magnetised_cube(edge), kRoomy, [&](int threads) { return threads <= most; });
       EXPECT_LE(tile.rim_size(), (RimLoader<PlanOf<Mhd<double>, kGeneral>>::kMostCells));
     }
   }

@@ -10,7 +10,7 @@ namespace dispatch {
 namespace {
 
 /// Returns how many modules there are.
-template <class Equations, int Dimensions>
+template <class Scheme>
 int compile_all_modules(const std::vector<std::string>& overrides) {
   const Problem problem = parse_problem(R"(
 physics: {scalars: [a], gravity: [-x/(r^2 + 1)^1.5, 0, 0]}
@@ -34,7 +34,7 @@ output: {history: {sums: {logs: log(density)}}})",
                        {},
                        {},
                        {}},
-                      kernel_facts(MusclHancock<Equations, Dimensions>{Equations(problem.solver)}));
+                      kernel_facts(Scheme::of(problem.solver)));
   int count = 0;
   for (const KernelModule& module : engine.compiler.modules()) {
     if (!module.is_worth_compiling()) continue;
@@ -52,13 +52,13 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
   }
   const std::string side =
       "mesh.boundary.x=[{density: 1, pressure: 1 + t, magnetic: [0, y, 0]}, outflow]";
-  EXPECT_EQ((compile_all_modules<Mhd<float>, 3>(
+  EXPECT_EQ((compile_all_modules<Godunov<Mhd<float>, 3>>(
                 {"physics.equations=mhd", "initial.pressure=1", side, "solver.dual_energy=true",
                  "solver.precision=single",
                  "physics.cooling={rate: temperature, floor: 0.1, heating: a*exp(-z)}"})),
             6);
   EXPECT_EQ(
-      (compile_all_modules<Mhd<float>, 3>(
+      (compile_all_modules<Godunov<Mhd<float>, 3>>(
           {"physics.equations=mhd", "initial.pressure=1", "solver.precision=single",
            "mesh.boundary={x: diode, y: hydrostatic}", "refinement=null", "output=null",
            "tables={f: {rows: [[0, 1], [1, 3]]}}", "physics.potential=f(r)",
@@ -68,21 +68,25 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
            "physics.conduction={conductivity: temperature^2.5, along_field: true, saturation: "
            "1}"})),
       7);
-  EXPECT_EQ((compile_all_modules<IsothermalHydro<float>, 3>(
+  EXPECT_EQ((compile_all_modules<Godunov<IsothermalHydro<float>, 3>>(
                 {"physics={sound_speed: 1, scalars: [a], self_gravity: {G: 1}, sinks: true}",
                  "mesh.boundary=hydrostatic", "solver.precision=single",
                  "time.stop_when=potential < -9"})),
             6);
   EXPECT_EQ(
-      (compile_all_modules<IsothermalHydro<double>, 1>(
+      (compile_all_modules<Godunov<IsothermalHydro<double>, 1>>(
           {"physics.sound_speed=1", "mesh.cells=[16]", "solver.precision=double",
            "physics.scalars=[a, b, c]", "physics.fractions=[a, b]", "initial.b=1",
            "physics.gravity=[sin(x), 0, 0]", "mesh.boundary.x=[{density: 1, b: 1}, reflect]"})),
       5);
-  EXPECT_EQ((compile_all_modules<IsothermalHydro<float>, 2>(
+  EXPECT_EQ((compile_all_modules<Godunov<IsothermalHydro<float>, 2>>(
                 {"physics={sound_speed: 1, scalars: [a], driving: {band: [1, 2], "
                  "correlation_time: 1, power: 1}}",
                  "mesh={cells: [16, 16]}", "solver.precision=single"})),
+            4);
+  EXPECT_EQ((compile_all_modules<Godunov<Mhd<double>, 2, Parabolic, Mhd<float>>>(
+                {"physics={equations: mhd, scalars: [a]}", "initial.pressure=1", "mesh={cells: [16, 16]}",
+                 "solver={precision: mixed, reconstruction: parabolic}"})),
             4);
 }
 
