@@ -40,12 +40,12 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
   const auto entries_in = [](int bytes, int each) {
     return (bytes - kFusedHeaderBytes) / each / 4 * 4;
   };
-  const auto& [threads, blocks, most] = plain.limits;
+  const auto& [threads, blocks, most, always_spares] = plain.limits;
   const int entries = std::min(most, entries_in(room, entry_bytes));
   const int packages = 2 * int{fused.gravity} + int{fused.dual_energy} + fused.scalars;
   const int load = layout.mixed ? kLoadWhenSparing + packages : packages;
   if (layout.dimensions < 3) return {{threads, packages > 0 ? (blocks + 1) / 2 : blocks, entries}, entry_bytes};
-  const bool spares = load > kLoadInRegisters;
+  const bool spares = always_spares || load > kLoadInRegisters;
   const int bytes = entry_bytes + (spares ? kKeptStates * plain.state_bytes : 0);
   if (const char* tune = std::getenv("DISPATCH_TUNE")) {  //TUNE
     int t, b, s; std::sscanf(tune, "%d,%d,%d", &t, &b, &s);  //TUNE
@@ -56,6 +56,8 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
   if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= kEntriesOfWholeTile) {
     return {{threads, blocks, each_of_two}, bytes, spares};
   }
+  const int when_sparing = std::min(most, entries_in(room, bytes));
+  if (blocks == 1 && always_spares && when_sparing >= square(16 + 2 * layout.halo)) return {{threads, 1, when_sparing}, bytes, true};
   return {{blocks == 1 ? threads : 384, 1, entries}, entry_bytes};
 }
 

@@ -28,7 +28,11 @@ constexpr TileLimits tile_limits() {
   const int entries = std::min(kRoomy, kFitting);
   if (Traits::kRegisterLimited) return {224, 1, entries};  // With the rim's warp, 255 registers each.
   constexpr int kStateWords = Traits::kStateBytes / 4;
-  if (kIsWide && Shape::kDimensions == 3) return {kStateWords > 5 ? 256 : 384, 1, entries};
+  if (Shape::kDimensions == 3 && !Scheme::kIsPlain) {
+    if (Traits::kFluxBytes == 8) return {256, 1, entries};
+    if (Shape::kFaces == 3) return {384, 1, entries, true};
+    return {kIsWide ? 384 : 320, kIsWide ? 1 : 2, entries, !kIsWide};
+  }
   const int threads = kStateWords > 5 ? 384 : 320;
   if (Shape::kDimensions == 2) {
     const int blocks = kStateWords <= 5 ? 4 : kStateWords <= 10 ? 2 : 1;

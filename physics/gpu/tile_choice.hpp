@@ -12,6 +12,7 @@ struct TileLimits {
   int threads = 0;  ///< For columns, in a block.
   int blocks = 1;   ///< Of that many threads, on a multiprocessor.
   int entries = 0;  ///< In a plane.
+  bool spares_registers = false;  ///< Even without packages.
 };
 
 /// The tile with which a multiprocessor has the most cells in hand. `resident(threads)` is how many

@@ -118,9 +118,9 @@ class SourceStep {
     const double factor =
         dt_ * (source_.scale > 0 ? source_.scale : 1 / table_.cell_volume(record_));
     const Delivery delivery{factor * values[kMass], State<double, 3>::from([&](int axis) {
-                              return factor * values[kMomentum + axis];
+                              return factor * values[source_term::kMomentum + axis];
                             }),
-                            factor * values[kEnergy]};
+                            factor * values[source_term::kEnergy]};
     outcome.is_limited = deliver(cell, delivery, source_.given);
     if (delivery.mass > 0) outcome.share = delivery.mass / cell.density;
   }

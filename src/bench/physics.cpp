@@ -126,7 +126,11 @@ std::vector<Feature> features(int cells = kFullCells) {
       {"conduction_1", "hydro", {stiff(1)}},
       {"conduction_100", "hydro", {stiff(100)}},
       {"rotation", "hydro", {"physics.frame={rotation: [0, 0, 0.1], centrifugal: false}"}},
+      {"parabolic", "hydro", {"solver.reconstruction=parabolic"}},
+      {"mixed", "hydro", {"solver.precision=mixed"}},
       {"mhd", "mhd"},
+      {"mhd_parabolic", "mhd", {"solver.reconstruction=parabolic"}},
+      {"mhd_mixed", "mhd", {"solver.precision=mixed"}},
       {"mhd_diffusion", "mhd", {viscosity, conduction, "physics.resistivity=1e-4"}},
       {"mhd_all", "mhd", all}};
   std::ranges::copy(gravity_features(cells), std::back_inserter(rows));

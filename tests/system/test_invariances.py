@@ -139,9 +139,12 @@ def difference(one, other, mean=np.max):
     return np.max([mean(np.abs(one[name] - other[name])) / np.ptp(one[name]) for name in one])
 
 
-def rounding(features):
-    """Self-gravity is solved for inexactly, and interpolates between levels within one patch."""
-    return 1e-4 if "attracting" in features else 1e-11
+def rounding(run, features):
+    """Self-gravity is solved for inexactly, and interpolates between levels within one patch. The
+    pressure of cold gas has only ten digits, and the parabolic scheme passes it on to the density."""
+    if "attracting" in features:
+        return 1e-4
+    return 1e-9 if "dual" in features and "parabolic" in run.always.values() else 1e-11
 
 
 def difference_in_frame(run, features, dimensions, frame):
@@ -154,13 +157,13 @@ def difference_in_frame(run, features, dimensions, frame):
 
 @each_mixture_and_3d
 def test_a_mirror_changes_only_rounding(run, features, dimensions):
-    assert difference_in_frame(run, features, dimensions, Frame(sign=-1)) < rounding(features)
+    assert difference_in_frame(run, features, dimensions, Frame(sign=-1)) < rounding(run, features)
 
 
 @each_mixture_and_3d
 def test_a_change_of_axes_changes_only_rounding(run, features, dimensions):
     axes = (1, 0, 2) if dimensions == 2 else (1, 2, 0)
-    assert difference_in_frame(run, features, dimensions, Frame(axes)) < rounding(features)
+    assert difference_in_frame(run, features, dimensions, Frame(axes)) < rounding(run, features)
 
 
 @each_mixture
@@ -171,7 +174,7 @@ def test_the_patch_size_changes_only_rounding(run, features):
         problem["time"]["max_dt"] = END / (8 if "dual" in features else 36)
     small, large = (run(problem, {"mesh.patch": patch}) for patch in (16, 32))
     assert (small.summary["saved_updates"] > 0) == ("local" in features)
-    assert difference(Frame().state(small.last), Frame().state(large.last)) < rounding(features)
+    assert difference(Frame().state(small.last), Frame().state(large.last)) < rounding(run, features)
 
 
 def boosted(problem):

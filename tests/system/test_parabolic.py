@@ -32,19 +32,35 @@ def over_athena(error, case, cells, measure="l1_density"):
         ("brio_wu", [512], 0.67),
         ("ryu_jones_2a", [256], 0.58),
         ("ryu_jones_2a", [512], 0.58),
-        ("orszag_tang", [128, 128], 0.55),
-        ("mhd_blast", [128, 128], 0.67),
     ],
     ids=str,
 )
-def test_a_flow_with_shocks_is_sharper(run, case, cells, most):
+def test_a_shock_tube_is_sharper(run, case, cells, most):
     density = run_case(run, case, cells, PARABOLIC).last.uniform("dens")
     assert over_athena(l1_distance(density, reference.solution(case, "dens")), case, cells) < most
 
 
+@pytest.mark.parametrize(("case", "most"), [("orszag_tang", 0.55), ("mhd_blast", 0.67)])
+def test_a_flow_with_mhd_shocks_is_sharper(run, case, most):
+    density = run_case(run, case, [128, 128], PARABOLIC).last.uniform("dens")
+    with np.load(reference.FOLDER / "athena_fine_runs.npz") as fine:
+        error = l1_distance(density, fine[case])
+    assert over_athena(error, case, [128, 128], "l1_density_against_itself") < most
+
+
+def exact_energy(start):
+    """Athena++ gives each cell the wave's exact total energy, though the mean field of its faces is
+    not exact. This is the pressure with which the fast wave starts likewise."""
+    sine = np.sin(2 * np.pi * sum(k * x for k, x in zip(linear_waves.FRAME[0], start.centres(), strict=True)))
+    energy = 1.5 * start["pres"] + sum(start[f"mag{axis}"] ** 2 for axis in "xyz") / 2
+    lack = linear_waves.AMPLITUDE * linear_waves.EIGENVECTORS["fast"][4] - 2 * np.mean(energy * sine)
+    return {"initial.pressure": f"3/5 + (rho + {lack / 1.5})*sin(k*(x + 2*y + 2*z))"}
+
+
 def wave_error(run, wave, cells):
-    last = run_case(run, f"linear_wave_{wave}", [cells, cells // 2, cells // 2], PARABOLIC).last
-    return np.linalg.norm(linear_waves.errors(wave, last)[0])
+    case, grid = f"linear_wave_{wave}", [cells, cells // 2, cells // 2]
+    start = exact_energy(run_case(run, case, grid, {"time.end": 0}).last) if wave == "fast" else {}
+    return np.linalg.norm(linear_waves.errors(wave, run_case(run, case, grid, PARABOLIC | start).last)[0])
 
 
 @pytest.mark.parametrize(
