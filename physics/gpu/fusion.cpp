@@ -36,7 +36,7 @@ struct Sizing {
 /// gains.
 Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& plain, int entry_bytes,
                 int room) {
-  constexpr int kLoadInRegisters = 2, kLoadWhenSparing = 4, kEntriesOfWholeTile = 400;
+  constexpr int kLoadInRegisters = 2, kLoadWhenSparing = 4;
   const auto entries_in = [](int bytes, int each) {
     return (bytes - kFusedHeaderBytes) / each / 4 * 4;
   };
@@ -52,12 +52,13 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
     const int e = entry_bytes + s * kKeptStates * plain.state_bytes;  //TUNE
     return {{t, b, std::min(most, entries_in(room / b, e))}, e, s != 0};  //TUNE
   }  //TUNE
+  const int whole_tile = (16 + 2 * layout.halo) * (16 + 2 * layout.halo);
   const int each_of_two = std::min(most, entries_in(room / 2, bytes));
-  if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= kEntriesOfWholeTile) {
+  if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= whole_tile) {
     return {{threads, blocks, each_of_two}, bytes, spares};
   }
   const int when_sparing = std::min(most, entries_in(room, bytes));
-  if (blocks == 1 && always_spares && when_sparing >= square(16 + 2 * layout.halo)) return {{threads, 1, when_sparing}, bytes, true};
+  if (blocks == 1 && always_spares && when_sparing >= whole_tile) return {{threads, 1, when_sparing}, bytes, true};
   return {{blocks == 1 ? threads : 384, 1, entries}, entry_bytes};
 }
 
