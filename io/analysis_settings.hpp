@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "physics/formula/formula.hpp"
+#include "io/heading.hpp"
 
 namespace dispatch {
 
@@ -27,29 +28,41 @@ struct Range {
 struct Scale {
   bool logarithmic = false;
   std::optional<Range> range;  ///< Without one: that of the values.
+  bool diverging = false;  ///< Whether colours lead both ways from white.
 };
 
 struct Image {
   std::string title;
+  Dimension dimension;  ///< Of the pixels.
   Formula value;                  ///< Times the weight, if there is one.
   std::optional<Formula> weight;  ///< What the value's mean is divided by.
   double depth = 1;               ///< What it is multiplied by.
   Grid grid;                      ///< One voxel thick along all but `axes`.
   std::vector<int> axes;          ///< Across, and up unless the picture is a curve.
+  /// Of a slice: the axis that it cuts, and where, in cells of the root grid.
+  std::optional<std::pair<int, double>> plane;
+  std::optional<Formula> followed;  ///< The grid is moved to where this is largest.
   Scale scale;
   bool outlines = false, array = false;
 };
 
-/// The integral of `weight` over the cells whose `key` falls in each bin.
-struct Histogram {
-  Formula key, weight;
-  int bins = 64;
+struct Bins {
+  Formula key;
+  Heading heading;  ///< Of the key.
+  int count = 64;
   Scale scale;
 };
 
-struct RadialProfile {
-  Histogram shells;  ///< Its key is the distance, and it has a range.
-  Formula weighted_value;
+/// The integral of `weight` over the cells whose key falls in each bin, or whose two keys do.
+struct Histogram {
+  std::vector<Bins> axes;
+  Formula weight;
+  Heading weight_heading;
+};
+
+struct MeanProfile {
+  Bins places;  ///< The key is a distance or a coordinate, and there is a range.
+  Formula weight, weighted_value;
 };
 
 struct Spectrum {
@@ -61,11 +74,12 @@ struct Analysis {
   std::string kind;  ///< slice, projection, histogram, profile or spectrum.
   std::string name;
   std::optional<double> interval;  ///< Without one: at the start and the end.
-  std::variant<Image, Histogram, RadialProfile, Spectrum> what;
+  std::variant<Image, Histogram, MeanProfile, Spectrum> what;
+  std::vector<Heading> headings;  ///< Of its table, or of what its array file holds.
 
   std::string series() const { return kind + "_" + name; }
 };
 
-constexpr int kMostBins = 1024;
+constexpr int kMostBins = 1024, kMostBinsOfTwo = 256;
 
 }  // namespace dispatch

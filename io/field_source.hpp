@@ -9,6 +9,7 @@
 #include "patches/mesh/catalogue.hpp"
 #include "physics/particle.hpp"
 #include "scheduler/clock.hpp"
+#include "physics/formula/formula.hpp"
 
 namespace dispatch {
 
@@ -18,12 +19,17 @@ class FieldSource {
   virtual ~FieldSource() = default;
 
   virtual const Clock& clock() const = 0;
-  /// Collective, unlike all the rest.
+  /// Collective.
   virtual Catalogue catalogue() const = 0;
   virtual int own_count() const = 0;
 
   /// One of the model's variables at cell centres, as (count, nz, ny, nx) in the run's precision.
   virtual void read_variable(int variable, int first, int count, std::span<std::byte> out) = 0;
+
+  /// The same for a formula. `prepare_for` must have been called since the last step.
+  virtual void read_formula(const Formula& /*formula*/, int /*first*/, int /*count*/, std::span<std::byte> /*out*/) {}
+  /// Collective.
+  virtual void prepare_for(const Formula& /*formula*/) {}
 
   /// The size of all that a patch needs to go on, on the CPU or the GPU alike.
   virtual std::size_t state_bytes() const = 0;
@@ -53,6 +59,7 @@ struct Totals {
   double floor_energy = 0;
   std::vector<HistoryColumn> sums{};     ///< The scalars' masses, then the user's sums.
   std::vector<HistoryColumn> sources{};  ///< The columns of the packages.
+  std::vector<HistoryColumn> extremes{};  ///< The user's minima and maxima.
 };
 
 }  // namespace dispatch

@@ -1,4 +1,5 @@
 #include "io/history.hpp"
+#include "io/problem.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -52,6 +53,7 @@ std::vector<HistoryColumn> history_row(const Clock& clock, std::size_t patches,
                                  {"floor_energy", totals.floor_energy}};
   row.insert(row.end(), totals.sums.begin(), totals.sums.end());
   row.insert(row.end(), totals.sources.begin(), totals.sources.end());
+  row.insert(row.end(), totals.extremes.begin(), totals.extremes.end());
   return row;
 }
 
@@ -59,6 +61,30 @@ std::vector<std::string> built_in_columns() {
   std::vector<std::string> names;
   for (const HistoryColumn& column : history_row({}, 0, {})) names.push_back(column.name);
   return names;
+}
+
+std::vector<Heading> history_headings(const Problem& problem) {
+  using namespace dimension;
+  const int dimensions = problem.domain.dimensions;
+  std::vector<Heading> all;
+  // A total says in its name what it is of.
+  const auto add = [&](const std::string& name, const Dimension& otherwise) {
+    const auto is_of = [&](const std::string& word) { return ('_' + name).ends_with('_' + word); };
+    const bool is_heat = name == "energy" && !problem.solver.model->has(Capability::gas);
+    const std::optional<Dimension> density = is_heat ? kTemperature
+        : is_of("mass") ? kDensity
+        : is_of("energy") || is_of("energy_error") ? kPressure
+        : name.starts_with("momentum_") ? kDensity * kSpeed : std::optional<Dimension>{};
+    if (std::ranges::count(all, name, &Heading::name) > 0) return;
+    all.push_back({name, density ? over_mesh(*density, dimensions) : otherwise});
+  };
+  for (const std::string& name : built_in_columns()) add(name, name == "time" || name == "dt" ? kTime : kNone);
+  for (const HistorySum& sum : problem.output.history_sums) all.push_back({sum.name, over_mesh(sum.dimension, dimensions)});
+  for (const HistoryExtreme& extreme : problem.output.history_extremes) all.push_back({extreme.name, extreme.dimension});
+  for (const auto& package : problem.packages) {
+    for (const std::string& name : package->history_columns()) add(name, package->column_dimension());
+  }
+  return all;
 }
 
 HistoryFile::HistoryFile(const std::filesystem::path& path) : path_(path) {

@@ -8,8 +8,14 @@
 
 #include "io/field_source.hpp"
 #include "io/files/file.hpp"
+#include "io/heading.hpp"
 
 namespace dispatch {
+
+struct Problem;
+
+/// All that a problem's history has.
+std::vector<Heading> history_headings(const Problem& problem);
 
 /// The names of the columns that every run has.
 std::vector<std::string> built_in_columns();

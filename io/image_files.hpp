@@ -8,6 +8,7 @@
 #include "io/analysis_settings.hpp"
 #include "patches/domain.hpp"
 #include "scheduler/clock.hpp"
+#include "io/units.hpp"
 
 namespace dispatch {
 
@@ -17,7 +18,8 @@ struct Frame {
   Domain domain;
   Clock clock;
   std::vector<double> pixels;  ///< Row by row, from the lower left corner.
-  std::string units;           ///< Their names, if the run has any.
+  std::optional<Units> units;
+  Conversion of_time;  ///< The same for all frames of a run.
   std::vector<PatchKey> outlined = {};
   std::vector<Double3> marked = {};  ///< The places of sinks.
 };

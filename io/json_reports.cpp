@@ -12,6 +12,16 @@ std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+Json units_json(const Units& units, const std::vector<FileUnits>& files) {
+  Json json{{"length", units.to_cgs(dimension::kLength).for_unyt()},
+            {"time", units.to_cgs(dimension::kTime).for_unyt()},
+            {"mass", units.to_cgs(dimension::kMass).for_unyt()}};
+  for (const auto& [pattern, columns] : files) {
+    for (const auto& [column, unit] : columns) json["files"][pattern][column] = unit;
+  }
+  return json;
+}
+
 const char* status_word(Status status) {
   switch (status) {
     case Status::finished: return "finished";
@@ -58,6 +68,7 @@ std::string summary_json(const Summary& summary) {
   json["threads"] = summary.threads;
   json["patches_per_level"] = summary.patches_per_level;
   json["patches_per_step_class"] = summary.patches_per_step_class;
+  json["units"] = summary.units ? units_json(*summary.units, summary.files) : Json();
   return text_of(json);
 }
 

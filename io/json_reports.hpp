@@ -10,6 +10,7 @@
 
 #include "patches/platform/error.hpp"
 #include "scheduler/clock.hpp"
+#include "io/file_units.hpp"
 
 namespace dispatch {
 
@@ -33,6 +34,8 @@ struct Summary {
   std::string message;  ///< Why the run ended early.
   std::vector<std::string> warnings;
   std::string name;
+  std::optional<Units> units;
+  std::vector<FileUnits> files;
   Clock clock;
   double setup_seconds = 0;
   RunSeconds seconds;

@@ -56,11 +56,12 @@ Problem read_sections(Node tree, const std::filesystem::path& file) {
   read_parameters(physics, constants, problem);
   problem.solver.has_potential = gas_attracts(physics);
   read_molecular_weight(root, constants, problem);
-  check_named_formulas(root, constants, problem);
   read_initial_file(root.section("initial"), file, problem);
   read_initial(root.section("initial"), constants, problem);
   read_packages(root, constants, file, problem);
+  check_named_formulas(root, constants, problem);
   read_cfl(root.section("solver"), constants, problem);
+  follow_overridden_levels(root, constants, problem);
   read_refinement(root.section("refinement"), constants, problem);
   read_time(root.section("time"), constants, problem);
   read_inflows(root.section("mesh"), constants, problem);

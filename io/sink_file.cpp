@@ -8,6 +8,16 @@
 
 namespace dispatch {
 
+std::vector<Heading> sink_headings() {
+  using namespace dimension;
+  std::vector<Heading> all{{"time", kTime}, {"id"}, {"mass", kMass}};
+  for (const auto& [prefix, dimension] : {Heading{"", kLength}, Heading{"velocity_", kSpeed}, Heading{"spin_", kMass * kLength * kSpeed}}) {
+    for (const char axis : {'x', 'y', 'z'}) all.push_back({prefix + axis, dimension});
+  }
+  all.insert(all.end(), {{"birth_time", kTime}, {"step"}});
+  return all;
+}
+
 bool holds_sinks(const std::filesystem::path& file) {
   std::ifstream text(file);
   std::string header;

@@ -7,6 +7,7 @@
 #include "io/files/file.hpp"
 #include "physics/particle.hpp"
 #include "scheduler/clock.hpp"
+#include "io/heading.hpp"
 
 namespace dispatch {
 
@@ -31,5 +32,7 @@ class SinkFile {
   File file_;
   std::uint64_t size_;
 };
+
+std::vector<Heading> sink_headings();
 
 }  // namespace dispatch

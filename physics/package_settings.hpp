@@ -12,6 +12,7 @@
 #include "physics/input/cited_formula.hpp"
 #include "physics/input/key.hpp"
 #include "physics/input/warning.hpp"
+#include "physics/formula/quantity.hpp"
 
 namespace dispatch {
 
@@ -42,6 +43,10 @@ class PackageSettings {
   virtual std::unique_ptr<Package> make(const PackageSetup& setup) const = 0;
   /// Those that it adds to history.csv. Each gives way to a user's sum of the same name.
   virtual std::vector<std::string> history_columns() const { return {}; }
+  /// Of those whose names do not end in `mass` or `energy`.
+  virtual Dimension column_dimension() const { return {}; }
+  /// Further names for the formulas of outputs and criteria.
+  virtual std::map<std::string, Quantity> quantities() const { return {}; }
   /// Those that act during the run. The step follows them in time, and a failure may blame them.
   virtual std::vector<CitedFormula> formulas() const { return {}; }
   /// By path, the value of each of its keys that is `RestartRule::fixed`, as a message would show

@@ -15,6 +15,7 @@
 namespace dispatch {
 
 class RuntimeCompiler;
+class SharedMaximum;
 struct LoadedFormula;
 struct PointMasses;
 
@@ -41,6 +42,7 @@ struct SolverSetup {
   const InitialState& initial;
   const Surroundings& surroundings;
   std::span<const Formula> integrands;  ///< Of the user's sums.
+  std::span<const Formula> maximised;  ///< For the user's minima and maxima.
   std::span<const Formula> stop;        ///< None, or a condition for the end of the run.
   std::span<const Criterion> criteria;
   int levels = 0;
@@ -92,6 +94,8 @@ class Solver {
   virtual void integrate(const Job& job, ExactSum* sums, FieldExtremes* extremes) const = 0;
   /// Adds to a sum for each of the set-up's integrands.
   virtual void integrate_formulas(const Job& job, ExactSum* sums) const = 0;
+  /// Raises a maximum for each of the formulas that the set-up has `maximised`.
+  virtual void maximise_formulas(const Job& job, SharedMaximum* maxima) const = 0;
   /// Adds to a sum the integral of the set-up's condition to stop.
   virtual void integrate_stop(const Job& job, ExactSum* sum) const = 0;
   /// Tests the criteria, with a buffer as wide as signals travel in `horizon`. Needs halos.

@@ -31,6 +31,7 @@ class SolverFor final : public Solver {
         initial_(setup),
         inflows_(setup),
         integrands_(setup, setup.integrands),
+        maximised_(setup, setup.maximised),
         stop_(setup, setup.stop),
         criteria_(setup) {
     if (setup.settings.mixed && setup.settings.reconstruction == Reconstruction::linear) {
@@ -74,6 +75,9 @@ return *integrator_;
   void integrate_formulas(const Job& job, ExactSum* sums) const override {
     integrands_.integrate(job, equations_, sums);
   }
+  void maximise_formulas(const Job& job, SharedMaximum* maxima) const override {
+    maximised_.maximise(job, equations_, maxima);
+  }
   void integrate_stop(const Job& job, ExactSum* sum) const override {
     stop_.integrate(job, equations_, sum);
   }
@@ -98,7 +102,7 @@ return *integrator_;
   ChosenSweeps<Equations> sweeps_;
   LoadedInitial initial_;
   InflowKernels<Equations> inflows_;
-  IntegrandKernels<Equations> integrands_, stop_;
+  IntegrandKernels<Equations> integrands_, maximised_, stop_;
   CriterionKernels<Equations, Dimensions> criteria_;
 };
 

@@ -9,6 +9,7 @@
 #include "src/commands/keys.hpp"
 #include "src/commands/run.hpp"
 #include "src/commands/version.hpp"
+#include "src/commands/schema.hpp"
 
 namespace dispatch {
 namespace {
@@ -154,6 +155,7 @@ Status execute_command_line(int count, const char* const* arguments,
   const CLI::App* run = add_run(program, run_options);
   const CLI::App* check = add_check(program, check_options);
   const CLI::App* keys = add_keys(program, key_prefix);
+  const CLI::App* schema = program.add_subcommand("schema", "Print a JSON Schema of the problem file, for editors");
   const CLI::App* bench = add_bench(program, bench_options);
   try {
     program.parse(count, arguments);
@@ -172,6 +174,7 @@ Status execute_command_line(int count, const char* const* arguments,
   if (run->parsed()) return run_command(run_options);
   if (check->parsed()) return check_command(check_options);
   if (keys->parsed()) return keys_command(key_prefix);
+  if (schema->parsed()) return schema_command();
   if (bench->parsed()) return bench_command(bench_options);
   throw SharedError(Status::bad_input, "no command was given.\n" + program.help());
 }

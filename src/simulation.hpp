@@ -109,6 +109,8 @@ class Simulation final : public FieldSource {
   Catalogue catalogue() const override;
   int own_count() const override;
   void read_variable(int variable, int first, int count, std::span<std::byte> out) override;
+  void read_formula(const Formula& formula, int first, int count, std::span<std::byte> out) override;
+  void prepare_for(const Formula& formula) override;
   std::size_t state_bytes() const override;
   void read_state(int first, int count, std::span<std::byte> out) override;
   std::span<const double> rates() const override;

@@ -56,6 +56,15 @@ void Checkpoint::verify() {
 
 std::string Checkpoint::problem_yaml() const { return read<std::string>(header_.problem); }
 
+std::string Checkpoint::problem_yaml_in(std::filesystem::path path) {
+  Checkpoint checkpoint;
+  checkpoint.path_ = std::move(path);
+  checkpoint.file_.emplace(checkpoint.path_, File::Mode::read);
+  checkpoint.read_header();
+  checkpoint.check_extents();
+  return checkpoint.problem_yaml();
+}
+
 Problem Checkpoint::problem() const {
   Problem problem = parse_problem(problem_yaml(), path_);
   if (const auto fault = tree_fault(problem.domain, problem.refinement.levels, leaves())) {

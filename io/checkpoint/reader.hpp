@@ -26,6 +26,9 @@ class Checkpoint {
   /// program wrote it.
   explicit Checkpoint(std::filesystem::path path);
 
+  /// Not collective, and verifies only the header.
+  static std::string problem_yaml_in(std::filesystem::path path);
+
   const std::filesystem::path& path() const { return path_; }
   std::uint64_t version() const { return header_.version; }
   const RunRecord& record() const { return record_; }
@@ -40,6 +43,7 @@ class Checkpoint {
   void read_states(int first, std::span<std::byte> out) const;
 
  private:
+  Checkpoint() = default;
   std::size_t leaf_count() const { return header_.leaves.bytes / sizeof(LeafRow); }
   template <class Container>
   Container read(Extent extent) const;

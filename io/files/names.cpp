@@ -25,12 +25,13 @@ std::string AnalysisFile::name(const std::string& run) const {
 }
 
 std::optional<AnalysisFile> AnalysisFile::from_name(const std::string& run, std::string_view file) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kKinds{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kKinds{
       {{"slice", kPictureSuffix},
        {"slice", kArraySuffix},
        {"projection", kPictureSuffix},
        {"projection", kArraySuffix},
        {"histogram", kTableSuffix},
+       {"histogram", kPictureSuffix},
        {"profile", kTableSuffix},
        {"spectrum", kTableSuffix}}};
   const std::string prefix(file.substr(0, file.rfind('_') + 1));

@@ -9,6 +9,7 @@
 #include "io/files/hdf5.hpp"
 #include "io/initial/stored_grid.hpp"
 #include "physics/formula/spelling.hpp"
+#include "io/initial/file_kind.hpp"
 
 namespace dispatch {
 namespace {
@@ -17,11 +18,6 @@ class Arrays final : public StoredGrid {
  public:
   explicit Arrays(const Problem& problem)
       : problem_(problem), dimensions_(problem.domain.dimensions), file_(open(problem)) {
-    if (H5Lexists(file_, "refine level", H5P_DEFAULT) > 0) {
-      refuse_initial_file(problem_,
-                          "that is a snapshot, and a run cannot start from one. Give a "
-                          "checkpoint of its run, such as checkpoint_0000.h5.");
-    }
     const std::vector<Variable> variables = problem.solver.variables();
     const int field = static_cast<int>(problem.solver.model->variables.size()) - 3;
     const bool magnetic = problem.solver.model->magnetic;
@@ -83,9 +79,7 @@ class Arrays final : public StoredGrid {
   };
 
   static hid_t open(const Problem& problem) {
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    const hid_t file = H5Fopen(problem.initial_file->path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t file = open_quietly(problem.initial_file->path);
     if (file < 0)
       refuse_initial_file(problem, "that is neither a checkpoint nor a whole, closed HDF5 file.");
     return file;

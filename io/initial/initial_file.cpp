@@ -5,25 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
-#include "io/checkpoint/format.hpp"
 #include "patches/platform/ranks.hpp"
 #include "physics/input/node.hpp"
+#include "io/initial/file_kind.hpp"
 
 namespace dispatch {
 namespace {
-
-bool begins_as_checkpoint(const Problem& problem) {
-  const std::filesystem::path& path = problem.initial_file->path;
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream || !std::filesystem::is_regular_file(path)) {
-    refuse_initial_file(problem, "there is no such file, or it cannot be read.");
-  }
-  decltype(CheckpointHeader::magic) magic{};
-  stream.read(magic.data(), magic.size());
-  return magic == CheckpointHeader{}.magic;
-}
 
 /// Cells that follow one another both in a range and on the grid.
 struct Run {
@@ -61,10 +49,15 @@ std::optional<int> level_with_cells(const Domain& domain, const Long3& cells) {
 
 InitialFileReader::InitialFileReader(const Problem& problem, const Layout& layout)
     : problem_(problem), layout_(layout) {
-  ranks::together([&] { is_checkpoint_ = begins_as_checkpoint(problem); });
+  InitialFileKind kind{};
+  ranks::together([&] {
+    kind = kind_of_file(problem.initial_file->path);
+    if (kind == InitialFileKind::missing) refuse_initial_file(problem, "there is no such file, or it cannot be read.");
+  });
+  is_checkpoint_ = kind == InitialFileKind::checkpoint;
   if (is_checkpoint_) grid_ = open_checkpoint_grid(problem);
   ranks::together([&] {
-    if (!is_checkpoint_) grid_ = open_arrays(problem);
+    if (!is_checkpoint_) grid_ = kind == InitialFileKind::snapshot ? open_snapshot_grid(problem) : open_arrays(problem);
     require_variables();
   });
 }

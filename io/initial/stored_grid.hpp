@@ -30,6 +30,8 @@ class StoredGrid {
 
 /// Datasets with the names of the variables.
 std::unique_ptr<StoredGrid> open_arrays(const Problem& problem);
+/// The finest level that covers the snapshot's whole box.
+std::unique_ptr<StoredGrid> open_snapshot_grid(const Problem& problem);
 /// The finest level that covers the checkpoint's whole box. Collective.
 std::unique_ptr<StoredGrid> open_checkpoint_grid(const Problem& problem);
 

@@ -54,6 +54,17 @@ void Canvas::text(Pixel anchor, std::string_view words, Align align, Colour colo
   }
 }
 
+void Canvas::upright_text(Pixel anchor, std::string_view words) {
+  Canvas level(kLetterWidth * static_cast<int>(words.size()), kRow);
+  level.text({0, kRow / 2}, words);
+  for (int y = 0; y < level.height(); ++y) {
+    for (int x = 0; x < level.width(); ++x) {
+      const Pixel turned{anchor.x + y - kRow / 2, anchor.y + level.width() / 2 - x};
+      if (level.at({x, y}) != kWhite) fill(turned, turned, kInk);
+    }
+  }
+}
+
 std::string Canvas::png() const {
   static_assert(sizeof(Colour) == 3, "libpng reads the pixels as they lie");
   png_image image{};

@@ -48,6 +48,9 @@ class Canvas {
   /// One line of ASCII, with the middle of its capitals at the anchor's height.
   void text(Pixel anchor, std::string_view words, Align align = Align::left, Colour colour = kInk);
 
+  /// The same, centred and turned to read upwards.
+  void upright_text(Pixel anchor, std::string_view words);
+
   /// The content of a PNG file.
   std::string png() const;
   /// Throws io_failure.

@@ -30,6 +30,12 @@ Colour from_oklab(double lightness, double chroma, double degrees) {
           encoded(-0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s)};
 }
 
+/// From blue through white to red, equally dark at both ends.
+Colour diverging_colour_at(double fraction) {
+  const double away = std::abs(2 * fraction - 1);
+  return from_oklab(std::lerp(0.98, 0.42, away), 0.16 * std::min(1.0, 1.3 * away), fraction < 0.5 ? 258 : 26);
+}
+
 struct Tick {
   double fraction;
   std::string label;
@@ -95,6 +101,10 @@ Ruler ruler_for_values(const Picture& picture) {
     if (any.can_show(value)) range = {std::min(range.least, value), std::max(range.largest, value)};
   }
   if (range.least > range.largest) return any;
+  if (picture.scale.diverging) {
+    const double most = std::max(range.largest, logarithmic ? 1 / range.least : -range.least);
+    range = {logarithmic ? 1 / most : -most, most};
+  }
   // A field that is uniform but for rounding must look so.
   const double size = std::abs(range.least);
   if (range.largest - range.least <= 1e-13 * size) {
@@ -125,7 +135,7 @@ Pixel plot_size(const Picture& picture) {
   constexpr int kLeastLong = 512, kLeastShort = 64;
   const std::vector<Side>& sides = picture.sides;
   if (sides.size() == 1) return {std::max(sides[0].count, 768), 448};
-  const auto length = [&](int n) { return sides[n].extent.largest - sides[n].extent.least; };
+  const auto length = [&](int n) { return picture.is_square ? 1 : sides[n].extent.largest - sides[n].extent.least; };
   const int longer = length(0) >= length(1) ? 0 : 1, count = sides[longer].count;
   const auto pixels = [&](int n) {
     const int along_longer = (kLeastLong + count - 1) / count * count;
@@ -142,13 +152,13 @@ class Painter {
         is_map_(picture.sides.size() == 2),
         size_(plot_size(picture)),
         values_(ruler_for_values(picture)),
-        across_(picture.sides[0].extent, false),
-        up_(is_map_ ? Ruler(picture.sides[1].extent, false) : values_),
+        across_(picture.sides[0].extent, picture.sides[0].logarithmic),
+        up_(is_map_ ? Ruler(picture.sides[1].extent, picture.sides[1].logarithmic) : values_),
         bar_height_(std::max(size_.y, 8 * kRow)),
         bar_ticks_(values_.ticks(8)),
         up_ticks_(up_.ticks(std::clamp(size_.y / kRow, 1, 8))),
         // Labels seldom outgrow this, so the frames of a film have one size.
-        left_(2 * kGap +
+        left_(3 * kGap +
               std::max(widest_label(up_ticks_), (is_map_ ? 5 : 8) * Canvas::kLetterWidth)),
         title_(picture.title.size() > 80 ? picture.title.substr(0, 77) + "..." : picture.title),
         canvas_(canvas_width(), kTop + bar_height_ + 2 * kRow + bar_height_ % 2) {}
@@ -173,6 +183,14 @@ class Painter {
     return (left_ + std::max(size_.x + beside, text) + 1) / 2 * 2;
   }
 
+  /// White stays at 0, or on a log scale at 1, if the range holds that.
+  Colour colour(double fraction) const {
+    if (!picture_.scale.diverging) return colour_at(fraction);
+    double white = values_.fraction(picture_.scale.logarithmic ? 1 : 0);
+    if (white == 0 || white == 1) white = 0.5;
+    return diverging_colour_at(0.5 + 0.5 * (fraction - white) / std::max(white, 1 - white));
+  }
+
   int x_at(double fraction) const {
     return left_ + std::min(static_cast<int>(fraction * size_.x + 1e-6), size_.x - 1);
   }
@@ -189,7 +207,7 @@ class Painter {
 
   void paint_map() {
     std::array<Colour, 256> palette;
-    for (int n = 0; n < 256; ++n) palette[n] = colour_at(n / 255.0);
+    for (int n = 0; n < 256; ++n) palette[n] = colour(n / 255.0);
     const int columns = picture_.sides[0].count, rows = picture_.sides[1].count;
     for (int y = 0; y < size_.y; ++y) {
       const int row = (2 * y + 1) * rows / (2 * size_.y);
@@ -220,7 +238,7 @@ class Painter {
   void paint_colour_bar() {
     const int left = left_ + size_.x + 2 * kGap, right = left + kBarWidth;
     for (int y = 0; y < bar_height_; ++y) {
-      canvas_.fill({left, kTop + y}, {right, kTop + y}, colour_at(1 - y / (bar_height_ - 1.0)));
+      canvas_.fill({left, kTop + y}, {right, kTop + y}, colour(1 - y / (bar_height_ - 1.0)));
     }
     paint_frame({left - 1, kTop - 1}, {right + 1, kTop + bar_height_}, kInk);
     for (const Tick& tick : bar_ticks_) {
@@ -262,7 +280,7 @@ class Painter {
       canvas_.fill({left_ - 1 - kTickLength, y}, {left_ - 1, y}, kInk);
       canvas_.text({left_ - kGap, y}, tick.label, Align::right);
     }
-    if (is_map_) canvas_.text({kGap, kTop + size_.y / 2 - kRow}, picture_.sides[1].label);
+    if (is_map_) canvas_.upright_text({kGap + 2, kTop + size_.y / 2}, picture_.sides[1].label);
   }
 
   const Picture& picture_;

@@ -20,6 +20,7 @@ struct Side {
   std::string label;
   Range extent;
   int count = 1;  ///< Of values.
+  bool logarithmic = false;
 };
 
 struct Picture {
@@ -29,6 +30,7 @@ struct Picture {
   Scale scale;
   std::vector<std::array<Range, 2>> outlines;  ///< Rectangles, by their extent along each side.
   std::vector<std::array<double, 2>> marks = {};  ///< Points on a map.
+  bool is_square = false;  ///< Otherwise a map keeps the shape of its extents.
 };
 
 Canvas draw(const Picture& picture);

@@ -41,7 +41,7 @@ ProblemKeys scale_keys(const std::string& list, const std::string& range_help,
 
 EntryReader::EntryReader(const FormulaScope& constants, const Problem& problem)
     : constants_(constants),
-      state_(state_scope(constants, problem)),
+      state_(analysis_scope(constants, problem)),
       problem_(problem),
       domain_(problem.domain) {}
 
@@ -75,9 +75,8 @@ Double3 EntryReader::point(const Node* node, Double3 fallback) const {
   return fallback;
 }
 
-Scale EntryReader::scale(const Section& entry, const Dimension& dimension) const {
-  Scale scale{read_choice(given_or_default(entry.node(), "scale")) == 1, {}};
-  const Node* range = entry.find("range");
+Scale EntryReader::scale(const Node& kind, const Node* range, const Dimension& dimension) const {
+  Scale scale{read_choice(kind) == 1, {}};
   if (range == nullptr) return scale;
   const auto ends = read_list(*range, 2, "the least value and the largest");
   const double least = read_number(*ends[0], constants_, dimension);

@@ -30,7 +30,11 @@ class EntryReader {
   /// These two must lie in the box.
   double coordinate(const Node& node, int axis) const;
   Double3 point(const Node* node, Double3 fallback) const;
-  Scale scale(const Section& entry, const Dimension& dimension) const;
+  /// `range` may be null.
+  Scale scale(const Node& kind, const Node* range, const Dimension& dimension) const;
+  Scale scale(const Section& entry, const Dimension& dimension) const {
+return scale(given_or_default(entry.node(), "scale"), entry.find("range"), dimension);
+}
 
   const FormulaScope& constants_;
   const FormulaScope state_;

@@ -30,6 +30,13 @@ void add_built_in_constants(const Section& root, FormulaScope& scope) {
   }
 }
 
+/// A built-in name gives way to the user's.
+void offer(FormulaScope& scope, const std::string& name, const Quantity& quantity) {
+  if (scope.has_own(name)) return;
+  scope.derived[name] = quantity.formula;
+  scope.dimension_of.emplace(name, quantity.dimension);
+}
+
 void add_named_formulas(const Section& formulas, const Section& constants, FormulaScope& scope) {
   for (const Node& formula : formulas.node().children) {
     if (!is_name(formula.key)) {
@@ -90,7 +97,7 @@ void check_named_formulas(const Section& root, const FormulaScope& constants,
                           const Problem& problem) {
   const Node* formulas = root.find("formulas");
   if (formulas == nullptr) return;
-  const FormulaScope state = state_scope(constants, problem);
+  const FormulaScope state = analysis_scope(constants, problem);
   for (const Node& formula : formulas->children) {
     if (std::ranges::count(problem.solver.scalars, formula.key) > 0) {
       refuse(formula, "physics.scalars has that name. Rename one.");
@@ -126,12 +133,37 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
         combine(Operation::multiply, named("density"), constant_formula(*problem.gas_constant)));
     scope.dimension_of.emplace(kTemperatureKey, dimension::kTemperature);
   }
-  if (const auto potential = problem.solver.potential();
-      potential && !scope.has_own(potential->name)) {
-    scope.derived[potential->name] = state_variable(kPotentialVariable);
-    scope.dimension_of.emplace(potential->name, potential->dimension);
+  if (const auto potential = problem.solver.potential()) {
+    offer(scope, potential->name, {state_variable(kPotentialVariable), potential->dimension});
+  }
+  if (problem.solver.model->has(Capability::gas)) {
+    offer(scope, "sound_speed", {combine(Operation::sqrt, sound_speed_squared(problem)), dimension::kSpeed});
   }
   return scope;
+}
+
+FormulaScope analysis_scope(const FormulaScope& constants, const Problem& problem) {
+  using namespace dimension;
+  FormulaScope scope = state_scope(constants, problem);
+  for (const auto& package : problem.packages) {
+    for (const auto& [name, quantity] : package->quantities()) offer(scope, name, quantity);
+  }
+  if (!problem.solver.model->has(Capability::gas)) return scope;
+  offer(scope, "velocity_divergence", {state_variable(kFirstDerivative), kNone / kTime});
+  for (int axis = 0; axis < 3; ++axis) {
+    offer(scope, "vorticity_" + kAxisNames[axis], {state_variable(kFirstDerivative + 1 + axis), kNone / kTime});
+    if (!problem.solver.model->magnetic) continue;
+    offer(scope, "current_" + kAxisNames[axis], {state_variable(kFirstDerivative + 4 + axis), kMagneticField / kLength});
+  }
+  return scope;
+}
+
+Formula sound_speed_squared(const Problem& problem) {
+  const auto& parameters = problem.solver.parameters;
+  if (!problem.is_adiabatic()) return constant_formula(std::pow(parameters.at("sound_speed"), 2));
+  return combine(Operation::divide,
+                 combine(Operation::multiply, constant_formula(parameters.at("gamma")), state_variable(4)),
+                 state_variable(0));
 }
 
 void check_overridden_constants(const Section& root) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <cctype>
 
 #include "io/problem/output.hpp"
@@ -9,6 +10,8 @@
 
 namespace dispatch::input {
 namespace {
+
+constexpr std::size_t kMostSnapshotFormulas = 64;
 
 bool has_control_character(const std::string& text) {
   return std::ranges::any_of(text, [](unsigned char letter) { return std::iscntrl(letter) != 0; });
@@ -22,8 +25,21 @@ bool is_switched_off(const Node* node, std::string_view example) {
   return true;
 }
 
-std::vector<int> read_snapshot_variables(const Node& list, const SolverSettings& solver) {
-  const std::vector<Variable> variables = solver.shown_variables();
+/// `dataset` is the name that it gets.
+void add_snapshot_formula(const Node& node, const std::string& dataset, const Quantity& value, Problem& problem) {
+  constexpr std::size_t kLongest = 31;
+  std::vector<std::string> taken{"coordinates", "gid", "localnp", "VTKHDF"};
+  for (const Variable& variable : problem.solver.shown_variables()) taken.insert(taken.end(), {variable.name, variable.dataset, variable.vtk_name});
+  for (const SnapshotFormula& earlier : problem.output.snapshot_formulas) taken.insert(taken.end(), {earlier.name, dataset_of(earlier.name)});
+  if (!is_name(dataset) || dataset.size() > kLongest) {
+    refuse(node, fmt::format("a dataset's name has up to {} letters, digits and _, with no digit first.", kLongest));
+  }
+  if (std::ranges::count(taken, dataset) + std::ranges::count(taken, dataset_of(dataset)) > 0) refuse(node, "snapshots have a dataset of that name already.");
+  problem.output.snapshot_formulas.push_back({dataset, value.formula, value.dimension});
+}
+
+void read_snapshot_variables(const Node& list, const FormulaScope& scope, Problem& problem) {
+  const std::vector<Variable> variables = problem.solver.shown_variables();
   if (list.kind != Node::Kind::list || list.children.empty()) {
     refuse(list, fmt::format("it must be a list of variables, such as [{}].", variables[0].name));
   }
@@ -32,18 +48,47 @@ std::vector<int> read_snapshot_variables(const Node& list, const SolverSettings&
     if (variable.component == 0) choices.push_back(variable.key);
     choices.push_back(variable.name);
   }
-  std::vector<int> numbers;
+  const std::size_t stored = choices.size();
+  for (const auto& entry : scope.derived) {
+    if (std::ranges::count(choices, entry.first) == 0) choices.push_back(entry.first);
+  }
+  for (const auto& [name, formula] : scope.named) {
+    if (!formula.source.empty()) choices.push_back(name);
+  }
+  std::vector<int>& numbers = problem.output.snapshot_variables;
   for (const Node& entry : list.children) {
-    const std::string& choice = choices[read_choice(entry, choices)];
-    for (int number = 0; number < std::ssize(variables); ++number) {
-      if (variables[number].name != choice && variables[number].key != choice) continue;
+    const std::size_t chosen = read_choice(entry, choices);
+    Node named = entry;
+    named.text = choices[chosen];
+    if (chosen >= stored) add_snapshot_formula(entry, named.text, read_quantity(named, scope), problem);
+    for (int number = 0; number < std::ssize(variables) && chosen < stored; ++number) {
+      if (variables[number].name != named.text && variables[number].key != named.text) continue;
       if (std::ranges::count(numbers, number) > 0) {
         refuse(entry, fmt::format("{} is in the list already.", variables[number].name));
       }
       numbers.push_back(number);
     }
   }
-  return numbers;
+}
+
+void read_snapshot_contents(const Section& snapshots, const FormulaScope& scope, Problem& problem) {
+  OutputSettings& output = problem.output;
+  const Node* list = snapshots.find("variables");
+  if (list != nullptr) read_snapshot_variables(*list, scope, problem);
+  if (const Node* formulas = snapshots.find("formulas")) {
+    if (formulas->kind != Node::Kind::map || formulas->children.size() > kMostSnapshotFormulas) {
+      refuse(*formulas, fmt::format("it must name up to {} formulas, as in {{entropy: pressure/density^(5/3)}}.", kMostSnapshotFormulas));
+    }
+    for (const Node& one : formulas->children) add_snapshot_formula(one, one.key, read_quantity(one, scope), problem);
+  }
+  if (list != nullptr) return;
+  output.snapshot_variables.resize(problem.solver.shown_variables().size());
+  std::iota(output.snapshot_variables.begin(), output.snapshot_variables.end(), 0);
+  // yt cannot work it out.
+  const auto is_temperature = [](const SnapshotFormula& one) { return dataset_of(one.name) == dataset_of(kTemperatureKey); };
+  if (problem.units && problem.gas_constant && std::ranges::none_of(output.snapshot_formulas, is_temperature)) {
+    output.snapshot_formulas.push_back({kTemperatureKey, scope.derived.at(kTemperatureKey), dimension::kTemperature});
+  }
 }
 
 void read_snapshots(const Section& output, const FormulaScope& constants, Problem& problem) {
@@ -53,9 +98,7 @@ void read_snapshots(const Section& output, const FormulaScope& constants, Proble
   if (const Node* every = snapshots.find("every")) {
     problem.output.snapshot_interval = read_interval(*every, constants, problem);
   }
-  if (const Node* list = snapshots.find("variables")) {
-    problem.output.snapshot_variables = read_snapshot_variables(*list, problem.solver);
-  }
+  read_snapshot_contents(snapshots, analysis_scope(constants, problem), problem);
   if (const Node* precision = snapshots.find("precision")) {
     problem.output.single_snapshots = read_choice(*precision) == 0;
     if (!problem.output.single_snapshots && problem.solver.precision == Precision::float32) {
@@ -100,8 +143,9 @@ ProblemKeys output_keys() {
           "Also writes one at each exact multiple of this time.")
           .in(dimension::kTime),
       Key("output.snapshots.variables", list_of(Type::name, 1),
-          "The variables and scalars to write.")
-          .by_default_derived("all"),
+          "The variables, scalars and named formulas to write.")
+          .by_default_derived("all that are stored, and with units the temperature"),
+      Key("output.snapshots.formulas", map_of(Type::formula, kMostSnapshotFormulas), "Further datasets: formulas of the state.").in_any_units(),
       Key("output.snapshots.precision", Type::word,
           "`single` halves the files of a run in `double`.")
           .one_of({"single", "double"})

@@ -28,8 +28,8 @@ Criterion read_jump(const Section& entry, const Node& jump, const FormulaScope& 
     refuse(jump, fmt::format("a constant has no jump. Name a variable, such as {}.",
                              state.state.front()));
   }
-  if (criterion.value.uses_state(kPotentialVariable)) {
-    refuse(jump, "a jump needs the halo, where there is no `potential`. Test it as a `value`.");
+  if (criterion.value.uses_state(kPotentialVariable) || criterion.value.uses_derivatives()) {
+    refuse(jump, "a jump needs the halo, where there is no `potential` and no derivative. Test it as a `value`.");
   }
   criterion.scale = read_non_negative(entry.get("scale"), constants, tested.dimension);
   criterion.refine_above =
@@ -78,20 +78,13 @@ Criterion read_jeans(const Section& entry, const Node& jeans, const FormulaScope
   for (int axis = 0; axis < problem.domain.dimensions; ++axis)
     widest = std::max(widest, problem.domain.cell_size(axis, 0));
   const double cells = read_positive(jeans, constants) * widest / problem.domain.cell_size(0, 0);
-  const auto& parameters = problem.solver.parameters;
   const auto times = [](Formula a, Formula b) {
     return combine(Operation::multiply, std::move(a), std::move(b));
   };
-  const Formula density = state_variable(0), pressure = state_variable(4);
-  const Formula sound_squared =
-      problem.is_adiabatic()
-          ? combine(Operation::divide, times(constant_formula(parameters.at("gamma")), pressure),
-                    density)
-          : constant_formula(std::pow(parameters.at("sound_speed"), 2));
   const Formula crowding =
-      times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi), density),
+      times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi), state_variable(0)),
             combine(Operation::square, {{{Operation::dx}}}));
-  return {.value = combine(Operation::divide, crowding, sound_squared),
+  return {.value = combine(Operation::divide, crowding, sound_speed_squared(problem)),
           .refine_above = 1,
           .coarsen_below = 0.16};
 }
@@ -132,7 +125,7 @@ std::optional<std::string> foresee_flips(const Criterion& criterion, const std::
 
 Criterion read_criterion(const Section& entry, const FormulaScope& constants,
                          const Problem& problem) {
-  const FormulaScope state = state_scope(constants, problem);
+  const FormulaScope state = analysis_scope(constants, problem);
   const Node& test = test_of(entry);
   Criterion criterion = test.key == "jump"    ? read_jump(entry, test, constants, state)
                         : test.key == "value" ? read_value(entry, test, constants, state)
@@ -198,6 +191,28 @@ ProblemKeys refinement_keys() {
       Key(box + "level", Type::count, "The region is never coarser than this.")
           .by_default_derived("refinement.levels"),
   };
+}
+
+void follow_overridden_levels(const Section& root, const FormulaScope& constants, Problem& problem) {
+  Node* refinement = root.find("refinement");
+  const Node* levels = refinement != nullptr ? refinement->find("levels") : nullptr;
+  if (levels == nullptr || !levels->from_override) return;
+  const std::int64_t finest = read_count(*levels, constants, 0, kMaxLevels);
+  const auto lower = [&](Node* section, const char* list, const char* key) {
+    if (section == nullptr || section->find(list) == nullptr) return;
+    for (Node& entry : section->find(list)->children) {
+      Node* level = entry.find(key);
+      if (level == nullptr || level->from_override || read_count(*level, constants, 0, kMaxLevels) <= finest) continue;
+      problem.notes.push_back(fmt::format("lowered {} to refinement.levels = {}", describe(*level), finest));
+      level->text = std::to_string(finest);
+    }
+  };
+  if (finest == 0) {
+    std::erase_if(refinement->children, [](const Node& node) { return !node.from_override; });
+  }
+  lower(refinement, "criteria", "max_level");
+  lower(refinement, "regions", "level");
+  lower(root.find("output"), "spectra", "level");
 }
 
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem) {

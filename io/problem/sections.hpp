@@ -63,6 +63,8 @@ void read_initial_file(const Section& initial, const std::filesystem::path& prob
 void read_initial(const Section& initial, const FormulaScope& constants, Problem& problem);
 void read_cfl(const Section& solver, const FormulaScope& constants, Problem& problem);
 void read_inflows(const Section& mesh, const FormulaScope& constants, Problem& problem);
+/// For a quick try: lowers the levels in the file that lie above a `refinement.levels` from --set.
+void follow_overridden_levels(const Section& root, const FormulaScope& constants, Problem& problem);
 void read_refinement(const Section& refinement, const FormulaScope& constants, Problem& problem);
 void read_time(const Section& time, const FormulaScope& constants, Problem& problem);
 void read_history(const Section& output, const FormulaScope& constants, Problem& problem);
@@ -78,6 +80,10 @@ void choose_precision(const Section& solver, Problem& problem);
 FormulaScope space_time_scope(const FormulaScope& constants, const Problem& problem);
 /// The scope of formulas that also see the state of a cell.
 FormulaScope state_scope(const FormulaScope& constants, const Problem& problem);
+/// Between steps they also see its derivatives, and what packages offer.
+FormulaScope analysis_scope(const FormulaScope& constants, const Problem& problem);
+/// Of a gas.
+Formula sound_speed_squared(const Problem& problem);
 
 /// The lower and upper corner of a box, from two lists with an entry for each axis.
 std::array<Double3, 2> read_box(const Node& lower, const Node& upper, int dimensions,

@@ -6,7 +6,7 @@ namespace dispatch::input {
 namespace {
 
 StopCondition read_stop(const Node& node, const FormulaScope& constants, const Problem& problem) {
-  const FormulaScope state = state_scope(constants, problem);
+  const FormulaScope state = analysis_scope(constants, problem);
   FormulaScope totals = constants;
   totals.time = true;
   totals.state = {"sinks", "sink_mass"};

@@ -43,6 +43,26 @@ std::size_t height(const Node& node) {
   return below + 1;
 }
 
+/// Puts in place of `<<` the keys of the maps that it names. Those of the map itself win, and then
+/// the earlier ones.
+void merge_keys(Node& map) {
+  const auto is_merge = [](const Node& child) { return child.key == "<<"; };
+  if (std::ranges::none_of(map.children, is_merge)) return;
+  Node given = std::exchange(map, Node{.kind = map.kind, .place = map.place, .from_override = map.from_override});
+  for (const Node& child : given.children) {
+    if (!is_merge(child)) {
+      adopt(map, child, child.key);
+      continue;
+    }
+    for (const Node& other : child.kind == Node::Kind::list ? child.children : std::list{child}) {
+      if (other.kind != Node::Kind::map) fail(child.place, "`<<` merges maps, as in `<<: *name` or `<<: [*one, *other]`.");
+      for (const Node& entry : other.children) {
+        if (given.find(entry.key) == nullptr && map.find(entry.key) == nullptr) adopt(map, entry, entry.key);
+      }
+    }
+  }
+}
+
 /// Builds the tree from the parser's events, which unlike YAML::Node tell quoted text from plain.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -103,6 +123,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void close() {
     Collection last = std::move(open_.back());
     open_.pop_back();
+    if (last.node.kind == Node::Kind::map) merge_keys(last.node);
     finish(std::move(last.node), last.anchor);
   }
 

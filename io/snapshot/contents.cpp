@@ -8,17 +8,14 @@
 namespace dispatch {
 namespace {
 
-/// The size in cgs of the unit of a quantity, which is named by its key in the problem file.
-double size_in_cgs(const std::optional<Units>& units, std::string_view key) {
-  if (!units) return 1;
-  const double speed = units->length / units->time;
-  const double density = units->mass / std::pow(units->length, 3);
-  if (key == "density") return density;
-  if (key == "velocity" || key == "sound_speed") return speed;
-  if (key == "pressure") return density * speed * speed;
-  if (key == "magnetic") return std::sqrt(4 * std::numbers::pi * density) * speed;
-  if (key == "diffusivity") return units->length * speed;
-  return 1;
+/// In cgs, unless that would leave the range of single precision.
+void set_unit(StoredVariable& variable, const std::optional<Units>& units, Precision precision) {
+  constexpr double kLargestInSingle = 1e33;
+  if (!units) return;
+  const Conversion cgs = units->to_cgs(variable.dimension);
+  const bool fits = !variable.formula || precision == Precision::float64 || std::max(cgs.factor, 1 / cgs.factor) < kLargestInSingle;
+  if (fits) variable.factor = cgs.factor;
+  variable.unit = (fits ? Conversion{cgs.unit} : cgs).for_unyt();
 }
 
 template <class From, class To>
@@ -42,19 +39,27 @@ SnapshotContents::SnapshotContents(const Problem& problem)
       time_factor(units.value_or(Units{}).time),
       run_precision(problem.solver.precision),
       precision(problem.output.single_snapshots ? Precision::float32 : run_precision) {
-  for (int axis = 0; units && axis < domain.dimensions; ++axis) {
+  // An unused axis is one of the run's units deep, as it is for the history.
+  for (int axis = 0; units && axis < 3; ++axis) {
     domain.lower[axis] *= units->length;
     domain.upper[axis] *= units->length;
   }
-  for (auto& [name, value] : parameters) value *= size_in_cgs(units, name);
-  const std::vector<Variable> all = problem.solver.shown_variables();
-  const std::vector<int>& chosen = problem.output.snapshot_variables;
-  for (int number = 0; number < std::ssize(all); ++number) {
-    if (!chosen.empty() && std::ranges::count(chosen, number) == 0) continue;
-    const bool is_potential = number == std::ssize(problem.solver.variables());
-    variables.push_back({all[number], is_potential ? kPotentialVariable : number,
-                         is_potential ? std::pow(size_in_cgs(units, "velocity"), 2) : size_in_cgs(units, all[number].key)});
+  for (const Parameter& parameter : problem.solver.model->parameters) {
+    if (units && parameter.dimension) parameters.at(parameter.name) *= units->to_cgs(*parameter.dimension).factor;
   }
+  if (units && problem.gas_constant) {
+    molecular_weight = kBoltzmannErgsPerKelvin / kProtonGrams / (*problem.gas_constant * std::pow(units->length / units->time, 2));
+  }
+  const std::vector<Variable> all = problem.solver.shown_variables();
+  for (int number = 0; number < std::ssize(all); ++number) {
+    if (std::ranges::count(problem.output.snapshot_variables, number) == 0) continue;
+    const bool is_potential = number == std::ssize(problem.solver.variables());
+    variables.push_back({all[number], is_potential ? kPotentialVariable : number});
+  }
+  for (const auto& [name, value, dimension] : problem.output.snapshot_formulas) {
+    variables.push_back({{name, name, -1, dataset_of(name), name, false, false, dimension}, 0, 1, value});
+  }
+  for (StoredVariable& variable : variables) set_unit(variable, units, precision);
 }
 
 std::span<std::byte> SnapshotContents::convert(const StoredVariable& variable,

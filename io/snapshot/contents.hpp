@@ -12,6 +12,8 @@ namespace dispatch {
 struct StoredVariable : Variable {
   int number = 0;     ///< Among the solver's variables.
   double factor = 1;  ///< From the run's units to the file's.
+  std::optional<Formula> formula = {};  ///< In place of `number`.
+  std::string unit = {};  ///< In the file, as unyt reads it. Empty if the problem has none.
 };
 
 /// yt takes a FLASH file for cgs, so a problem that has units is stored in those.
@@ -28,6 +30,7 @@ struct SnapshotContents {
   double time_factor = 1;
   Precision run_precision, precision;
   std::vector<StoredVariable> variables;
+  std::optional<double> molecular_weight;  ///< In protons, if the gas has a temperature in K.
 };
 
 }  // namespace dispatch

@@ -85,6 +85,11 @@ void write_parameters(hid_t file, const SnapshotContents& contents, const Snapsh
   integers.add("lrefine_min", 1);
   integers.add("lrefine_max", rows.finest_level() + 1);
   for (const auto& [name, value] : contents.parameters) reals.add(name, value);
+  if (contents.molecular_weight) {
+    // yt takes it in atomic mass units, for its number density.
+    constexpr double kAvogadro = 6.022140857e23;
+    reals.add("eos_singlespeciesa", *contents.molecular_weight * kProtonGrams * kAvogadro);
+  }
   integers.write(file, "integer runtime parameters", H5T_NATIVE_INT);
   reals.write(file, "real runtime parameters", H5T_NATIVE_DOUBLE);
   words.write(file, "string runtime parameters", hdf5::text_type(sizeof(Word)));
@@ -130,11 +135,13 @@ std::vector<std::uint64_t> reserve_fields(hid_t file, const SnapshotContents& co
   constexpr std::size_t kNameLength = 32;
   std::vector<std::array<char, kNameLength>> names;
   std::vector<std::uint64_t> offsets;
-  for (const Variable& variable : contents.variables) {
+  for (const StoredVariable& variable : contents.variables) {
     names.push_back(padded<kNameLength>(variable.dataset));
     offsets.push_back(hdf5::reserve_dataset(file, variable.dataset,
                                             hdf5::real_type(contents.precision),
                                             field_shape(contents.domain, patches)));
+    if (variable.unit.empty()) continue;
+    hdf5::write_text_attribute(hdf5::Handle(H5Dopen2(file, variable.dataset.c_str(), H5P_DEFAULT)), "units", variable.unit);
   }
   hdf5::write_dataset(file, "unknown names", hdf5::text_type(kNameLength), {names.size(), 1},
                       names.data());

@@ -5,20 +5,6 @@
 #include "io/files/names.hpp"
 
 namespace dispatch {
-namespace {
-
-constexpr double kRounding = 1e-11;
-
-}  // namespace
-
-double next_snapshot_time(double time, std::optional<double> interval, double end) {
-  if (!interval) return end;
-  const double next = (std::floor(time * (1 + kRounding) / *interval) + 1) * *interval;
-  return has_reached(next, end) ? end : next;
-}
-
-bool has_reached(double time, double due) { return time * (1 + kRounding) >= due; }
-
 SnapshotSeries::SnapshotSeries(const Problem& problem, FieldSource& source, Device& device,
                                std::vector<double> times)
     : problem_(problem),

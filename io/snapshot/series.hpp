@@ -10,13 +10,6 @@
 
 namespace dispatch {
 
-/// The first multiple of `interval` after `time`, or `end` if that comes first or differs from it
-/// by rounding alone.
-double next_snapshot_time(double time, std::optional<double> interval, double end);
-
-/// Whether `time` has come to `due`, or misses it by rounding alone.
-bool has_reached(double time, double due);
-
 /// The constructor, `write` and `finish` are collective.
 class SnapshotSeries {
  public:

@@ -97,13 +97,14 @@ void SnapshotWriter::queue_variable(const std::shared_ptr<const File>& file,
   const auto store = [=, this](std::span<const int> places, std::span<std::byte> values) {
     dataset.write(*file, places, contents_.convert(variable, values));
   };
+  if (variable.formula) source_.prepare_for(*variable.formula);
   const std::size_t piece = background_.most_bytes() / patch_bytes();
   for (std::size_t first = 0; first < own.size(); first += piece) {
     std::vector<int> places(std::min(piece, own.size() - first));
     for (std::size_t n = 0; n < places.size(); ++n) places[n] = rows.row_of_leaf[own[first + n]];
     const std::span<std::byte> values = background_.claim(places.size() * patch_bytes());
-    source_.read_variable(variable.number, static_cast<int>(first), static_cast<int>(places.size()),
-                          values);
+    const auto from = static_cast<int>(first), count = static_cast<int>(places.size());
+    variable.formula ? source_.read_formula(*variable.formula, from, count, values) : source_.read_variable(variable.number, from, count, values);
     means->add(places, values);
     background_.submit([=, places = std::move(places)] { store(places, values); });
   }

@@ -19,6 +19,8 @@ struct CoolingSettings final : PackageSettings {
   std::string name() const override { return kName; }
   std::unique_ptr<Package> make(const PackageSetup& setup) const override;
   std::vector<std::string> history_columns() const override { return {kCoolingColumn}; }
+  /// `cooling_rate`: the loss per unit volume and time, without the heating.
+  std::map<std::string, Quantity> quantities() const override;
   std::vector<CitedFormula> formulas() const override;
   /// Warns if the factor turns negative, as far as it does not depend on the gas.
   void check(const WholeProblem& problem) const override;

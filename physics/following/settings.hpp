@@ -14,6 +14,7 @@ struct FollowingSettings final : PackageSettings {
   std::vector<std::string> history_columns() const override {
     return {"frame_velocity_x", "frame_velocity_y", "frame_velocity_z", "frame_energy"};
   }
+  Dimension column_dimension() const override { return dimension::kSpeed; }
   /// Warns of gravity that would move with the box.
   void check(const WholeProblem& problem) const override;
 };

@@ -9,7 +9,9 @@
 namespace dispatch {
 
 constexpr int kPotentialVariable = 16;  ///< It follows the most that any model and scalars have.
-constexpr int kMaxStateVariables = kPotentialVariable + 1;
+/// The divergence of the velocity, its curl, and the curl of the field.
+constexpr int kFirstDerivative = kPotentialVariable + 1, kDerivatives = 7;
+constexpr int kMaxStateVariables = kFirstDerivative + kDerivatives;
 constexpr int kFormulaStack = 16;  ///< The parser refuses a formula that holds more values at once.
 
 /// The model's primitive variables, then the scalars' mass fractions, and last the potential.

@@ -33,6 +33,10 @@ bool Formula::uses_state(int variable) const {
   return std::ranges::count(code, state_variable(variable).code[0]) > 0;
 }
 
+bool Formula::uses_derivatives() const {
+  return std::ranges::any_of(code, [](const Instruction& one) { return one.operation == Operation::state && one.value >= kFirstDerivative; });
+}
+
 bool Formula::depends_on(int axis) const {
   const Operation coordinate = std::array{Operation::x, Operation::y, Operation::z}[axis];
   return uses(coordinate) || uses(Operation::radius) || uses(Operation::noise);

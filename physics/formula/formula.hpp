@@ -28,6 +28,7 @@ struct Formula {
 
   bool uses(Operation operation) const;
   bool uses_state(int variable) const;
+  bool uses_derivatives() const;
   /// Whether the coordinate along `axis` enters, by name or through `r` or `noise`.
   bool depends_on(int axis) const;
   /// The most values held at once. It may be evaluated only if this is at most kFormulaStack.

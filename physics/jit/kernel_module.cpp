@@ -61,7 +61,7 @@ LoadedFormulas KernelModule::load(std::span<const Formula> formulas) {
     stream.synchronise();
   }
   return {set->each.data(), set->graph.get(), static_cast<int>(formulas.size()),
-          static_cast<int>(set - sets_.begin()), set->graph->uses(Operation::state)};
+          static_cast<int>(set - sets_.begin()), set->graph->uses(Operation::state), std::ranges::any_of(formulas, &Formula::uses_derivatives)};
 }
 
 void KernelModule::add(std::type_index key, std::string name, int shared_bytes) {

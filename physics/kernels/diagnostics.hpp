@@ -5,6 +5,8 @@
 #include "physics/kernels/cell_values.hpp"
 #include "physics/kernels/formula_points.hpp"
 #include "physics/numerics/slopes.hpp"
+#include "physics/kernels/derivatives.hpp"
+#include "patches/platform/shared_maximum.hpp"
 
 namespace dispatch {
 
@@ -64,7 +66,7 @@ struct Integrate {
   }
 };
 
-/// Adds the integral of each formula to a sum.
+/// Adds the integral of each formula to a sum, or if there are no `sums`, raises a maximum to it.
 template <class Equations>
 struct IntegrateFormulas {
   using Shape = AnyShapeOf<Equations>;
@@ -75,6 +77,7 @@ struct IntegrateFormulas {
   Equations equations;
   LoadedFormulas formulas;
   ExactSum* sums;
+  SharedMaximum* maxima;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const PatchRecord& record = table.records[bunch.patches[item]];
@@ -87,17 +90,25 @@ struct IntegrateFormulas {
 #endif
           for (int n = 0; n < formulas.size(); ++n) body(n);
     };
-    State<double, kMostFormulas> own{};
+    const auto larger = [](double a, double b) { return SharedMaximum::larger(a, b); };
+    auto own = State<double, kMostFormulas>::from([&](int) { return sums != nullptr ? 0 : -std::numeric_limits<double>::infinity(); });
     for_each_point(
         table.layout.cells(), team, formulas, PatchPoints(table, record, table.tick->time),
         [&](const Int3& at, FormulaState& seen) {
           read_formula_state<Shape>(equations, table.layout, state, at, seen);
+          if constexpr (GasLike<Equations>) {
+            if (formulas.use_derivatives) read_derivatives<typename Shape::Real>(table, bunch.patches[item], at, seen);
+          }
         },
         [&](const Int3& /*at*/, const auto& values) {
-          for_each_formula([&](int n) { own[n] += values[n]; });
+          if (sums != nullptr) return for_each_formula([&](int n) { own[n] += values[n]; });
+          for_each_formula([&](int n) { own[n] = larger(own[n], values[n]); });
         });
-    for_each_formula(
-        [&](int n) { add_over_team<1>(team, {own[n]}, table.cell_volume(record), sums + n); });
+    for_each_formula([&](int n) {
+      if (sums != nullptr) return add_over_team<1>(team, {own[n]}, table.cell_volume(record), sums + n);
+      const double largest = team.reduce(own[n], larger);
+      if (team.lane == 0) maxima[n].raise_atomically(largest);
+    });
   }
 };
 
@@ -143,6 +154,9 @@ struct Evaluate {
       FormulaPoint point = points.point_at(centre_of(at));
       read_formula_state<AnyShapeOf<Equations>>(equations, table.layout, state, at, point.state);
       points.read_potential(at, point.state);
+if constexpr (GasLike<Equations>) {
+if (formula.uses_derivatives) read_derivatives<typename Equations::Real>(table, bunch.patches[item], at, point.state);
+}
       out.at(0, at) = formula(point);
     });
   }

@@ -5,6 +5,7 @@
 #include "patches/patch_part.hpp"
 #include "physics/kernels/cell_values.hpp"
 #include "physics/kernels/formula_points.hpp"
+#include "physics/kernels/derivatives.hpp"
 
 namespace dispatch {
 
@@ -52,7 +53,7 @@ struct FlagPatches {
       for (Box part = cells; part.first[2] < cells.size[2]; part.first[2] += depth) {
         part.size[2] = std::min(depth, cells.size[2] - part.first[2]);
         const Values values{stored.data(), grown(part, kDimensions, criterion.jump ? 1 : 0)};
-        evaluate(criterion, record, views, values, team);
+        evaluate(criterion, patch, views, values, team);
         team.synchronise();
         for_each_cell(part, team, [&](const Int3& at) {
           if (std::isnan(values[at])) {
@@ -85,7 +86,7 @@ struct FlagPatches {
     HOST_DEVICE double& operator[](const Int3& at) const { return data[box.number(at)]; }
   };
 
-  HOST_DEVICE void evaluate(const LoadedCriterion& criterion, const PatchRecord& record,
+  HOST_DEVICE void evaluate(const LoadedCriterion& criterion, int patch,
                             const Views<Shape>& views, const Values& values,
                             const Team& team) const {
     const auto state = [&](const Int3& at) -> const Block<Real>& {
@@ -98,9 +99,12 @@ struct FlagPatches {
       });
     }
     for_each_point(
-        values.box, team, criterion.value, PatchPoints(table, record, table.tick->time),
+        values.box, team, criterion.value, PatchPoints(table, table.records[patch], table.tick->time),
         [&](const Int3& at, FormulaState& seen) {
           read_formula_state<Shape>(equations, table.layout, state(at), at, seen);
+if constexpr (GasLike<Equations>) {
+if (criterion.value.use_derivatives) read_derivatives<Real>(table, patch, at, seen);
+}
         },
         [&](const Int3& at, const auto& value) { values[at] = value[0]; });
   }

@@ -77,7 +77,12 @@ class IntegrandKernels {
 
   void integrate(const Job& job, const Equations& equations, ExactSum* sums) const {
     for (const LoadedFormulas& set : sets_) {
-      launch<Kernel>(module_, job, equations, set, std::exchange(sums, sums + set.count));
+      launch<Kernel>(module_, job, equations, set, std::exchange(sums, sums + set.count), nullptr);
+    }
+  }
+  void maximise(const Job& job, const Equations& equations, SharedMaximum* maxima) const {
+    for (const LoadedFormulas& set : sets_) {
+      launch<Kernel>(module_, job, equations, set, nullptr, std::exchange(maxima, maxima + set.count));
     }
   }
 

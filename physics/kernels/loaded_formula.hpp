@@ -12,6 +12,7 @@ struct LoadedFormula {
   const Instruction* code = nullptr;
   int length = 0;
   Instruction first;  ///< Often the only one.
+  bool uses_derivatives = false;
 
   HOST_DEVICE bool is(Operation operation) const {
     return length == 1 && first.operation == operation;
@@ -33,7 +34,7 @@ struct LoadedFormulas {
   const FormulaGraph* graph = nullptr;  ///< On the host.
   int count = 0;
   int set = 0;  ///< Its number in the module.
-  bool use_state = false;
+  bool use_state = false, use_derivatives = false;
 
 #ifdef __CUDACC_RTC__
   HOST_DEVICE int size() const { return compiled_count(set); }

@@ -14,6 +14,8 @@
 #include "physics/sinks/settings.hpp"
 #include "src/analysis/reducer.hpp"
 #include "src/analysis/spectrum.hpp"
+#include "io/plot/labels.hpp"
+#include "src/analysis/phase_diagram.hpp"
 
 namespace dispatch {
 namespace {
@@ -57,10 +59,18 @@ Reducer::Room room_for(const Problem& problem, bool on_gpu) {
   for (const Analysis& analysis : problem.output.analyses) {
     if (const auto* image = std::get_if<Image>(&analysis.what)) {
       room.voxels = std::max(room.voxels, image->grid.count());
+      room.ranges |= image->followed.has_value();
     } else if (const auto* spectrum = std::get_if<Spectrum>(&analysis.what)) {
       room.voxels = std::max(room.voxels, parts_of(spectrum->grid).front().second.count());
     } else {
-      room.bins = true;
+      const auto* histogram = std::get_if<Histogram>(&analysis.what);
+      std::size_t sums = 1;
+      for (const Bins& bins : histogram != nullptr ? histogram->axes : std::vector{std::get<MeanProfile>(analysis.what).places}) {
+        sums *= bins.count + kSumsBesideBins;
+      }
+      room.ranges = true;
+      room.keys = std::max(room.keys, histogram != nullptr ? static_cast<int>(histogram->axes.size()) : 1);
+      room.sums = std::max(room.sums, sums);
     }
   }
   return room;
@@ -80,18 +90,42 @@ bool is_in_view(const Double3& place, const Image& image, const Problem& problem
   return true;
 }
 
-std::vector<double> edges_of(const Histogram& histogram, const Range& range) {
-  const auto [least, largest] = range;
+/// As near to it as the box allows. The corners stay on the finest cells, so that frames do not
+/// flicker.
+void centre_on(const Double3& place, const Problem& problem, Image& image) {
+  const Domain& domain = problem.domain;
+  const double finest = std::ldexp(1.0, -problem.refinement.levels);
+  for (int axis = 0; axis < domain.dimensions; ++axis) {
+    const double centre = (place[axis] - domain.lower[axis]) / domain.cell_size(axis, 0);
+    const double width = image.grid.upper[axis] - image.grid.lower[axis];
+    const double lower = std::round((centre - width / 2) / finest) * finest;
+    image.grid.lower[axis] = std::max(0.0, std::min(lower, static_cast<double>(domain.cells[axis]) - width));
+    image.grid.upper[axis] = image.grid.lower[axis] + width;
+    if (image.plane && image.plane->first == axis) image.plane->second = centre;
+  }
+}
+
+/// They must have their range.
+std::vector<double> edges_of(const Bins& bins) {
+  const auto [least, largest] = *bins.scale.range;
   std::vector<double> edges{least};
-  for (int n = 1; n < histogram.bins; ++n) {
-    const double part = 1.0 * n / histogram.bins;
-    const double edge = histogram.scale.logarithmic
+  for (int n = 1; n < bins.count; ++n) {
+    const double part = 1.0 * n / bins.count;
+    const double edge = bins.scale.logarithmic
                             ? std::pow(10, std::lerp(std::log10(least), std::log10(largest), part))
                             : std::lerp(least, largest, part);
     edges.push_back(std::clamp(edge, edges.back(), largest));
   }
   edges.push_back(largest);
   return edges;
+}
+
+/// The two edges for each of a key's sums.
+std::vector<std::vector<double>> cases_of(const std::vector<double>& edges) {
+  std::vector<std::vector<double>> cases{{-INFINITY, edges.front()}};
+  for (std::size_t n = 0; n + 1 < edges.size(); ++n) cases.push_back({edges[n], edges[n + 1]});
+  cases.insert(cases.end(), {{edges.back(), INFINITY}, {NAN, NAN}});
+  return cases;
 }
 
 }  // namespace
@@ -124,7 +158,7 @@ void Analyses::write(const Analysis& analysis) {
   const std::string stem = problem_.output.directory / file.name(problem_.name);
   times.push_back(simulation_.clock().time);
   unfinished_ = true;
-  std::visit([&](const auto& what) { write(what, stem); }, analysis.what);
+  std::visit([&](const auto& what) { write(what, {stem, analysis.headings}); }, analysis.what);
 }
 
 void Analyses::finish() {
@@ -132,7 +166,12 @@ void Analyses::finish() {
   on_first_rank([&] { background_.finish(); });
 }
 
-void Analyses::write(const Image& image, const std::string& stem) {
+Conversion Analyses::of_time() const { return plot::shown_in(problem_.units, dimension::kTime, problem_.end_time); }
+
+void Analyses::write(Image image, const Target& target) {
+  if (image.followed) {
+    if (const auto place = reducer_->place_of_largest(*image.followed)) centre_on(*place, problem_, image);
+  }
   std::vector<double> pixels;
   const std::span<const double> means = reducer_->means(image.value, image.grid);
   on_first_rank([&] {
@@ -146,7 +185,7 @@ void Analyses::write(const Image& image, const std::string& stem) {
   const Catalogue outlined = image.outlines ? simulation_.catalogue() : Catalogue{};
   on_first_rank([&] {
     Frame frame{image, problem_.domain, simulation_.clock(), std::move(pixels),
-                problem_.units.value_or(Units{}).names};
+                problem_.units, of_time()};
     std::ranges::copy_if(outlined.keys, std::back_inserter(frame.outlined),
                          [&](const PatchKey& key) {
                            return footprint_in(image.grid, problem_.domain, key).has_value();
@@ -154,39 +193,54 @@ void Analyses::write(const Image& image, const std::string& stem) {
     for (const Particle& sink : simulation_.particles()) {
       if (is_in_view(sink.position, image, problem_)) frame.marked.push_back(sink.position);
     }
-    background_.submit(begin_image_files(std::move(frame), stem));
+    background_.submit(begin_image_files(std::move(frame), target.stem));
   });
 }
 
-void Analyses::write(const Histogram& histogram, const std::string& stem) {
-  const Scale& scale = histogram.scale;
-  Range range = scale.range ? *scale.range : reducer_->range(histogram.key, scale.logarithmic);
-  if (range.least > range.largest) range = {1, 1};
-  std::vector<double> edges = edges_of(histogram, range);
-  const std::vector<double> sums = reducer_->integrals(histogram.key, histogram.weight, edges);
-  edges.insert(edges.begin(), -INFINITY);
-  edges.push_back(INFINITY);
+void Analyses::write(Histogram histogram, const Target& target) {
+  std::array<std::vector<double>, 2> edges;
+  std::vector<Reducer::Key> keys;
+  for (Bins& bins : histogram.axes) {
+    std::optional<Range>& range = bins.scale.range;
+    if (!range) range = reducer_->range(bins.key, bins.scale.logarithmic);
+    if (range->least > range->largest) range = {1, 1};
+    keys.push_back({bins.key, edges[keys.size()] = edges_of(bins)});
+  }
+  const std::vector<double> sums = reducer_->integrals(keys, histogram.weight);
+  const auto first = cases_of(edges[0]);
+  const auto second = keys.size() > 1 ? cases_of(edges[1]) : std::vector<std::vector<double>>(1);
   std::vector<std::vector<double>> rows;
-  for (std::size_t n = 0; n + 1 < edges.size(); ++n)
-    rows.push_back({edges[n], edges[n + 1], sums[n]});
-  if (sums.back() != 0) rows.push_back({NAN, NAN, sums.back()});
-  write_table(stem, "lower,upper,weight", rows);
+  std::vector<double> within;
+  for (std::size_t n = 0; n < sums.size(); ++n) {
+    std::vector<double> row = first[n % first.size()];
+    std::ranges::copy(second[n / first.size()], std::back_inserter(row));
+    if (std::ranges::all_of(row, [](double edge) { return std::isfinite(edge); })) within.push_back(sums[n]);
+    if (sums[n] == 0 && std::ranges::any_of(row, [](double edge) { return std::isnan(edge); })) continue;
+    row.push_back(sums[n]);
+    rows.push_back(std::move(row));
+  }
+  write_table(target, rows);
+  if (keys.size() == 1 || ranks::self() != 0) return;
+  background_.submit([=, path = target.stem + std::string(kPictureSuffix), units = problem_.units,
+                      caption = plot::stated("t", simulation_.clock().time, of_time())] {
+    draw_phase_diagram(histogram, within, units, caption).write_png(path);
+  });
 }
 
-void Analyses::write(const RadialProfile& profile, const std::string& stem) {
-  const Histogram& shells = profile.shells;
-  const std::vector<double> edges = edges_of(shells, *shells.scale.range);
-  const std::vector<double> weights = reducer_->integrals(shells.key, shells.weight, edges);
-  const std::vector<double> sums = reducer_->integrals(shells.key, profile.weighted_value, edges);
+void Analyses::write(const MeanProfile& profile, const Target& target) {
+  const std::vector<double> edges = edges_of(profile.places);
+  const std::array keys{Reducer::Key{profile.places.key, edges}};
+  const std::vector<double> weights = reducer_->integrals(keys, profile.weight);
+  const std::vector<double> sums = reducer_->integrals(keys, profile.weighted_value);
   std::vector<std::vector<double>> rows;
-  for (int n = 1; n <= shells.bins; ++n) {
+  for (int n = 1; n <= profile.places.count; ++n) {
     rows.push_back(
         {edges[n - 1], edges[n], weights[n], weights[n] == 0 ? NAN : sums[n] / weights[n]});
   }
-  write_table(stem, "lower,upper,weight,mean", rows);
+  write_table(target, rows);
 }
 
-void Analyses::write(const Spectrum& spectrum, const std::string& stem) {
+void Analyses::write(const Spectrum& spectrum, const Target& target) {
   const Domain& domain = problem_.domain;
   Double3 lengths{}, fundamentals{};
   for (int axis = 0; axis < domain.dimensions; ++axis) {
@@ -211,17 +265,19 @@ void Analyses::write(const Spectrum& spectrum, const std::string& stem) {
     rows.push_back({number, 2 * std::numbers::pi * number / longest,
                     static_cast<double>(shell.modes), shell.power});
   }
-  write_table(stem, "shell,wavenumber,modes,power", rows);
+  write_table(target, rows);
 }
 
-void Analyses::write_table(const std::string& stem, std::string_view columns,
+void Analyses::write_table(const Target& target,
                            const std::vector<std::vector<double>>& rows) {
   if (ranks::self() != 0) return;
-  std::string text = fmt::format("time,{}\n", columns);
+  std::string text;
+  for (const Heading& heading : target.headings) text += heading.name + ',';
+  text.back() = '\n';
   for (const std::vector<double>& row : rows) {
     text += fmt::format("{},{}\n", simulation_.clock().time, fmt::join(row, ","));
   }
-  background_.submit([path = stem + std::string(kTableSuffix), text = std::move(text)] {
+  background_.submit([path = target.stem + std::string(kTableSuffix), text = std::move(text)] {
     replace_text(path, text);
   });
 }

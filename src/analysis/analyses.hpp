@@ -36,14 +36,19 @@ class Analyses {
   void finish();
 
  private:
-  /// `stem` is the path of the file without its suffix.
-  void write(const Image& image, const std::string& stem);
-  void write(const Histogram& histogram, const std::string& stem);
-  void write(const RadialProfile& profile, const std::string& stem);
-  void write(const Spectrum& spectrum, const std::string& stem);
+  /// The next file of a series.
+  struct Target {
+    std::string stem;  ///< Its path, without a suffix.
+    const std::vector<Heading>& headings;
+  };
+
+  void write(Image image, const Target& target);
+  void write(Histogram histogram, const Target& target);
+  void write(const MeanProfile& profile, const Target& target);
+  void write(const Spectrum& spectrum, const Target& target);
   /// The time goes before each row.
-  void write_table(const std::string& stem, std::string_view columns,
-                   const std::vector<std::vector<double>>& rows);
+  void write_table(const Target& target, const std::vector<std::vector<double>>& rows);
+  Conversion of_time() const;
 
   const Problem& problem_;
   Simulation& simulation_;

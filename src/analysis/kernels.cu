@@ -108,13 +108,50 @@ struct FindRanges {
   }
 };
 
+/// A bin holds its lower edge, and the last holds both.
+HOST_DEVICE int sum_for(double key, const double* edges, int bins) {
+  if (key < edges[0]) return 0;
+  if (key > edges[bins]) return bins + 1;
+  if (std::isnan(key)) return bins + 2;
+  int below = 0;
+  for (int above = bins; above - below > 1;) {
+    const int middle = (below + above) / 2;
+    (key < edges[middle] ? above : below) = middle;
+  }
+  return below + 1;
+}
+
+/// There are too many sums for a team to keep. Each thread takes a run of cells, and adds those in a
+/// row that share a bin at once.
+struct AddToDoubleBins : DoubleBinning {
+  HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int cells = table.domain.cells_per_patch(), share = (cells - 1) / team.size + 1;
+    const double volume = table.domain.cell_volume(table.records[bunch.patches[item]].key.level);
+    const std::ptrdiff_t first = std::ptrdiff_t{item} * cells;
+    int current = 0;
+    double gathered = 0;
+    const auto hand_in = [&] {
+      if (gathered != 0) sums[current].add_atomically(volume * gathered);
+      gathered = 0;
+    };
+    for (int cell = team.lane * share; cell < std::min(cells, (team.lane + 1) * share); ++cell) {
+      const int sum = sum_for(keys[first + cell], edges, bins) +
+                      (bins + kSumsBesideBins) * sum_for(second_keys[first + cell], second_edges, second_bins);
+      if (sum != current) hand_in();
+      current = sum;
+      gathered += weights[first + cell];
+    }
+    hand_in();
+  }
+};
+
 struct AddToBins : Binning {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int cells = table.domain.cells_per_patch();
     const std::ptrdiff_t first = std::ptrdiff_t{item} * cells;
     TEAM_SHARED std::array<double, kMostSums> own;
     for (int cell = team.lane; cell < cells; cell += team.size) {
-      keys[first + cell] = sum_for(keys[first + cell]);
+      keys[first + cell] = sum_for(keys[first + cell], edges, bins);
     }
     for (int sum = team.lane; sum < bins + kSumsBesideBins; sum += team.size) own[sum] = 0;
     team.synchronise();
@@ -127,19 +164,6 @@ struct AddToBins : Binning {
     for (int sum = team.lane; sum < bins + kSumsBesideBins; sum += team.size) {
       if (own[sum] != 0) sums[sum].add_atomically(volume * own[sum]);
     }
-  }
-
-  /// A bin holds its lower edge, and the last holds both.
-  HOST_DEVICE int sum_for(double key) const {
-    if (key < edges[0]) return 0;
-    if (key > edges[bins]) return bins + 1;
-    if (std::isnan(key)) return bins + 2;
-    int below = 0;
-    for (int above = bins; above - below > 1;) {
-      const int middle = (below + above) / 2;
-      (key < edges[middle] ? above : below) = middle;
-    }
-    return below + 1;
   }
 };
 
@@ -169,6 +193,10 @@ void deposit(const Stream& stream, const Deposit& work) {
 void find_ranges(const Stream& stream, int patches, int cells_per_patch, const double* values,
                  bool positive, Range* ranges) {
   launch(stream, patches, FindRanges{cells_per_patch, values, positive ? 0 : -kInfinity, ranges});
+}
+
+void add_to_bins(const Stream& stream, const DoubleBinning& work) {
+  launch(stream, work.bunch.count, AddToDoubleBins{work});
 }
 
 void add_to_bins(const Stream& stream, const Binning& work) {

@@ -51,4 +51,11 @@ struct Binning {
 };
 void add_to_bins(const Stream& stream, const Binning& work);
 
+/// The same with a second key. The sums run through all those of the first for each of the second.
+struct DoubleBinning : Binning {
+  const double *second_keys, *second_edges;
+  int second_bins;
+};
+void add_to_bins(const Stream& stream, const DoubleBinning& work);
+
 }  // namespace dispatch

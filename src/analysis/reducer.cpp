@@ -23,25 +23,23 @@ Box bounding_box(std::span<const Footprint> footprints) {
 }  // namespace
 
 std::size_t Reducer::Room::device_bytes() const {
-  const std::size_t for_bins = cells * sizeof(double) + patches * sizeof(Range) +
-                               (kMostBins + 1) * sizeof(double) + kMostSums * sizeof(ExactSum);
-  return patches * (sizeof(int) + sizeof(Footprint)) + (cells + voxels) * sizeof(double) +
-         (bins ? for_bins : 0);
+  return patches * (sizeof(int) + sizeof(Footprint) + (ranges ? sizeof(Range) : 0)) +
+         ((1 + keys) * cells + voxels + (keys > 0 ? kMostBins + 1 : 0)) * sizeof(double) + sums * sizeof(ExactSum);
 }
 
 Reducer::Reducer(Engine& engine, const Room& room)
     : engine_(engine),
       piece_(room.patches),
-      loader_(engine.fields.device()),
       patches_(engine.fields.device(), piece_),
       footprints_(engine.fields.device(), piece_),
       values_(engine.fields.device(), room.cells),
-      weights_(engine.fields.device(), room.bins ? room.cells : 0),
+      weights_(engine.fields.device(), room.keys > 0 ? room.cells : 0),
+second_values_(engine.fields.device(), room.keys > 1 ? room.cells : 0),
       voxels_(engine.fields.device(), room.voxels),
       host_voxels_(engine.fields.device(), room.voxels, Memory::pinned),
-      edges_(engine.fields.device(), room.bins ? kMostBins + 1 : 0),
-      ranges_(engine.fields.device(), room.bins ? piece_ : 0),
-      sums_(engine.fields.device(), room.bins ? kMostSums : 0) {}
+      edges_(engine.fields.device(), room.keys > 0 ? kMostBins + 1 : 0),
+      ranges_(engine.fields.device(), room.ranges ? piece_ : 0),
+      sums_(engine.fields.device(), room.sums) {}
 
 template <class Work>
 void Reducer::in_pieces(std::span<const int> patches, const Work& work) {
@@ -55,6 +53,7 @@ void Reducer::in_pieces(std::span<const int> patches, const Work& work) {
 }
 
 std::span<const double> Reducer::means(const Formula& formula, const Grid& grid) {
+  engine_.prepare_for(formula);
   const Mesh& mesh = engine_.fields.mesh();
   std::vector<int> patches;
   std::vector<Footprint> footprints;
@@ -69,7 +68,7 @@ std::span<const double> Reducer::means(const Formula& formula, const Grid& grid)
   in_pieces(patches, [&](const Bunch& bunch, std::size_t first) {
     const auto piece = std::span<const Footprint>(footprints).subspan(first, bunch.count);
     footprints_.upload(piece, stream());
-    evaluate(formula, bunch, values_);
+    engine_.evaluate(formula, bunch, values_.data());
     deposit(stream(), {domain(), grid, bounding_box(piece), footprints_.data(), bunch.count,
                        values_.data(), voxels_.data()});
   });
@@ -78,45 +77,81 @@ std::span<const double> Reducer::means(const Formula& formula, const Grid& grid)
   return means;
 }
 
-Range Reducer::range(const Formula& formula, bool positive) {
-  Range all{INFINITY, -INFINITY};
-  in_pieces(own_patches(), [&](const Bunch& bunch, std::size_t /*first*/) {
-    evaluate(formula, bunch, values_);
+std::vector<Range> Reducer::ranges(const Formula& formula, bool positive) {
+  engine_.prepare_for(formula);
+  std::vector<Range> all(engine_.fields.mesh().own_count());
+  in_pieces(own_patches(), [&](const Bunch& bunch, std::size_t first) {
+    engine_.evaluate(formula, bunch, values_.data());
     find_ranges(stream(), bunch.count, domain().cells_per_patch(), values_.data(), positive,
                 ranges_.data());
-    std::vector<Range> ranges(bunch.count);
-    ranges_.download(ranges, stream());
-    for (const Range& one : ranges) {
-      all = {std::min(all.least, one.least), std::max(all.largest, one.largest)};
-    }
+    ranges_.download(std::span(all).subspan(first, bunch.count), stream());
   });
+  return all;
+}
+
+Range Reducer::range(const Formula& formula, bool positive) {
+  Range all{INFINITY, -INFINITY};
+  for (const Range& one : ranges(formula, positive)) {
+    all = {std::min(all.least, one.least), std::max(all.largest, one.largest)};
+  }
   return {ranks::reduced(all.least, ranks::Reduction::min),
           ranks::reduced(all.largest, ranks::Reduction::max)};
 }
 
-std::vector<double> Reducer::integrals(const Formula& key, const Formula& weight,
-                                       std::span<const double> edges) {
-  const int bins = static_cast<int>(edges.size()) - 1;
-  edges_.upload(edges, stream());
-  in_pieces(own_patches(), [&](const Bunch& bunch, std::size_t /*first*/) {
-    evaluate(key, bunch, values_);
-    evaluate(weight, bunch, weights_);
-    add_to_bins(stream(), {engine_.fields.table(), bunch, values_.data(), weights_.data(),
-                           edges_.data(), bins, sums_.data()});
+std::optional<Double3> Reducer::place_of_largest(const Formula& formula) {
+  struct Candidate {
+    std::array<double, 4> rank{INFINITY};  ///< Minus the value, then the corner of the patch.
+    Double3 place{};
+  };
+  const Mesh& mesh = engine_.fields.mesh();
+  const std::vector<Range> each = ranges(formula, false);
+  Candidate own;
+  std::vector<int> best;
+  for (int patch = 0; patch < std::ssize(each); ++patch) {
+    const auto corner = [&](int axis) { return domain().coordinate(mesh.key(patch), axis, 0); };
+    const std::array rank{-each[patch].largest, corner(2), corner(1), corner(0)};
+    if (!(rank < own.rank) || std::isinf(rank[0])) continue;
+    own.rank = rank;
+    best = {patch};
+  }
+  in_pieces(best, [&](const Bunch& bunch, std::size_t /*first*/) {
+    std::vector<double> values(domain().cells_per_patch());
+    engine_.evaluate(formula, bunch, values_.data());
+    values_.download(values, stream());
+    const auto number = std::ranges::find(values, -own.rank[0]) - values.begin();
+    const Int3 cell = engine_.fields.table().layout.cells().cell(static_cast<int>(number));
+    for (int axis = 0; axis < 3; ++axis) own.place[axis] = domain().coordinate(mesh.key(best[0]), axis, cell[axis] + 0.5);
   });
-  return sums_.collect(engine_.fields.stream(), bins + kSumsBesideBins);
+  const Candidate found = std::ranges::min(ranks::concatenate(std::span<const Candidate>(&own, 1)), {}, &Candidate::rank);
+  return std::isinf(found.rank[0]) ? std::nullopt : std::optional(found.place);
+}
+
+std::vector<double> Reducer::integrals(std::span<const Key> keys, const Formula& weight) {
+  std::vector<double> edges;
+  std::size_t sums = 1;
+  for (const Key& key : keys) {
+    engine_.prepare_for(key.formula);
+    edges.insert(edges.end(), key.edges.begin(), key.edges.end());
+    sums *= key.edges.size() - 1 + kSumsBesideBins;
+  }
+  engine_.prepare_for(weight);
+  edges_.upload(edges, stream());
+  const auto bins = [&](int n) { return static_cast<int>(keys[n].edges.size()) - 1; };
+  in_pieces(own_patches(), [&](const Bunch& bunch, std::size_t /*first*/) {
+    engine_.evaluate(keys[0].formula, bunch, values_.data());
+    engine_.evaluate(weight, bunch, weights_.data());
+    const Binning first{engine_.fields.table(), bunch, values_.data(), weights_.data(), edges_.data(), bins(0), sums_.data()};
+    if (keys.size() == 1) return add_to_bins(stream(), first);
+    engine_.evaluate(keys[1].formula, bunch, second_values_.data());
+    add_to_bins(stream(), DoubleBinning{first, second_values_.data(), edges_.data() + bins(0) + 1, bins(1)});
+  });
+  return sums_.collect(stream(), sums);
 }
 
 std::vector<int> Reducer::own_patches() const {
   std::vector<int> patches(engine_.fields.mesh().own_count());
   std::iota(patches.begin(), patches.end(), 0);
   return patches;
-}
-
-void Reducer::evaluate(const Formula& formula, const Bunch& bunch, const Buffer<double>& values) {
-  auto found = std::ranges::find_if(loaded_, [&](const auto& one) { return one.first == formula; });
-  if (found == loaded_.end()) found = loaded_.insert(found, {formula, loader_(formula)});
-  engine_.solver->evaluate(engine_.job(bunch), found->second, values.data());
 }
 
 }  // namespace dispatch

@@ -117,6 +117,10 @@ std::vector<Feature> features(int cells = kFullCells) {
        "hydro",
        {"output.history={steps: 1, sums: {dense_mass: density*(density > 1.1), "
         "log_density: log(density), speed_squared: velocity_x^2 + velocity_y^2 + velocity_z^2}}"}},
+      {"eight_sums",
+       "hydro",
+       {"output.history={steps: 1, sums: {a: density*(density > 1.1), b: density^2, c: pressure, d: density*x, "
+        "e: density*y, f: density*(x*velocity_y - y*velocity_x), g: density*velocity_z^2, h: pressure/density}}"}},
       {"hydro_all", "hydro", all},
       {"source",
        "hydro",

@@ -33,7 +33,7 @@ RunCounts run_to_end(const Problem& problem, Simulation& simulation, const RunCh
   compute_history_row();
   while (!finished()) {
     simulation.step(problem.end_time);
-    if (clock.step % problem.output.history_steps == 0 || finished()) compute_history_row();
+    if (problem.output.has_regular_row(clock) || finished()) compute_history_row();
     counts.most_leaves = std::max(counts.most_leaves, simulation.patch_count());
   }
   return counts;

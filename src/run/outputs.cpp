@@ -37,7 +37,7 @@ void Outputs::write_opening() {
   const std::int64_t step = simulation_.clock().step;
   if (ranks::reduced(history_ && history_->empty() ? 1 : 0, ranks::Reduction::max) == 1) {
     write_history_row();
-  } else if (step % problem_.output.history_steps == 0) {
+  } else if (problem_.output.has_regular_row(simulation_.clock())) {
     last_history_step_ = step;
   }
   if (step == 0) {
@@ -49,7 +49,7 @@ void Outputs::write_opening() {
 
 void Outputs::write_due() {
   const Clock& clock = simulation_.clock();
-  if (clock.step % problem_.output.history_steps == 0) write_history_row();
+  if (problem_.output.has_regular_row(clock)) write_history_row();
   if (clock.time < next_time_) return;
   write_scheduled_analyses(false);
   if (has_reached(clock.time, next_snapshot_)) write_scheduled_snapshot();
@@ -64,6 +64,16 @@ void Outputs::write_closing() {
   write_snapshot();
   finish_files();
   if (problem_.output.checkpoints) write_checkpoint();
+}
+
+// As at the step limit, the record leaves them out.
+void Outputs::write_last_images() {
+  finish_analyses();
+  for (const Analysis& analysis : problem_.output.analyses) {
+    if (!std::holds_alternative<Image>(analysis.what) || !analyses_.lacks_present(analysis)) continue;
+    while_timed(analysis.kind, [&] { analyses_.write(analysis); });
+  }
+  finish_analyses();
 }
 
 void Outputs::finish_files() {
@@ -131,7 +141,7 @@ RunSeconds Outputs::seconds() const {
 void Outputs::write_history_row() {
   const Clock& clock = simulation_.clock();
   if (std::exchange(last_history_step_, clock.step) == clock.step) return;
-  if (clock.step % problem_.output.history_steps == 0) record_.history_step = clock.step;
+  if (problem_.output.has_regular_row(clock)) record_.history_step = clock.step;
   const Totals totals = simulation_.totals();
   simulation_.inspect(totals);
   while_timed("history", [&] {
@@ -169,7 +179,7 @@ void Outputs::write_scheduled_analyses(bool all) {
 // Of times that only rounding parts, the snapshot's is taken: no step may be that short.
 void Outputs::plan_next_time() {
   const auto next = [&](std::optional<double> interval) {
-    return next_snapshot_time(simulation_.clock().time, interval, problem_.end_time);
+    return next_output_time(simulation_.clock().time, interval, problem_.end_time);
   };
   next_time_ = next_snapshot_ = next(problem_.output.snapshot_interval);
   next_analyses_.clear();
@@ -177,6 +187,8 @@ void Outputs::plan_next_time() {
     next_analyses_.push_back(next(analysis.interval));
     if (!has_reached(next_analyses_.back(), next_time_)) next_time_ = next_analyses_.back();
   }
+  const double next_row = next(problem_.output.history_interval);
+  if (!has_reached(next_row, next_time_)) next_time_ = next_row;
 }
 
 }  // namespace dispatch

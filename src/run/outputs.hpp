@@ -29,6 +29,8 @@ class Outputs {
   void write_opening();
   void write_due();
   void write_closing();
+  /// Of a run that ends early.
+  void write_last_images();
 
   /// Whether this rank is still writing in the background.
   bool busy() const { return snapshots_.busy() || analyses_.busy(); }

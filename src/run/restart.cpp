@@ -165,7 +165,7 @@ bool Restart::resumes_in_place() const {
 RewindPoint Restart::find_rewind_point(const Problem& problem) const {
   const RunRecord& record = checkpoint_->record();
   // A row between the regular ones is there only because the run ended, and now it has not.
-  const bool regular_row = record.clock.step % problem.output.history_steps == 0;
+  const bool regular_row = problem.output.has_regular_row(record.clock);
   return {.checkpoints = resumes_in_place() ? record.number + 1 : record.number,
           .snapshots = static_cast<int>(record.snapshot_times.size()),
           .last_history_step = regular_row ? record.clock.step : record.clock.step - 1,

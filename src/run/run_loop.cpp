@@ -112,6 +112,7 @@ void RunLoop::conclude() {
 
 void RunLoop::stop(int cause, const std::string& resume_command) {
   outputs_.write_checkpoint();
+  outputs_.write_last_images();
   const std::string message = "stopped by " + StopRequests::describe(cause);
   write_summary(summary(Status::resumable, message));
   log::repeat_doubts();
@@ -131,6 +132,7 @@ void RunLoop::record_shared_failure(const Error& failure) {
   };
   log::repeat_doubts();
   if (failure.status() != Status::io_failure) attempt([&] { outputs_.finish_files(); });
+  if (failure.status() == Status::numerical_failure) attempt([&] { outputs_.write_last_images(); });
   attempt([&] { write_summary(summary(failure.status(), failure.what())); });
 }
 
@@ -149,6 +151,8 @@ Summary RunLoop::summary(Status status, const std::string& message) const {
           .message = message,
           .warnings = log::warnings(),
           .name = problem_.name,
+          .units = problem_.units,
+.files = file_units(problem_),
           .clock = simulation_.clock(),
           .setup_seconds = setup_seconds_,
           .seconds = outputs_.seconds(),

@@ -36,11 +36,13 @@ Stages::Packages make_packages(const Problem& problem, const PackageSetup& setup
 std::unique_ptr<Solver> make_solver(const Problem& problem, Device& device, Engine& engine) {
   std::vector<Formula> integrands;
   for (const HistorySum& sum : problem.output.history_sums) integrands.push_back(sum.integrand);
+  std::vector<Formula> maximised;
+  for (const HistoryExtreme& extreme : problem.output.history_extremes) maximised.push_back(extreme.maximised);
   std::vector<Formula> stop;
   if (problem.stop && !problem.stop->of_sinks) stop.push_back(problem.stop->condition);
   return problem.solver.model->make_solver(
       {device, problem.domain, engine.declared.layout(), problem.solver, engine.requests,
-       engine.compiler, problem.initial, problem.surroundings, integrands, stop,
+       engine.compiler, problem.initial, problem.surroundings, integrands, maximised, stop,
        problem.refinement.criteria, problem.refinement.levels});
 }
 
@@ -103,6 +105,12 @@ void Engine::initialise() {
   solver->initialise(job_for_all());
   stepper.unify_shared_faces();
   measure_rates();
+}
+
+void Engine::evaluate(const Formula& formula, const Bunch& bunch, double* values) {
+  auto found = std::ranges::find_if(loaded_, [&](const auto& one) { return one.first == formula; });
+  if (found == loaded_.end()) found = loaded_.insert(found, {formula, loader_(formula)});
+  solver->evaluate(job(bunch), found->second, values);
 }
 
 void Engine::measure_rates() {

@@ -3,6 +3,7 @@
 #include "io/problem.hpp"
 #include "scheduler/stepper.hpp"
 #include "src/simulation/stages.hpp"
+#include "physics/kernels/formula_loader.hpp"
 
 namespace dispatch {
 
@@ -31,6 +32,12 @@ struct Engine {
 
   /// Collective. Evaluates the initial formulas on the whole mesh.
   void initialise();
+  /// Collective. Before it is evaluated between steps: a derivative reads ghost patches.
+  void prepare_for(const Formula& formula) {
+ if (formula.uses_derivatives()) stepper.share();
+}
+  /// Evaluates a formula in each cell of some patches, on the device.
+  void evaluate(const Formula& formula, const Bunch& bunch, double* values);
   /// Finds `rates` from the current state.
   void measure_rates();
   /// After a package has had that effect at `time`: takes any rates that it has measured.
@@ -59,6 +66,8 @@ struct Engine {
   std::vector<double> rates;  ///< The Courant number per unit time of each own patch.
 
  private:
+  FormulaLoader loader_{fields.device()};
+  std::vector<std::pair<Formula, LoadedFormula>> loaded_;
   bool rates_are_stale_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "io/field_source.hpp"
 #include "patches/platform/device_sums.hpp"
 #include "src/simulation/engine.hpp"
+#include "patches/platform/shared_maximum.hpp"
 
 namespace dispatch {
 
@@ -23,8 +24,12 @@ class Readout {
   double largest_field() const { return largest_field_; }
   /// One primitive variable of `count` own patches.
   void read_variable(int variable, int first, int count, std::span<std::byte> out);
+  /// The same for a formula.
+  void read_formula(const Formula& formula, int first, int count, std::span<std::byte> out);
 
  private:
+  /// Collective.
+  std::vector<HistoryColumn> extremes(const Job& all);
   /// The masses of the scalars, then the user's sums.
   void add_further_sums(const Job& all);
   void reserve(int patches);
@@ -35,7 +40,9 @@ class Readout {
   Buffer<int> counting_;  ///< 0, 1, 2 and so on.
   DeviceSums sums_;
   Buffer<FieldExtremes> extremes_;
+  Buffer<SharedMaximum> maxima_;
   Buffer<std::byte> staging_;
+  Buffer<double> evaluated_;
 };
 
 }  // namespace dispatch

@@ -18,7 +18,7 @@ mesh: {cells: [16, 16, 16], boundary: {x: [{density: 1 + sin(t), where: x < 1}, 
 initial: {density: 1}
 time: {end: 1}
 refinement: {levels: 1, criteria: [{value: a*density, refine_above: 1, coarsen_below: 0.5}]}
-output: {history: {sums: {logs: log(density)}}})",
+output: {history: {sums: {logs: log(density) + vorticity_z}}})",
                                         "all.yaml", overrides);
   Device device(DeviceChoice::cpu);
   device.limit_shared_memory(std::size_t{99} << 10);
@@ -33,6 +33,7 @@ output: {history: {sums: {logs: log(density)}}})",
                        problem.surroundings,
                        {},
                        {},
+{},
                        {}},
                       kernel_facts(Scheme::of(problem.solver)));
   int count = 0;

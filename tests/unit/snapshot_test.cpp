@@ -126,16 +126,16 @@ TEST(SnapshotTimes, AreMultiplesOfTheIntervalWithNoSliverBeforeTheEnd) {
     const double interval = hundredths / 100.0, end = hundredths * count / 100.0;
     double time = 0;
     for (int k = 1; k <= count; ++k) {
-      time = next_snapshot_time(time, interval, end);
+      time = next_output_time(time, interval, end);
       ASSERT_EQ(time, k < count ? k * interval : end) << interval << " to " << end;
     }
   }
 }
 
 TEST(SnapshotTimes, AfterARestartSkipTheMultipleThatWasTheEnd) {
-  EXPECT_EQ(next_snapshot_time(0.35, 0.05, 1), 8 * 0.05);
-  EXPECT_EQ(next_snapshot_time(0.35, 0.1, 1), 4 * 0.1);
-  EXPECT_EQ(next_snapshot_time(0.35, std::nullopt, 1), 1);
+  EXPECT_EQ(next_output_time(0.35, 0.05, 1), 8 * 0.05);
+  EXPECT_EQ(next_output_time(0.35, 0.1, 1), 4 * 0.1);
+  EXPECT_EQ(next_output_time(0.35, std::nullopt, 1), 1);
 }
 
 }  // namespace
