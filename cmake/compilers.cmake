@@ -73,7 +73,7 @@ function(compile_by_folder target)
     string(REGEX REPLACE "/[^/]*$" "" path ${path})
     string(REPLACE "/" "_" group ${path})
     # These stay apart, so that a build can make other copies of them.
-    if(NOT source MATCHES "(_sweeps|physics/packages)\\.cpp$")
+    if(NOT source MATCHES "(_sweeps|physics/packages|gas/integrators)\\.cpp$")
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "physics/formula/formula.hpp"
 #include "io/heading.hpp"
+#include "physics/formula/formula.hpp"
 
 namespace dispatch {
 
@@ -28,12 +28,12 @@ struct Range {
 struct Scale {
   bool logarithmic = false;
   std::optional<Range> range;  ///< Without one: that of the values.
-  bool diverging = false;  ///< Whether colours lead both ways from white.
+  bool diverging = false;      ///< Whether colours lead both ways from white.
 };
 
 struct Image {
   std::string title;
-  Dimension dimension;  ///< Of the pixels.
+  Dimension dimension;            ///< Of the pixels.
   Formula value;                  ///< Times the weight, if there is one.
   std::optional<Formula> weight;  ///< What the value's mean is divided by.
   double depth = 1;               ///< What it is multiplied by.

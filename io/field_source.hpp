@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "patches/mesh/catalogue.hpp"
+#include "physics/formula/formula.hpp"
 #include "physics/particle.hpp"
 #include "scheduler/clock.hpp"
-#include "physics/formula/formula.hpp"
 
 namespace dispatch {
 
@@ -27,7 +27,8 @@ class FieldSource {
   virtual void read_variable(int variable, int first, int count, std::span<std::byte> out) = 0;
 
   /// The same for a formula. `prepare_for` must have been called since the last step.
-  virtual void read_formula(const Formula& /*formula*/, int /*first*/, int /*count*/, std::span<std::byte> /*out*/) {}
+  virtual void read_formula(const Formula& /*formula*/, int /*first*/, int /*count*/,
+                            std::span<std::byte> /*out*/) {}
   /// Collective.
   virtual void prepare_for(const Formula& /*formula*/) {}
 
@@ -57,8 +58,8 @@ struct Totals {
   std::int64_t fallback_cells = 0;
   double floor_mass = 0;
   double floor_energy = 0;
-  std::vector<HistoryColumn> sums{};     ///< The scalars' masses, then the user's sums.
-  std::vector<HistoryColumn> sources{};  ///< The columns of the packages.
+  std::vector<HistoryColumn> sums{};      ///< The scalars' masses, then the user's sums.
+  std::vector<HistoryColumn> sources{};   ///< The columns of the packages.
   std::vector<HistoryColumn> extremes{};  ///< The user's minima and maxima.
 };
 

@@ -11,7 +11,8 @@ namespace dispatch {
 
 struct FileUnits {
   std::string pattern;  ///< The file's name, with NNNN in place of a number.
-  std::vector<std::pair<std::string, std::string>> columns;  ///< Their units are as unyt reads them.
+  std::vector<std::pair<std::string, std::string>>
+      columns;  ///< Their units are as unyt reads them.
 };
 
 /// None if the problem has no units.

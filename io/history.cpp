@@ -71,18 +71,24 @@ std::vector<Heading> history_headings(const Problem& problem) {
   const auto add = [&](const std::string& name, const Dimension& otherwise) {
     const auto is_of = [&](const std::string& word) { return ('_' + name).ends_with('_' + word); };
     const bool is_heat = name == "energy" && !problem.solver.model->has(Capability::gas);
-    const std::optional<Dimension> density = is_heat ? kTemperature
-        : is_of("mass") ? kDensity
-        : is_of("energy") || is_of("energy_error") ? kPressure
-        : name.starts_with("momentum_") ? kDensity * kSpeed : std::optional<Dimension>{};
+    const std::optional<Dimension> density = is_heat         ? kTemperature
+                                             : is_of("mass") ? kDensity
+                                             : is_of("energy") || is_of("energy_error") ? kPressure
+                                             : name.starts_with("momentum_")
+                                                 ? kDensity * kSpeed
+                                                 : std::optional<Dimension>{};
     if (std::ranges::count(all, name, &Heading::name) > 0) return;
     all.push_back({name, density ? over_mesh(*density, dimensions) : otherwise});
   };
-  for (const std::string& name : built_in_columns()) add(name, name == "time" || name == "dt" ? kTime : kNone);
-  for (const HistorySum& sum : problem.output.history_sums) all.push_back({sum.name, over_mesh(sum.dimension, dimensions)});
-  for (const HistoryExtreme& extreme : problem.output.history_extremes) all.push_back({extreme.name, extreme.dimension});
+  for (const std::string& name : built_in_columns())
+    add(name, name == "time" || name == "dt" ? kTime : kNone);
+  for (const HistorySum& sum : problem.output.history_sums)
+    all.push_back({sum.name, over_mesh(sum.dimension, dimensions)});
+  for (const HistoryExtreme& extreme : problem.output.history_extremes)
+    all.push_back({extreme.name, extreme.dimension});
   for (const auto& package : problem.packages) {
-    for (const std::string& name : package->history_columns()) add(name, package->column_dimension());
+    for (const std::string& name : package->history_columns())
+      add(name, package->column_dimension());
   }
   return all;
 }

@@ -52,6 +52,7 @@ struct SplitHistory {
 };
 
 /// Keeps the whole rows up to `last_step`. The step is in the first column, or else in the last.
-SplitHistory split_history(std::string_view text, std::int64_t last_step, bool step_is_last = false);
+SplitHistory split_history(std::string_view text, std::int64_t last_step,
+                           bool step_is_last = false);
 
 }  // namespace dispatch

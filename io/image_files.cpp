@@ -7,8 +7,8 @@
 #include "io/files/file.hpp"
 #include "io/files/hdf5.hpp"
 #include "io/files/names.hpp"
-#include "io/plot/picture.hpp"
 #include "io/plot/labels.hpp"
+#include "io/plot/picture.hpp"
 
 namespace dispatch {
 namespace {
@@ -61,27 +61,39 @@ class PendingArray {
 plot::Picture picture_of(Frame& frame) {
   const Image& image = frame.image;
   const Range across = extent(frame, image.axes[0]);
-  const Conversion of_length = plot::shown_in(frame.units, dimension::kLength, (across.largest - across.least) / 10);
+  const Conversion of_length =
+      plot::shown_in(frame.units, dimension::kLength, (across.largest - across.least) / 10);
   const Conversion of_value = plot::shown_in(frame.units, image.dimension);
   for (double& pixel : frame.pixels) pixel *= of_value.factor;
-  plot::Picture picture{of_value.label(image.title), plot::stated("t", frame.clock.time, frame.of_time), {}, frame.pixels, image.scale, {}};
+  plot::Picture picture{of_value.label(image.title),
+                        plot::stated("t", frame.clock.time, frame.of_time),
+                        {},
+                        frame.pixels,
+                        image.scale,
+                        {}};
   if (image.scale.range) picture.scale.range = plot::converted(*image.scale.range, of_value);
   if (image.plane) {
     const auto [axis, place] = *image.plane;
-    picture.caption += ", " + plot::stated(std::string(1, "xyz"[axis]), frame.domain.coordinate({}, axis, place), of_length);
+    picture.caption += ", " + plot::stated(std::string(1, "xyz"[axis]),
+                                           frame.domain.coordinate({}, axis, place), of_length);
   }
   for (const int axis : image.axes) {
-    picture.sides.push_back({of_length.label(std::string(1, "xyz"[axis])), plot::converted(extent(frame, axis), of_length), image.grid.size[axis]});
+    picture.sides.push_back({of_length.label(std::string(1, "xyz"[axis])),
+                             plot::converted(extent(frame, axis), of_length),
+                             image.grid.size[axis]});
   }
   for (const PatchKey& key : frame.outlined) {
     std::array<Range, 2>& outline = picture.outlines.emplace_back();
     for (std::size_t n = 0; n < image.axes.size(); ++n) {
-      outline[n] = plot::converted({frame.domain.coordinate(key, image.axes[n], 0),
-                    frame.domain.coordinate(key, image.axes[n], frame.domain.patch)}, of_length);
+      outline[n] =
+          plot::converted({frame.domain.coordinate(key, image.axes[n], 0),
+                           frame.domain.coordinate(key, image.axes[n], frame.domain.patch)},
+                          of_length);
     }
   }
   for (const Double3& place : frame.marked) {
-    picture.marks.push_back({of_length.factor * place[image.axes.front()], of_length.factor * place[image.axes.back()]});
+    picture.marks.push_back({of_length.factor * place[image.axes.front()],
+                             of_length.factor * place[image.axes.back()]});
   }
   return picture;
 }

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "io/analysis_settings.hpp"
+#include "io/units.hpp"
 #include "patches/domain.hpp"
 #include "scheduler/clock.hpp"
-#include "io/units.hpp"
 
 namespace dispatch {
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "io/file_units.hpp"
 #include "patches/platform/error.hpp"
 #include "scheduler/clock.hpp"
-#include "io/file_units.hpp"
 
 namespace dispatch {
 

@@ -35,7 +35,9 @@ struct SnapshotFormula {
 };
 
 /// The temperature has FLASH's name.
-inline std::string dataset_of(const std::string& name) { return name == "temperature" ? "temp" : name; }
+inline std::string dataset_of(const std::string& name) {
+  return name == "temperature" ? "temp" : name;
+}
 
 struct OutputSettings {
   std::filesystem::path directory;
@@ -43,7 +45,7 @@ struct OutputSettings {
   std::optional<double> snapshot_interval;  ///< Without one: the first and the last.
   std::vector<int> snapshot_variables;      ///< Numbers among the solver's.
   std::vector<SnapshotFormula> snapshot_formulas;
-  bool single_snapshots = false;            ///< Otherwise they have the run's precision.
+  bool single_snapshots = false;  ///< Otherwise they have the run's precision.
   std::int64_t history_steps = 10;
   std::optional<double> history_interval;
   std::vector<HistorySum> history_sums;
@@ -56,7 +58,8 @@ struct OutputSettings {
   /// Whether the step that has just ended gets a row of the history even if the run goes on.
   bool has_regular_row(const Clock& clock) const {
     if (clock.step % history_steps == 0) return true;
-    return history_interval && has_reached(clock.time, next_multiple(clock.time - clock.dt, *history_interval));
+    return history_interval &&
+           has_reached(clock.time, next_multiple(clock.time - clock.dt, *history_interval));
   }
 };
 

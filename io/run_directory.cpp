@@ -135,7 +135,8 @@ std::vector<fs::path> RunDirectory::run_files(const fs::path& folder) const {
   for (const std::string& file : files_in(folder)) {
     std::string_view name = without(kPartialSuffix, file);
     if (folder != path_) name = without_copy_number(name);
-    if (is_run_file(name, runs) || (name == kSinkFile && holds_sinks(folder / file))) files.push_back(folder / file);
+    if (is_run_file(name, runs) || (name == kSinkFile && holds_sinks(folder / file)))
+      files.push_back(folder / file);
   }
   return files;
 }

@@ -11,7 +11,8 @@ namespace dispatch {
 std::vector<Heading> sink_headings() {
   using namespace dimension;
   std::vector<Heading> all{{"time", kTime}, {"id"}, {"mass", kMass}};
-  for (const auto& [prefix, dimension] : {Heading{"", kLength}, Heading{"velocity_", kSpeed}, Heading{"spin_", kMass * kLength * kSpeed}}) {
+  for (const auto& [prefix, dimension] : {Heading{"", kLength}, Heading{"velocity_", kSpeed},
+                                          Heading{"spin_", kMass * kLength * kSpeed}}) {
     for (const char axis : {'x', 'y', 'z'}) all.push_back({prefix + axis, dimension});
   }
   all.insert(all.end(), {{"birth_time", kTime}, {"step"}});
@@ -29,7 +30,9 @@ SinkFile::SinkFile(const std::filesystem::path& path)
       size_(file_.size()) {
   if (size_ == 0) write(fmt::format("{}\n", kSinkColumns));
   if (holds_sinks(path)) return;
-  throw Error(Status::bad_input, fmt::format("{} is no list of a run's sinks, but this run would write to it. Move it, or choose another --output.", path.string()));
+  throw Error(Status::bad_input, fmt::format("{} is no list of a run's sinks, but this run would "
+                                             "write to it. Move it, or choose another --output.",
+                                             path.string()));
 }
 
 void SinkFile::append(const Clock& clock, std::span<const Particle> sinks) {

@@ -5,9 +5,9 @@
 #include <span>
 
 #include "io/files/file.hpp"
+#include "io/heading.hpp"
 #include "physics/particle.hpp"
 #include "scheduler/clock.hpp"
-#include "io/heading.hpp"
 
 namespace dispatch {
 

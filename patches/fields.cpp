@@ -19,7 +19,8 @@ std::array<int, kDirections + 1> slab_starts(const Storage& storage) {
         direction != kSelf && std::abs(direction - kSelf) <= direction_reach(layout.dimensions);
     const Box box = layout.halo_box(direction);
     starts[direction + 1] =
-        starts[direction] + (exists ? layout.variables * layout.stride(box, layout.slab_thickness()) : 0);
+        starts[direction] +
+        (exists ? layout.variables * layout.stride(box, layout.slab_thickness()) : 0);
   }
   return starts;
 }

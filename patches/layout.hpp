@@ -114,7 +114,7 @@ struct Layout {
   int kept_bytes = 0;      ///< Of the fields that a patch keeps beside its state.
   FieldPlace potential{};  ///< Among those: that of the gas's own gravity.
   bool mixed = false;  ///< Whether fluxes are in single precision, though the state is in double.
-  int halo = kHalo;  ///< Cells that the solver reads beyond a patch.
+  int halo = kHalo;    ///< Cells that the solver reads beyond a patch.
 
   /// Halo slabs hold all children of a coarser cell. What lies beyond `halo` may mean nothing.
   HOST_DEVICE int slab_thickness() const { return halo + halo % 2; }
@@ -139,9 +139,7 @@ struct Layout {
 
   HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
   /// Where scratch fields have values, whatever the scheme.
-  HOST_DEVICE Box cells_with_halo() const {
-    return grown(cells(), dimensions, kHalo);
-  }
+  HOST_DEVICE Box cells_with_halo() const { return grown(cells(), dimensions, kHalo); }
 
   /// The most blocks of threads that may advance one patch together.
   HOST_DEVICE int most_tiles() const { return dimensions > 1 ? (patch / 8) * (patch / 8) : 1; }

@@ -20,7 +20,8 @@ Remesher::Remesher(Fields& fields, Exchange& exchange)
       mergers_(fields.device()),
       arriving_(fields.device()) {}
 
-void Remesher::adapt(std::span<const std::int8_t> target_levels, const Refine& refine, const Merged& merged) {
+void Remesher::adapt(std::span<const std::int8_t> target_levels, const Refine& refine,
+                     const Merged& merged) {
   const Mesh& old = fields_.mesh();
   const Stream& stream = fields_.stream();
   const std::size_t family = 1U << old.domain().dimensions;

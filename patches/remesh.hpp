@@ -21,7 +21,8 @@ class Remesher {
   Remesher(Fields& fields, Exchange& exchange);
 
   /// Moves each leaf to its target level, in place. Ghost patches have targets too.
-  void adapt(std::span<const std::int8_t> target_levels, const Refine& refine, const Merged& merged);
+  void adapt(std::span<const std::int8_t> target_levels, const Refine& refine,
+             const Merged& merged);
   /// Moves the patches whose owner changes, and only those.
   Move migrate(const Partition& partition);
 

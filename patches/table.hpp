@@ -251,9 +251,8 @@ struct PatchTable : StoragePlan {
   }
   template <class Real>
   HOST_DEVICE Block<Real> halo_slab(int scratch_slot, int direction) const {
-    Block<Real> block =
-        layout.block(scratch_at<Real>(scratch_slot, slab_starts[direction]),
-                     layout.halo_box(direction), layout.slab_thickness());
+    Block<Real> block = layout.block(scratch_at<Real>(scratch_slot, slab_starts[direction]),
+                                     layout.halo_box(direction), layout.slab_thickness());
     block.data += first_variable * block.stride;
     return block;
   }

@@ -63,7 +63,8 @@ struct CopySegments {
     // As words, since they need not be numbers.
     auto* kept = reinterpret_cast<std::uint32_t*>(table.kept(record.slot));
     auto* behind = reinterpret_cast<std::uint32_t*>(packed.data + table.state_values);
-    for (int n = team.lane; n < layout.kept_bytes / 4; n += team.size) copy(&kept[n], &behind[n], 1);
+    for (int n = team.lane; n < layout.kept_bytes / 4; n += team.size)
+      copy(&kept[n], &behind[n], 1);
   }
 
   template <class T>
@@ -116,8 +117,10 @@ void begin_tick(const Stream& stream, Tick tick, Tick* on_device, std::span<doub
 
 int segment_values(const Layout& layout, int part, int thickness) {
   if (part >= Segment::kFirstRegister) return layout.variables * layout.register_stride();
-  if (part == kSelf) return layout.state_values() + layout.kept_bytes / bytes_per_value(layout.precision);
-  return layout.variables * layout.stride(border(layout.dimensions, layout.patch, part, thickness), thickness);
+  if (part == kSelf)
+    return layout.state_values() + layout.kept_bytes / bytes_per_value(layout.precision);
+  return layout.variables *
+         layout.stride(border(layout.dimensions, layout.patch, part, thickness), thickness);
 }
 
 void pack(const Stream& stream, const PatchTable& table, SegmentList list, std::byte* message) {

@@ -16,7 +16,8 @@ struct Segment {
   static constexpr int kFirstRegister = kDirections;
 
   int patch = 0;
-  /// A direction, for the border of the state there (kSelf: all of it, and the kept fields), or kFirstRegister + a face.
+  /// A direction, for the border of the state there (kSelf: all of it, and the kept fields), or
+  /// kFirstRegister + a face.
   std::int16_t part = 0;
   std::int16_t thickness = kHalo;  ///< Of a border.
   std::size_t offset = 0;          ///< In values.

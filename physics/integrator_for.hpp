@@ -1,5 +1,4 @@
-// Makes an Integrator of a scheme: the only kernels that are compiled for each. Include it from .cu
-// files only.
+// Makes an Integrator of a scheme: the only kernels that are compiled for each.
 #pragma once
 
 #include "physics/cpu/sweeps.hpp"
@@ -15,17 +14,20 @@ class IntegratorFor final : public Integrator {
   using Correct = CorrectMarkedFluxes<Scheme>;
 
  public:
-  /// Unless it `compiles`, it keeps to the program's own kernels.
-  IntegratorFor(const Scheme& scheme, const SolverSetup& setup, bool compiles = true)
+  /// Unless it `compiles`, it keeps to the program's `own` kernel.
+  IntegratorFor(const Scheme& scheme, const SolverSetup& setup, const MarchLaunch& own,
+                bool compiles)
       : scheme_(scheme),
         coupled_(setup.requests.fields),
         on_gpu_(setup.device.is_gpu()),
-        marcher_(scheme_, setup, compiles),
-        sweeper_(ChosenSweeps<Equations>().sweeper(setup.settings, coupled_, setup.layout.dimensions)) {
+        marcher_(setup, own, compiles ? facts() : std::nullopt),
+        sweeper_(
+            ChosenSweeps<Equations>().sweeper(setup.settings, coupled_, setup.layout.dimensions)) {
     if constexpr (!Scheme::kIsPlain) {
-      KernelModule& module = setup.compiler.module({Equations::kHeader, "physics/fofc/correct_fluxes.hpp"});
-      module.add<Correct>();
-      module_ = &module;
+      KernelModule& corrections =
+          setup.compiler.module({Equations::kHeader, "physics/fofc/correct_fluxes.hpp"});
+      corrections.add<Correct>();
+      module_ = &corrections;
     }
   }
 
@@ -33,7 +35,7 @@ class IntegratorFor final : public Integrator {
   Fused fused() const override { return marcher_.fused(); }
 
   void advance(const Job& job) const override {
-    if (on_gpu_) return marcher_.advance(scheme_, job);
+    if (on_gpu_) return marcher_.advance(&scheme_, job);
     sweeper_(job.table, job.bunch);
   }
 
@@ -50,12 +52,22 @@ class IntegratorFor final : public Integrator {
   }
 
  private:
+  std::optional<KernelFacts> facts() const {
+    if constexpr (GasLike<Equations>) return kernel_facts(scheme_);
+    return {};
+  }
+
   Scheme scheme_;
   CoupledFields coupled_;
   bool on_gpu_;
-  Marcher<Scheme> marcher_;
+  Marcher marcher_;
   Sweeper sweeper_;
   const KernelModule* module_ = nullptr;
 };
+
+/// For a gas whose scheme is not the plain one. physics/gas/integrators.cpp defines it, where the
+/// CUDA compiler need not read those.
+template <class Equations>
+std::unique_ptr<Integrator> make_compiled_integrator(const SolverSetup& setup);
 
 }  // namespace dispatch

@@ -39,7 +39,9 @@ std::optional<Variable> SolverSettings::potential() const {
                           .dataset = "gpot",
                           .vtk_name = "potential",
                           .dimension = dimension::kSpeed * dimension::kSpeed};
-  const auto is_taken = [&](const std::string& name) { return std::ranges::count(scalars, name) > 0; };
+  const auto is_taken = [&](const std::string& name) {
+    return std::ranges::count(scalars, name) > 0;
+  };
   if (!has_potential || is_taken(variable.name) || is_taken(variable.dataset)) return std::nullopt;
   return variable;
 }

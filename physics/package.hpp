@@ -140,7 +140,8 @@ class Package {
   virtual void write_least_rates(const Job& /*job*/, double /*cfl*/) const {}
   virtual bool has_least_rates() const { return false; }
   /// Asks for the mesh that it will need within `horizon`.
-  virtual void flag_ahead(const Mesh& /*mesh*/, double /*horizon*/, std::span<Flags> /*flags*/) const {}
+  virtual void flag_ahead(const Mesh& /*mesh*/, double /*horizon*/,
+                          std::span<Flags> /*flags*/) const {}
 
   // These are collective.
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "physics/formula/quantity.hpp"
 #include "physics/input/cited_formula.hpp"
 #include "physics/input/key.hpp"
 #include "physics/input/warning.hpp"
-#include "physics/formula/quantity.hpp"
 
 namespace dispatch {
 

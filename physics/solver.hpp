@@ -28,7 +28,7 @@ struct SolverRequests {
   const Double3* frame_velocity = nullptr;
   // For packages that feel gravity:
   bool attracts = false;  ///< Whether gas or sinks do. They fill that scratch before gravity adds.
-  Double3 rotation{};                         ///< The angular velocity of the frame.
+  Double3 rotation{};     ///< The angular velocity of the frame.
   const PointMasses* point_masses = nullptr;  ///< On the device.
 };
 
@@ -42,7 +42,7 @@ struct SolverSetup {
   const InitialState& initial;
   const Surroundings& surroundings;
   std::span<const Formula> integrands;  ///< Of the user's sums.
-  std::span<const Formula> maximised;  ///< For the user's minima and maxima.
+  std::span<const Formula> maximised;   ///< For the user's minima and maxima.
   std::span<const Formula> stop;        ///< None, or a condition for the end of the run.
   std::span<const Criterion> criteria;
   int levels = 0;

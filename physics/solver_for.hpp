@@ -3,13 +3,13 @@
 
 #include "patches/halo/fill_halos.hpp"
 #include "patches/halo/refine.hpp"
+#include "physics/gpu/own_copies.hpp"
 #include "physics/integrator_for.hpp"
 #include "physics/kernels/carried.hpp"
 #include "physics/kernels/floors.hpp"
 #include "physics/kernels/formula_kernels.hpp"
 #include "physics/kernels/initialise.hpp"
 #include "physics/kernels/measure_rates.hpp"
-#include "physics/schemes.hpp"
 
 namespace dispatch {
 
@@ -24,25 +24,22 @@ class SolverFor final : public Solver {
  public:
   explicit SolverFor(const SolverSetup& setup)
       : equations_(setup.settings),
-        integrator_(with_scheme<Equations, Dimensions>(
-            setup.settings, [&]<class Scheme>(const Scheme& scheme) -> std::unique_ptr<Integrator> {
-              return std::make_unique<IntegratorFor<Scheme>>(scheme, setup);
-            })),
+        other_(other_integrator(setup)),
+        plain_(Plain::of(setup.settings), setup, choose_own_copy(Plain::of(setup.settings), setup),
+               other_ == nullptr),
+        is_linear_(setup.settings.reconstruction == Reconstruction::linear),
         initial_(setup),
         inflows_(setup),
         integrands_(setup, setup.integrands),
         maximised_(setup, setup.maximised),
         stop_(setup, setup.stop),
-        criteria_(setup) {
-    if (setup.settings.mixed && setup.settings.reconstruction == Reconstruction::linear) {
-      in_double_.emplace(Plain::of(setup.settings), setup, false);
-    }
-  }
+        criteria_(setup) {}
 
+  /// Without NVRTC, double precision stands in for mixed.
   const Integrator& integrator() const override {
-if (in_double_ && !integrator_->has_kernels()) return *in_double_;
-return *integrator_;
-}
+    if (other_ == nullptr || (is_linear_ && !other_->has_kernels())) return plain_;
+    return *other_;
+  }
   int rate_order() const override { return Equations::kHyperbolic ? 1 : 2; }
 
   void initialise(const Job& job) const override {
@@ -96,9 +93,15 @@ return *integrator_;
   }
 
  private:
+  static std::unique_ptr<Integrator> other_integrator(const SolverSetup& setup) {
+    if constexpr (GasLike<Equations>) return make_compiled_integrator<Equations>(setup);
+    return nullptr;
+  }
+
   Equations equations_;
-  std::unique_ptr<Integrator> integrator_;
-  std::optional<IntegratorFor<Plain>> in_double_;  ///< Stands in for mixed precision without NVRTC.
+  std::unique_ptr<Integrator> other_;  ///< Null if the scheme is the plain one.
+  IntegratorFor<Plain> plain_;
+  bool is_linear_;
   ChosenSweeps<Equations> sweeps_;
   LoadedInitial initial_;
   InflowKernels<Equations> inflows_;

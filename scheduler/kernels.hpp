@@ -14,7 +14,7 @@ struct Kernels {
   LaunchWith<int> mark_failures, correct_fluxes;
   Scheduler::Launch cut_short;
   LaunchWith<Coverage> reflux;
-  LaunchWith<bool> end_substep;  ///< With whether the step ends too.
+  LaunchWith<bool> end_substep;                  ///< With whether the step ends too.
   std::function<void(int ticks)> between_ticks;  ///< Collective, with the ticks of the step so far.
 };
 

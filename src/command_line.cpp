@@ -8,8 +8,8 @@
 #include "src/commands/check.hpp"
 #include "src/commands/keys.hpp"
 #include "src/commands/run.hpp"
-#include "src/commands/version.hpp"
 #include "src/commands/schema.hpp"
+#include "src/commands/version.hpp"
 
 namespace dispatch {
 namespace {
@@ -120,7 +120,8 @@ CLI::App* add_bench(CLI::App& program, BenchOptions& options) {
       ->allow_extra_args(false);
   add_choice(bench, "--equations", choices.equations, {{"hydro", "hydro"}, {"mhd", "mhd"}},
              "What to solve; by default hydro, and for speed and physics both");
-  add_choice(bench, "--precision", choices.precision, {{"single", "single"}, {"double", "double"}, {"mixed", "mixed"}},
+  add_choice(bench, "--precision", choices.precision,
+             {{"single", "single"}, {"double", "double"}, {"mixed", "mixed"}},
              "By default single, and for speed both");
   bench
       .add_option("--bandwidth", choices.gigabytes_per_second,
@@ -155,7 +156,8 @@ Status execute_command_line(int count, const char* const* arguments,
   const CLI::App* run = add_run(program, run_options);
   const CLI::App* check = add_check(program, check_options);
   const CLI::App* keys = add_keys(program, key_prefix);
-  const CLI::App* schema = program.add_subcommand("schema", "Print a JSON Schema of the problem file, for editors");
+  const CLI::App* schema =
+      program.add_subcommand("schema", "Print a JSON Schema of the problem file, for editors");
   const CLI::App* bench = add_bench(program, bench_options);
   try {
     program.parse(count, arguments);

@@ -43,7 +43,7 @@ struct SavedState {
   Doubts::ByKind doubts;
   int format = 0;
   bool rates_are_stale = false;  ///< Because the problem has changed.
-  std::size_t state_bytes = 0;  ///< Of one leaf.
+  std::size_t state_bytes = 0;   ///< Of one leaf.
   std::vector<PatchKey> leaves;
   std::vector<double> rates;  ///< One for each leaf.
   /// Fills `out` with the states of `count` leaves from number `first` on. Must not communicate.
@@ -109,7 +109,8 @@ class Simulation final : public FieldSource {
   Catalogue catalogue() const override;
   int own_count() const override;
   void read_variable(int variable, int first, int count, std::span<std::byte> out) override;
-  void read_formula(const Formula& formula, int first, int count, std::span<std::byte> out) override;
+  void read_formula(const Formula& formula, int first, int count,
+                    std::span<std::byte> out) override;
   void prepare_for(const Formula& formula) override;
   std::size_t state_bytes() const override;
   void read_state(int first, int count, std::span<std::byte> out) override;

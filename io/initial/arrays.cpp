@@ -7,9 +7,9 @@
 #include <map>
 
 #include "io/files/hdf5.hpp"
+#include "io/initial/file_kind.hpp"
 #include "io/initial/stored_grid.hpp"
 #include "physics/formula/spelling.hpp"
-#include "io/initial/file_kind.hpp"
 
 namespace dispatch {
 namespace {

@@ -78,8 +78,12 @@ class CheckpointGrid final : public StoredGrid {
   void find_layout() {
     const Model& model = *earlier_.solver.model;
     const int carried = earlier_.solver.stored_scalars();
-    layout_ = {earlier_.solver.precision, earlier_.domain.dimensions, earlier_.domain.patch,
-               static_cast<int>(model.variables.size()) + carried, model.magnetic, carried};
+    layout_ = {earlier_.solver.precision,
+               earlier_.domain.dimensions,
+               earlier_.domain.patch,
+               static_cast<int>(model.variables.size()) + carried,
+               model.magnetic,
+               carried};
     is_gas_ = model.gas;
     if (model.adiabatic_gas) gamma_ = earlier_.solver.parameters.at("gamma");
   }

@@ -13,8 +13,10 @@ double smoothed_face(const Brick& centres, const Long3& cell, int axis, int side
   double sum = 0;
   around.for_each([&](const Long3& offset) {
     double weight = 1;
-    for (int other = 0; other < layout.dimensions; ++other) weight *= other == axis || offset[other] == 0 ? 0.5 : 0.25;
-    sum += weight * centres[{cell[0] + offset[0], cell[1] + offset[1], cell[2] + offset[2]}][layout.face_variable(axis)];
+    for (int other = 0; other < layout.dimensions; ++other)
+      weight *= other == axis || offset[other] == 0 ? 0.5 : 0.25;
+    sum += weight * centres[{cell[0] + offset[0], cell[1] + offset[1], cell[2] + offset[2]}]
+                           [layout.face_variable(axis)];
   });
   return sum;
 }
@@ -30,11 +32,13 @@ void set_face_field(const Brick& centres, const Domain& domain, const Long3& cel
       const int axis = face / 2, side = face % 2;
       values[brick.face(axis, side)] = smoothed_face(centres, cell, axis, side);
       divergence += (2 * side - 1) * values[brick.face(axis, side)] / domain.cell_size(axis, 0);
-      if (domain.boundary[axis][0] != Boundary::periodic && cell[axis] == side * (cells[axis] - 1)) wall = face;
+      if (domain.boundary[axis][0] != Boundary::periodic && cell[axis] == side * (cells[axis] - 1))
+        wall = face;
     }
     // A face on a side of the box has one cell, and takes up what the copies beyond it leave.
     if (wall < 0) return;
-    values[brick.face(wall / 2, wall % 2)] -= (2 * (wall % 2) - 1) * divergence * domain.cell_size(wall / 2, 0);
+    values[brick.face(wall / 2, wall % 2)] -=
+        (2 * (wall % 2) - 1) * divergence * domain.cell_size(wall / 2, 0);
   });
 }
 

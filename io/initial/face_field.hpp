@@ -10,8 +10,9 @@ namespace dispatch {
 /// margin of one cell, where a periodic box repeats and any other has copies of its last cells.
 /// `cells` are those of the whole grid.
 ///
-/// The mean of two neighbours is the field on their face, smoothed along its normal with the weights
-/// 1/4, 1/2 and 1/4. Smoothed alike along the other axes, it has the smoothed divergence: none.
+/// The mean of two neighbours is the field on their face, smoothed along its normal with the
+/// weights 1/4, 1/2 and 1/4. Smoothed alike along the other axes, it has the smoothed divergence:
+/// none.
 void set_face_field(const Brick& centres, const Domain& domain, const Long3& cells, Brick& brick);
 
 }  // namespace dispatch

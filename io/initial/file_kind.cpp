@@ -16,7 +16,8 @@ InitialFileKind kind_of_file(const std::filesystem::path& path) {
   stream.read(magic.data(), magic.size());
   if (magic == CheckpointHeader{}.magic) return InitialFileKind::checkpoint;
   const hid_t file = open_quietly(path);
-  const bool has_levels = file >= 0 && H5Lexists(hdf5::Handle(file), "refine level", H5P_DEFAULT) > 0;
+  const bool has_levels =
+      file >= 0 && H5Lexists(hdf5::Handle(file), "refine level", H5P_DEFAULT) > 0;
   return has_levels ? InitialFileKind::snapshot : InitialFileKind::arrays;
 }
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/initial/file_kind.hpp"
 #include "patches/platform/ranks.hpp"
 #include "physics/input/node.hpp"
-#include "io/initial/file_kind.hpp"
 
 namespace dispatch {
 namespace {
@@ -52,12 +52,15 @@ InitialFileReader::InitialFileReader(const Problem& problem, const Layout& layou
   InitialFileKind kind{};
   ranks::together([&] {
     kind = kind_of_file(problem.initial_file->path);
-    if (kind == InitialFileKind::missing) refuse_initial_file(problem, "there is no such file, or it cannot be read.");
+    if (kind == InitialFileKind::missing)
+      refuse_initial_file(problem, "there is no such file, or it cannot be read.");
   });
   is_checkpoint_ = kind == InitialFileKind::checkpoint;
   if (is_checkpoint_) grid_ = open_checkpoint_grid(problem);
   ranks::together([&] {
-    if (!is_checkpoint_) grid_ = kind == InitialFileKind::snapshot ? open_snapshot_grid(problem) : open_arrays(problem);
+    if (!is_checkpoint_)
+      grid_ =
+          kind == InitialFileKind::snapshot ? open_snapshot_grid(problem) : open_arrays(problem);
     require_variables();
   });
 }

@@ -14,27 +14,38 @@ namespace {
 class SnapshotGrid final : public StoredGrid {
  public:
   explicit SnapshotGrid(const Problem& problem)
-      : problem_(problem), domain_(problem.domain), file_(open_quietly(problem.initial_file->path)) {
+      : problem_(problem),
+        domain_(problem.domain),
+        file_(open_quietly(problem.initial_file->path)) {
     if (units_of_snapshot(file_).has_value() != problem.units.has_value()) {
-      refuse(problem.units ? "that run had no units, and this one has." : "that run had units, and this one has none.");
+      refuse(problem.units ? "that run had no units, and this one has."
+                           : "that run had units, and this one has none.");
     }
     find_patches();
     const std::vector<Variable> variables = problem.solver.variables();
     for (int n = 0; n < std::ssize(variables); ++n) {
       const Variable& variable = variables[n];
       if (H5Lexists(file_, variable.dataset.c_str(), H5P_DEFAULT) <= 0) continue;
-      if (shape_of(variable.dataset) != field_shape_) refuse(fmt::format("its `{}` does not have the shape of the others.", variable.dataset));
-      stored_.push_back({variable, n, problem.units ? 1 / problem.units->to_cgs(variable.dimension).factor : 1});
+      if (shape_of(variable.dataset) != field_shape_)
+        refuse(fmt::format("its `{}` does not have the shape of the others.", variable.dataset));
+      stored_.push_back(
+          {variable, n, problem.units ? 1 / problem.units->to_cgs(variable.dimension).factor : 1});
     }
-    const auto fields = std::ranges::count(stored_, "magnetic", [](const Stored& one) { return one.key; });
+    const auto fields =
+        std::ranges::count(stored_, "magnetic", [](const Stored& one) { return one.key; });
     has_field_ = fields > 0;
     if (has_field_ && (is_refined_ || fields < 3)) {
-      refuse("a snapshot has the field only at the centres of cells. That on the faces follows from it only on a uniform mesh, and from all three components. Give a checkpoint of its run.");
+      refuse(
+          "a snapshot has the field only at the centres of cells. That on the faces follows from "
+          "it only on a uniform mesh, and from all three components. Give a checkpoint of its "
+          "run.");
     }
   }
 
   int level() const override { return level_; }
-  bool has(const std::string& name) const override { return std::ranges::count(stored_, name, &Variable::name) > 0; }
+  bool has(const std::string& name) const override {
+    return std::ranges::count(stored_, name, &Variable::name) > 0;
+  }
   bool has_rounded_field() const override {
     return has_field_ && H5Tget_size(hdf5::Handle(H5Dget_type(open("magx")))) < sizeof(double);
   }
@@ -62,7 +73,8 @@ class SnapshotGrid final : public StoredGrid {
 
   hdf5::Handle open(const std::string& name) const {
     const hid_t dataset = H5Dopen2(file_, name.c_str(), H5P_DEFAULT);
-    if (dataset < 0) refuse(fmt::format("it has no `{}`, as a snapshot of this program would.", name));
+    if (dataset < 0)
+      refuse(fmt::format("it has no `{}`, as a snapshot of this program would.", name));
     return hdf5::Handle(dataset);
   }
 
@@ -80,7 +92,8 @@ class SnapshotGrid final : public StoredGrid {
     const hssize_t count = H5Sget_simple_extent_npoints(hdf5::Handle(H5Dget_space(dataset)));
     std::vector<T> values;
     if (count == static_cast<hssize_t>(field_shape_[0] * width)) values.resize(count);
-    if (values.empty() || H5Dread(dataset, hdf5::type_of(T{}), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
+    if (values.empty() ||
+        H5Dread(dataset, hdf5::type_of(T{}), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
       refuse(fmt::format("its `{}` is damaged.", name));
     }
     return values;
@@ -88,17 +101,20 @@ class SnapshotGrid final : public StoredGrid {
 
   void find_field_shape() {
     for (const Variable& variable : problem_.solver.variables()) {
-      if (H5Lexists(file_, variable.dataset.c_str(), H5P_DEFAULT) > 0) field_shape_ = shape_of(variable.dataset);
+      if (H5Lexists(file_, variable.dataset.c_str(), H5P_DEFAULT) > 0)
+        field_shape_ = shape_of(variable.dataset);
     }
     if (field_shape_.size() != 4) refuse("it has none of this run's variables.");
     for (int axis = 0; axis < 3; ++axis) {
       patch_[axis] = static_cast<std::int64_t>(field_shape_[3 - axis]);
-      if ((patch_[axis] > 1) != (axis < domain_.dimensions) || patch_[axis] < 1 || patch_[axis] > kLargestPatch) {
+      if ((patch_[axis] > 1) != (axis < domain_.dimensions) || patch_[axis] < 1 ||
+          patch_[axis] > kLargestPatch) {
         refuse(fmt::format("its mesh is not in {}D, as this run's is.", domain_.dimensions));
       }
     }
     // Each patch takes more than a byte.
-    if (field_shape_[0] > std::filesystem::file_size(problem_.initial_file->path)) refuse("it is cut short.");
+    if (field_shape_[0] > std::filesystem::file_size(problem_.initial_file->path))
+      refuse("it is cut short.");
   }
 
   /// Those of the level of the coarsest leaf. Ancestors hold the means of finer ones.
@@ -117,7 +133,8 @@ class SnapshotGrid final : public StoredGrid {
       if (levels[row] != base) continue;
       rows_[{indices[3 * row], indices[3 * row + 1], indices[3 * row + 2]}] = row;
       for (int axis = 0; axis < 3; ++axis) {
-        const std::int64_t index = std::clamp<std::int64_t>(indices[3 * row + axis], 0, std::ssize(levels));
+        const std::int64_t index =
+            std::clamp<std::int64_t>(indices[3 * row + axis], 0, std::ssize(levels));
         cells_[axis] = std::max(cells_[axis], (index + 1) * patch_[axis]);
         lower[axis] = std::min(lower[axis], boxes[6 * row + 2 * axis]);
         upper[axis] = std::max(upper[axis], boxes[6 * row + 2 * axis + 1]);
@@ -125,7 +142,9 @@ class SnapshotGrid final : public StoredGrid {
     }
     require_same_box(lower, upper);
     const std::optional<int> level = level_with_cells(domain_, cells_);
-    if (!level) refuse(fmt::format("its grid has [{}] cells, and must have {}.", list(cells_), kGridsAllowed));
+    if (!level)
+      refuse(
+          fmt::format("its grid has [{}] cells, and must have {}.", list(cells_), kGridsAllowed));
     level_ = *level;
   }
 
@@ -139,10 +158,13 @@ class SnapshotGrid final : public StoredGrid {
     for (int axis = 0; axis < domain_.dimensions; ++axis) {
       lower[axis] /= problem_.units.value_or(Units{}).length;
       upper[axis] /= problem_.units.value_or(Units{}).length;
-      is_same &= std::abs(lower[axis] - domain_.lower[axis]) + std::abs(upper[axis] - domain_.upper[axis]) < 1e-9 * (domain_.upper[axis] - domain_.lower[axis]);
+      is_same &= std::abs(lower[axis] - domain_.lower[axis]) +
+                     std::abs(upper[axis] - domain_.upper[axis]) <
+                 1e-9 * (domain_.upper[axis] - domain_.lower[axis]);
     }
     if (is_same) return;
-    refuse(fmt::format("that run's box is from [{}] to [{}], and this one's must be the same.", list(lower), list(upper)));
+    refuse(fmt::format("that run's box is from [{}] to [{}], and this one's must be the same.",
+                       list(lower), list(upper)));
   }
 
   /// All stored variables of the patch with that index, one after another.
@@ -150,15 +172,18 @@ class SnapshotGrid final : public StoredGrid {
     const auto row = rows_.find(index);
     if (row == rows_.end()) refuse(fmt::format("it lacks the patch ({}).", list(index)));
     const std::int64_t count = patch_[0] * patch_[1] * patch_[2];
-    const hdf5::Shape first{row->second, 0, 0, 0}, size{1, field_shape_[1], field_shape_[2], field_shape_[3]};
+    const hdf5::Shape first{row->second, 0, 0, 0},
+        size{1, field_shape_[1], field_shape_[2], field_shape_[3]};
     std::vector<double> values(stored_.size() * count);
     for (double* next = values.data(); const Stored& variable : stored_) {
       const hdf5::Handle dataset = open(variable.dataset), part(H5Dget_space(dataset));
-      hdf5::check(H5Sselect_hyperslab(part, H5S_SELECT_SET, first.data(), nullptr, size.data(), nullptr));
+      hdf5::check(
+          H5Sselect_hyperslab(part, H5S_SELECT_SET, first.data(), nullptr, size.data(), nullptr));
       if (H5Dread(dataset, H5T_NATIVE_DOUBLE, hdf5::space(size), part, H5P_DEFAULT, next) < 0) {
         refuse(fmt::format("its `{}` cannot be read.", variable.dataset));
       }
-      for (double& value : std::span(std::exchange(next, next + count), count)) value *= variable.factor;
+      for (double& value : std::span(std::exchange(next, next + count), count))
+        value *= variable.factor;
     }
     return values;
   }

@@ -9,7 +9,8 @@
 namespace dispatch::plot {
 
 /// Changes nothing if the run has no units. `size` is typical of the values.
-inline Conversion shown_in(const std::optional<Units>& units, const Dimension& dimension, double size = 1) {
+inline Conversion shown_in(const std::optional<Units>& units, const Dimension& dimension,
+                           double size = 1) {
   return units ? units->to_customary(dimension, size) : Conversion{};
 }
 
@@ -19,7 +20,8 @@ inline Range converted(const Range& range, const Conversion& conversion) {
 
 /// "name = value unit".
 inline std::string stated(const std::string& name, double value, const Conversion& conversion) {
-  return fmt::format("{} = {:.6g}{}{}", name, value * conversion.factor, conversion.unit.empty() ? "" : " ", conversion.unit);
+  return fmt::format("{} = {:.6g}{}{}", name, value * conversion.factor,
+                     conversion.unit.empty() ? "" : " ", conversion.unit);
 }
 
 }  // namespace dispatch::plot

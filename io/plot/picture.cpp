@@ -33,7 +33,8 @@ Colour from_oklab(double lightness, double chroma, double degrees) {
 /// From blue through white to red, equally dark at both ends.
 Colour diverging_colour_at(double fraction) {
   const double away = std::abs(2 * fraction - 1);
-  return from_oklab(std::lerp(0.98, 0.42, away), 0.16 * std::min(1.0, 1.3 * away), fraction < 0.5 ? 258 : 26);
+  return from_oklab(std::lerp(0.98, 0.42, away), 0.16 * std::min(1.0, 1.3 * away),
+                    fraction < 0.5 ? 258 : 26);
 }
 
 struct Tick {
@@ -135,7 +136,9 @@ Pixel plot_size(const Picture& picture) {
   constexpr int kLeastLong = 512, kLeastShort = 64;
   const std::vector<Side>& sides = picture.sides;
   if (sides.size() == 1) return {std::max(sides[0].count, 768), 448};
-  const auto length = [&](int n) { return picture.is_square ? 1 : sides[n].extent.largest - sides[n].extent.least; };
+  const auto length = [&](int n) {
+    return picture.is_square ? 1 : sides[n].extent.largest - sides[n].extent.least;
+  };
   const int longer = length(0) >= length(1) ? 0 : 1, count = sides[longer].count;
   const auto pixels = [&](int n) {
     const int along_longer = (kLeastLong + count - 1) / count * count;

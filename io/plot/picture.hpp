@@ -28,7 +28,7 @@ struct Picture {
   std::vector<Side> sides;         ///< Across, and perhaps up.
   std::span<const double> values;  ///< Row by row, from the lower left corner.
   Scale scale;
-  std::vector<std::array<Range, 2>> outlines;  ///< Rectangles, by their extent along each side.
+  std::vector<std::array<Range, 2>> outlines;     ///< Rectangles, by their extent along each side.
   std::vector<std::array<double, 2>> marks = {};  ///< Points on a map.
   bool is_square = false;  ///< Otherwise a map keeps the shape of its extents.
 };

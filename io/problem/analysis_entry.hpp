@@ -33,8 +33,8 @@ class EntryReader {
   /// `range` may be null.
   Scale scale(const Node& kind, const Node* range, const Dimension& dimension) const;
   Scale scale(const Section& entry, const Dimension& dimension) const {
-return scale(given_or_default(entry.node(), "scale"), entry.find("range"), dimension);
-}
+    return scale(given_or_default(entry.node(), "scale"), entry.find("range"), dimension);
+  }
 
   const FormulaScope& constants_;
   const FormulaScope state_;

@@ -137,7 +137,8 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
     offer(scope, potential->name, {state_variable(kPotentialVariable), potential->dimension});
   }
   if (problem.solver.model->has(Capability::gas)) {
-    offer(scope, "sound_speed", {combine(Operation::sqrt, sound_speed_squared(problem)), dimension::kSpeed});
+    offer(scope, "sound_speed",
+          {combine(Operation::sqrt, sound_speed_squared(problem)), dimension::kSpeed});
   }
   return scope;
 }
@@ -151,9 +152,11 @@ FormulaScope analysis_scope(const FormulaScope& constants, const Problem& proble
   if (!problem.solver.model->has(Capability::gas)) return scope;
   offer(scope, "velocity_divergence", {state_variable(kFirstDerivative), kNone / kTime});
   for (int axis = 0; axis < 3; ++axis) {
-    offer(scope, "vorticity_" + kAxisNames[axis], {state_variable(kFirstDerivative + 1 + axis), kNone / kTime});
+    offer(scope, "vorticity_" + kAxisNames[axis],
+          {state_variable(kFirstDerivative + 1 + axis), kNone / kTime});
     if (!problem.solver.model->magnetic) continue;
-    offer(scope, "current_" + kAxisNames[axis], {state_variable(kFirstDerivative + 4 + axis), kMagneticField / kLength});
+    offer(scope, "current_" + kAxisNames[axis],
+          {state_variable(kFirstDerivative + 4 + axis), kMagneticField / kLength});
   }
   return scope;
 }
@@ -161,9 +164,10 @@ FormulaScope analysis_scope(const FormulaScope& constants, const Problem& proble
 Formula sound_speed_squared(const Problem& problem) {
   const auto& parameters = problem.solver.parameters;
   if (!problem.is_adiabatic()) return constant_formula(std::pow(parameters.at("sound_speed"), 2));
-  return combine(Operation::divide,
-                 combine(Operation::multiply, constant_formula(parameters.at("gamma")), state_variable(4)),
-                 state_variable(0));
+  return combine(
+      Operation::divide,
+      combine(Operation::multiply, constant_formula(parameters.at("gamma")), state_variable(4)),
+      state_variable(0));
 }
 
 void check_overridden_constants(const Section& root) {

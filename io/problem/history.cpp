@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "io/problem/output.hpp"
 #include "io/problem/packages.hpp"
 #include "io/problem/sections.hpp"
-#include "io/problem/output.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -15,8 +15,8 @@ constexpr std::size_t kMostSums = 64;
 
 /// Calls `add(name, quantity)` for each column under `key`.
 template <class Add>
-void read_columns(const Section& history, const char* key, const char* example, const FormulaScope& scope,
-                  const Problem& problem, const Add& add) {
+void read_columns(const Section& history, const char* key, const char* example,
+                  const FormulaScope& scope, const Problem& problem, const Add& add) {
   const Node* map = history.find(key);
   if (map == nullptr) return;
   if (map->kind != Node::Kind::map || map->children.size() > kMostSums) {
@@ -31,7 +31,8 @@ void read_columns(const Section& history, const char* key, const char* example, 
       refuse(column, "history.csv has its own column of that name. Choose another.");
     }
     if (std::ranges::count(problem.output.history_sums, column.key, &HistorySum::name) +
-        std::ranges::count(problem.output.history_extremes, column.key, &HistoryExtreme::name) > 0) {
+            std::ranges::count(problem.output.history_extremes, column.key, &HistoryExtreme::name) >
+        0) {
       refuse(column, "another of your columns has that name. Choose another.");
     }
     add(column.key, read_quantity(column, scope));
@@ -52,9 +53,15 @@ ProblemKeys history_keys() {
       Key("output.history.steps", Type::count,
           "Steps between rows. The first and last step always get one.")
           .by_default(std::to_string(OutputSettings{}.history_steps)),
-      Key("output.history.every", Type::number, "A row at each exact multiple of this time. Then `steps` adds rows only if it is given.").in(dimension::kTime),
-      Key("output.history.min", map_of(Type::formula, kMostSums), "Further columns: the least values of formulas of the state.").in_any_units(),
-      Key("output.history.max", map_of(Type::formula, kMostSums), "Further columns: the largest values of formulas of the state.").in_any_units(),
+      Key("output.history.every", Type::number,
+          "A row at each exact multiple of this time. Then `steps` adds rows only if it is given.")
+          .in(dimension::kTime),
+      Key("output.history.min", map_of(Type::formula, kMostSums),
+          "Further columns: the least values of formulas of the state.")
+          .in_any_units(),
+      Key("output.history.max", map_of(Type::formula, kMostSums),
+          "Further columns: the largest values of formulas of the state.")
+          .in_any_units(),
       fixed(Key("output.history.sums", map_of(Type::formula, kMostSums),
                 "Further columns: formulas of the state, integrated over the box.")
                 .in_any_units(),
@@ -71,7 +78,9 @@ void read_history(const Section& output, const FormulaScope& constants, Problem&
   const Section history = output.section("history");
   const Node* every = history.find("every");
   if (every != nullptr) settings.history_interval = read_interval(*every, constants, problem);
-  settings.history_steps = every != nullptr && history.find("steps") == nullptr ? kLargestCount : read_count(history.get("steps"), constants, 1);
+  settings.history_steps = every != nullptr && history.find("steps") == nullptr
+                               ? kLargestCount
+                               : read_count(history.get("steps"), constants, 1);
 
   const FormulaScope scope = analysis_scope(constants, problem);
   read_columns(history, "sums", "{dense_mass: density * (density > 2)}", scope, problem,
@@ -79,10 +88,13 @@ void read_history(const Section& output, const FormulaScope& constants, Problem&
                  settings.history_sums.push_back({name, value.formula, value.dimension});
                });
   for (const bool is_minimum : {true, false}) {
-    read_columns(history, is_minimum ? "min" : "max", "{peak: density}", scope, problem,
-                 [&](const std::string& name, const Quantity& value) {
-                   settings.history_extremes.push_back({name, is_minimum ? combine(Operation::negate, value.formula) : value.formula, is_minimum, value.dimension});
-                 });
+    read_columns(
+        history, is_minimum ? "min" : "max", "{peak: density}", scope, problem,
+        [&](const std::string& name, const Quantity& value) {
+          settings.history_extremes.push_back(
+              {name, is_minimum ? combine(Operation::negate, value.formula) : value.formula,
+               is_minimum, value.dimension});
+        });
   }
 }
 

@@ -73,13 +73,12 @@ ProblemKeys initial_keys(const Model& model, const std::vector<std::string>& sca
   append(keys, variables);
   for (const Key& key : region_keys("initial", variables))
     keys.push_back(fixed_through_others(key));
-  keys.push_back(fixed(Key("initial.file", Type::path,
-                           "Arrays, a snapshot or a checkpoint, for the variables that have no formula."),
-                       [](const Problem& problem) {
-                         return problem.initial_file
-                                    ? problem.initial_file->path.filename().string()
-                                    : "none";
-                       }));
+  keys.push_back(
+      fixed(Key("initial.file", Type::path,
+                "Arrays, a snapshot or a checkpoint, for the variables that have no formula."),
+            [](const Problem& problem) {
+              return problem.initial_file ? problem.initial_file->path.filename().string() : "none";
+            }));
   return keys;
 }
 

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <cctype>
+#include <numeric>
 
 #include "io/problem/output.hpp"
 #include "physics/formula/spelling.hpp"
@@ -26,15 +26,21 @@ bool is_switched_off(const Node* node, std::string_view example) {
 }
 
 /// `dataset` is the name that it gets.
-void add_snapshot_formula(const Node& node, const std::string& dataset, const Quantity& value, Problem& problem) {
+void add_snapshot_formula(const Node& node, const std::string& dataset, const Quantity& value,
+                          Problem& problem) {
   constexpr std::size_t kLongest = 31;
   std::vector<std::string> taken{"coordinates", "gid", "localnp", "VTKHDF"};
-  for (const Variable& variable : problem.solver.shown_variables()) taken.insert(taken.end(), {variable.name, variable.dataset, variable.vtk_name});
-  for (const SnapshotFormula& earlier : problem.output.snapshot_formulas) taken.insert(taken.end(), {earlier.name, dataset_of(earlier.name)});
+  for (const Variable& variable : problem.solver.shown_variables())
+    taken.insert(taken.end(), {variable.name, variable.dataset, variable.vtk_name});
+  for (const SnapshotFormula& earlier : problem.output.snapshot_formulas)
+    taken.insert(taken.end(), {earlier.name, dataset_of(earlier.name)});
   if (!is_name(dataset) || dataset.size() > kLongest) {
-    refuse(node, fmt::format("a dataset's name has up to {} letters, digits and _, with no digit first.", kLongest));
+    refuse(node,
+           fmt::format("a dataset's name has up to {} letters, digits and _, with no digit first.",
+                       kLongest));
   }
-  if (std::ranges::count(taken, dataset) + std::ranges::count(taken, dataset_of(dataset)) > 0) refuse(node, "snapshots have a dataset of that name already.");
+  if (std::ranges::count(taken, dataset) + std::ranges::count(taken, dataset_of(dataset)) > 0)
+    refuse(node, "snapshots have a dataset of that name already.");
   problem.output.snapshot_formulas.push_back({dataset, value.formula, value.dimension});
 }
 
@@ -60,7 +66,8 @@ void read_snapshot_variables(const Node& list, const FormulaScope& scope, Proble
     const std::size_t chosen = read_choice(entry, choices);
     Node named = entry;
     named.text = choices[chosen];
-    if (chosen >= stored) add_snapshot_formula(entry, named.text, read_quantity(named, scope), problem);
+    if (chosen >= stored)
+      add_snapshot_formula(entry, named.text, read_quantity(named, scope), problem);
     for (int number = 0; number < std::ssize(variables) && chosen < stored; ++number) {
       if (variables[number].name != named.text && variables[number].key != named.text) continue;
       if (std::ranges::count(numbers, number) > 0) {
@@ -77,17 +84,25 @@ void read_snapshot_contents(const Section& snapshots, const FormulaScope& scope,
   if (list != nullptr) read_snapshot_variables(*list, scope, problem);
   if (const Node* formulas = snapshots.find("formulas")) {
     if (formulas->kind != Node::Kind::map || formulas->children.size() > kMostSnapshotFormulas) {
-      refuse(*formulas, fmt::format("it must name up to {} formulas, as in {{entropy: pressure/density^(5/3)}}.", kMostSnapshotFormulas));
+      refuse(
+          *formulas,
+          fmt::format("it must name up to {} formulas, as in {{entropy: pressure/density^(5/3)}}.",
+                      kMostSnapshotFormulas));
     }
-    for (const Node& one : formulas->children) add_snapshot_formula(one, one.key, read_quantity(one, scope), problem);
+    for (const Node& one : formulas->children)
+      add_snapshot_formula(one, one.key, read_quantity(one, scope), problem);
   }
   if (list != nullptr) return;
   output.snapshot_variables.resize(problem.solver.shown_variables().size());
   std::iota(output.snapshot_variables.begin(), output.snapshot_variables.end(), 0);
   // yt cannot work it out.
-  const auto is_temperature = [](const SnapshotFormula& one) { return dataset_of(one.name) == dataset_of(kTemperatureKey); };
-  if (problem.units && problem.gas_constant && std::ranges::none_of(output.snapshot_formulas, is_temperature)) {
-    output.snapshot_formulas.push_back({kTemperatureKey, scope.derived.at(kTemperatureKey), dimension::kTemperature});
+  const auto is_temperature = [](const SnapshotFormula& one) {
+    return dataset_of(one.name) == dataset_of(kTemperatureKey);
+  };
+  if (problem.units && problem.gas_constant &&
+      std::ranges::none_of(output.snapshot_formulas, is_temperature)) {
+    output.snapshot_formulas.push_back(
+        {kTemperatureKey, scope.derived.at(kTemperatureKey), dimension::kTemperature});
   }
 }
 
@@ -145,7 +160,9 @@ ProblemKeys output_keys() {
       Key("output.snapshots.variables", list_of(Type::name, 1),
           "The variables, scalars and named formulas to write.")
           .by_default_derived("all that are stored, and with units the temperature"),
-      Key("output.snapshots.formulas", map_of(Type::formula, kMostSnapshotFormulas), "Further datasets: formulas of the state.").in_any_units(),
+      Key("output.snapshots.formulas", map_of(Type::formula, kMostSnapshotFormulas),
+          "Further datasets: formulas of the state.")
+          .in_any_units(),
       Key("output.snapshots.precision", Type::word,
           "`single` halves the files of a run in `double`.")
           .one_of({"single", "double"})

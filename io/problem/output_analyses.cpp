@@ -24,13 +24,16 @@ class AnalysisReader : EntryReader {
     std::vector<Heading> headings{{"time", dimension::kTime}};
     std::string name = default_name(entry, value);
     if (value.kind != Node::Kind::list) {
-      histogram.axes.push_back(bins_of(value, entry.get("bins"), kMostBins, scale(entry, dimension_of(value))));
-      headings.insert(headings.end(), {{"lower", dimension_of(value)}, {"upper", dimension_of(value)}});
+      histogram.axes.push_back(
+          bins_of(value, entry.get("bins"), kMostBins, scale(entry, dimension_of(value))));
+      headings.insert(headings.end(),
+                      {{"lower", dimension_of(value)}, {"upper", dimension_of(value)}});
     } else {
       const auto values = read_list(value, 2, "one across the picture and one up");
       for (int n = 0; n < 2; ++n) {
         const Bins& bins = histogram.axes.emplace_back(one_of_two(entry, *values[n], n));
-        for (const char* edge : {"lower", "upper"}) headings.push_back({fmt::format("{}_{}", edge, n + 1), bins.heading.dimension});
+        for (const char* edge : {"lower", "upper"})
+          headings.push_back({fmt::format("{}_{}", edge, n + 1), bins.heading.dimension});
       }
       const std::string both = values[0]->text + '_' + values[1]->text;
       if (is_label(both)) name = both;
@@ -44,9 +47,15 @@ class AnalysisReader : EntryReader {
     const Node* axis = entry.find("axis");
     MeanProfile profile{axis != nullptr ? layers(entry, *axis) : shells(entry), weight(entry), {}};
     profile.weighted_value = weighted(value, read_formula(value, state_), profile.weight);
-    return {"profile", default_name(entry, value) + (axis != nullptr ? '_' + profile.places.heading.name : ""), {}, profile,
-            {{"time", dimension::kTime}, {"lower", dimension::kLength}, {"upper", dimension::kLength},
-             {"weight", weight_heading(entry).dimension}, {"mean", dimension_of(value)}}};
+    return {"profile",
+            default_name(entry, value) + (axis != nullptr ? '_' + profile.places.heading.name : ""),
+            {},
+            profile,
+            {{"time", dimension::kTime},
+             {"lower", dimension::kLength},
+             {"upper", dimension::kLength},
+             {"weight", weight_heading(entry).dimension},
+             {"mean", dimension_of(value)}}};
   }
 
   Analysis spectrum(const Section& entry) const {
@@ -60,12 +69,21 @@ class AnalysisReader : EntryReader {
     }
     for (const Node& one : value.children) spectrum.values.push_back(read_formula(one, state_));
     const Dimension first = dimension_of(value.children.empty() ? value : value.children.front());
-    return {"spectrum", default_name(entry, value), {}, spectrum,
-            {{"time", dimension::kTime}, {"shell"}, {"wavenumber", dimension::kLength.to_the(-1)}, {"modes"}, {"power", first * first}}};
+    return {"spectrum",
+            default_name(entry, value),
+            {},
+            spectrum,
+            {{"time", dimension::kTime},
+             {"shell"},
+             {"wavenumber", dimension::kLength.to_the(-1)},
+             {"modes"},
+             {"power", first * first}}};
   }
 
  private:
-  Formula weight(const Section& entry) const { return read_formula(given_or_default(entry.node(), "weight"), state_); }
+  Formula weight(const Section& entry) const {
+    return read_formula(given_or_default(entry.node(), "weight"), state_);
+  }
 
   Heading weight_heading(const Section& entry) const {
     const Node weight = given_or_default(entry.node(), "weight");
@@ -73,25 +91,34 @@ class AnalysisReader : EntryReader {
             state_.with_units(over_mesh(dimension_of(weight), domain_.dimensions))};
   }
 
-  int count(const Node& bins, int most) const { return static_cast<int>(read_count(bins, constants_, 1, most)); }
+  int count(const Node& bins, int most) const {
+    return static_cast<int>(read_count(bins, constants_, 1, most));
+  }
 
   Bins bins_of(const Node& value, const Node& bins, int most, const Scale& scale) const {
-    return {read_formula(value, state_), {value.text, dimension_of(value)}, count(bins, most), scale};
+    return {
+        read_formula(value, state_), {value.text, dimension_of(value)}, count(bins, most), scale};
   }
 
   /// `bins` and `scale` may serve both values, or be lists too.
   Bins one_of_two(const Section& entry, const Node& value, int n) const {
     const auto own = [&](const Node& node) { return *read_list(node, 2, "one for each value")[n]; };
-    const auto own_or_shared = [&](const Node& node) { return node.kind == Node::Kind::list ? own(node) : node; };
+    const auto own_or_shared = [&](const Node& node) {
+      return node.kind == Node::Kind::list ? own(node) : node;
+    };
     std::optional<Node> range;
     if (const Node* ranges = entry.find("range")) range = own(*ranges);
     return bins_of(value, own_or_shared(entry.get("bins")), kMostBinsOfTwo,
-                   scale(own_or_shared(given_or_default(entry.node(), "scale")), range ? &*range : nullptr, dimension_of(value)));
+                   scale(own_or_shared(given_or_default(entry.node(), "scale")),
+                         range ? &*range : nullptr, dimension_of(value)));
   }
 
   Bins shells(const Section& entry) const {
     const Double3 origin = centre(entry);
-    Bins bins{distance_from(origin), {"r"}, count(entry.get_derived("bins", Bins{}.count), kMostBins), scale(entry, dimension::kLength)};
+    Bins bins{distance_from(origin),
+              {"r"},
+              count(entry.get_derived("bins", Bins{}.count), kMostBins),
+              scale(entry, dimension::kLength)};
     if (!bins.scale.range) {
       if (bins.scale.logarithmic) entry.require("range", "[0.01, 0.5]");
       bins.scale.range = {0, farthest_from(origin)};
@@ -102,12 +129,17 @@ class AnalysisReader : EntryReader {
   }
 
   Bins layers(const Section& entry, const Node& node) const {
-    if (const Node* idle = entry.find("centre")) refuse(*idle, "it has no effect on a profile along an axis. Remove it.");
+    if (const Node* idle = entry.find("centre"))
+      refuse(*idle, "it has no effect on a profile along an axis. Remove it.");
     const auto axis = static_cast<int>(read_choice(node));
-    if (axis >= domain_.dimensions) refuse(node, fmt::format("the mesh has no such axis in {}D.", domain_.dimensions));
+    if (axis >= domain_.dimensions)
+      refuse(node, fmt::format("the mesh has no such axis in {}D.", domain_.dimensions));
     std::int64_t layers = domain_.cells[axis];
     while (layers > kMostBins) layers /= 2;
-    Bins bins{coordinate_along(axis), {kAxisNames[axis]}, count(entry.get_derived("bins", static_cast<double>(layers)), kMostBins), scale(entry, dimension::kLength)};
+    Bins bins{coordinate_along(axis),
+              {kAxisNames[axis]},
+              count(entry.get_derived("bins", static_cast<double>(layers)), kMostBins),
+              scale(entry, dimension::kLength)};
     if (bins.scale.logarithmic) entry.require("range", "[0.01, 0.5]");
     if (!bins.scale.range) bins.scale.range = {domain_.lower[axis], domain_.upper[axis]};
     return bins;
@@ -209,8 +241,10 @@ ProblemKeys binned_keys(const std::string& list, const std::string& value_help) 
 
 /// The keys that take one entry for each of two values.
 ProblemKeys histogram_keys(const std::string& list) {
-  ProblemKeys keys = binned_keys(list, "The formula of the state that is binned, or two for a table and a picture.");
-  keys.emplace_back(Key(list + "[].bins", Type::count, "The number of bins.").by_default(Bins{}.count));
+  ProblemKeys keys = binned_keys(
+      list, "The formula of the state that is binned, or two for a table and a picture.");
+  keys.emplace_back(
+      Key(list + "[].bins", Type::count, "The number of bins.").by_default(Bins{}.count));
   append(keys, scale_keys(list, "The first and the last edge.", "that of the values"));
   for (Key& key : keys) {
     if (!key.path.ends_with("weight")) key = key.or_else(list_of(key.forms.front().type, 2, 2));
@@ -232,10 +266,15 @@ ProblemKeys analysis_keys() {
       Key(profiles + "[].centre", list_of(Type::number, 1, 3), "The centre of the shells.")
           .in(dimension::kLength)
           .by_default_derived("the middle of the box"));
-  keys.emplace_back(Key(profiles + "[].axis", Type::word, "In place of shells, takes layers along this axis.").one_of({"x", "y", "z"}));
-  keys.emplace_back(Key(profiles + "[].bins", Type::count, "The number of bins.").by_default_derived("64 shells, or the layers of the root grid"));
-  append(keys, scale_keys(profiles, "The least and the largest radius or coordinate. Required on a log scale.",
-                          "all of the box"));
+  keys.emplace_back(
+      Key(profiles + "[].axis", Type::word, "In place of shells, takes layers along this axis.")
+          .one_of({"x", "y", "z"}));
+  keys.emplace_back(Key(profiles + "[].bins", Type::count, "The number of bins.")
+                        .by_default_derived("64 shells, or the layers of the root grid"));
+  append(keys,
+         scale_keys(profiles,
+                    "The least and the largest radius or coordinate. Required on a log scale.",
+                    "all of the box"));
 
   append(keys, series_keys(spectra, "Tables of the power in shells of wavenumber."));
   append(keys,

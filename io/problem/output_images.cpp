@@ -33,7 +33,8 @@ class ImageReader : EntryReader {
     image.value = read_formula(value, state_);
     image.title = value.text;
     image.grid = window(entry);
-    if (const Node* followed = entry.find("follow")) image.followed = read_formula(*followed, state_);
+    if (const Node* followed = entry.find("follow"))
+      image.followed = read_formula(*followed, state_);
     const int axis = viewing_axis(entry);
     for (int other = 0; other < domain_.dimensions; ++other) {
       if (other != axis) image.axes.push_back(other);
@@ -41,14 +42,20 @@ class ImageReader : EntryReader {
     slice != nullptr ? cut(entry, axis, image) : project(entry, axis, image);
     choose_pixels(entry, image);
     const bool integrated = projection != nullptr && !image.weight && axis < domain_.dimensions;
-    image.dimension = state_.with_units(dimension_of(value) * dimension::kLength.to_the(integrated ? 1 : 0));
+    image.dimension =
+        state_.with_units(dimension_of(value) * dimension::kLength.to_the(integrated ? 1 : 0));
     image.scale = scale(entry, image.dimension);
     image.scale.diverging = read_choice(given_or_default(entry.node(), "colours")) == 1;
     image.outlines = read_switch(given_or_default(entry.node(), "outlines"));
     image.array = read_switch(given_or_default(entry.node(), "array"));
     std::string name = default_name(entry, value);
     if (axis < domain_.dimensions) name += "_" + kAxisNames[axis];
-    return {value.key, name, {}, image, {{"time", dimension::kTime}, {"extent", dimension::kLength}, {"values", image.dimension}}};
+    return {
+        value.key,
+        name,
+        {},
+        image,
+        {{"time", dimension::kTime}, {"extent", dimension::kLength}, {"values", image.dimension}}};
   }
 
  private:
@@ -65,7 +72,8 @@ class ImageReader : EntryReader {
     if (entry.find("follow") == nullptr) {
       refuse_if_given(entry, "width", "without `follow`");
     } else {
-      for (const char* key : {"lower", "upper", "at"}) refuse_if_given(entry, key, "with `follow`, where `width` sets the size");
+      for (const char* key : {"lower", "upper", "at"})
+        refuse_if_given(entry, key, "with `follow`, where `width` sets the size");
     }
     for (int axis = 0; axis < domain_.dimensions && width != nullptr; ++axis) {
       const double size = read_positive(*width, constants_);
@@ -168,15 +176,22 @@ ProblemKeys image_keys() {
                    Key(each + "upper", corner, "The upper corner of the part to show.")
                        .in(dimension::kLength)
                        .by_default_derived("mesh.upper"),
-                   Key(each + "follow", Type::formula, "Centres each frame on the cell where this formula of the state is largest.").in_any_units(),
-                   Key(each + "width", Type::number, "With `follow`, the side of the cube to show.").in(dimension::kLength).by_default_derived("all of the box"),
+                   Key(each + "follow", Type::formula,
+                       "Centres each frame on the cell where this formula of the state is largest.")
+                       .in_any_units(),
+                   Key(each + "width", Type::number, "With `follow`, the side of the cube to show.")
+                       .in(dimension::kLength)
+                       .by_default_derived("all of the box"),
                    Key(each + "pixels", Type::count, "Square pixels along the longer side.")
                        .by_default_derived("the finest cells, halved until at most 1024"),
                });
   append(keys, scale_keys(list, "The values at the ends of the colour bar.", "that of each frame"));
   append(keys,
          {
-             Key(each + "colours", Type::word, "Diverging ones lead from white at 0 to blue and to red.").one_of({"sequential", "diverging"}).by_default("sequential"),
+             Key(each + "colours", Type::word,
+                 "Diverging ones lead from white at 0 to blue and to red.")
+                 .one_of({"sequential", "diverging"})
+                 .by_default("sequential"),
              Key(each + "outlines", Type::boolean, "Draws the edges of the patches in view.")
                  .by_default("false"),
              Key(each + "array", Type::boolean, "Also writes the pixels' values to an HDF5 file.")

@@ -99,7 +99,8 @@ void read_packages(const Section& root, const FormulaScope& constants,
 void check_packages(Problem& problem) {
   std::vector<std::string> columns = built_in_columns();
   for (const HistorySum& sum : problem.output.history_sums) columns.push_back(sum.name);
-  for (const HistoryExtreme& extreme : problem.output.history_extremes) columns.push_back(extreme.name);
+  for (const HistoryExtreme& extreme : problem.output.history_extremes)
+    columns.push_back(extreme.name);
   for (const auto& package : problem.packages) {
     std::ranges::copy(package->history_columns(), std::back_inserter(columns));
   }

@@ -29,7 +29,9 @@ Criterion read_jump(const Section& entry, const Node& jump, const FormulaScope& 
                              state.state.front()));
   }
   if (criterion.value.uses_state(kPotentialVariable) || criterion.value.uses_derivatives()) {
-    refuse(jump, "a jump needs the halo, where there is no `potential` and no derivative. Test it as a `value`.");
+    refuse(jump,
+           "a jump needs the halo, where there is no `potential` and no derivative. Test it as a "
+           "`value`.");
   }
   criterion.scale = read_non_negative(entry.get("scale"), constants, tested.dimension);
   criterion.refine_above =
@@ -82,7 +84,8 @@ Criterion read_jeans(const Section& entry, const Node& jeans, const FormulaScope
     return combine(Operation::multiply, std::move(a), std::move(b));
   };
   const Formula crowding =
-      times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi), state_variable(0)),
+      times(times(constant_formula(cells * cells * gravity->constant / std::numbers::pi),
+                  state_variable(0)),
             combine(Operation::square, {{{Operation::dx}}}));
   return {.value = combine(Operation::divide, crowding, sound_speed_squared(problem)),
           .refine_above = 1,
@@ -193,7 +196,8 @@ ProblemKeys refinement_keys() {
   };
 }
 
-void follow_overridden_levels(const Section& root, const FormulaScope& constants, Problem& problem) {
+void follow_overridden_levels(const Section& root, const FormulaScope& constants,
+                              Problem& problem) {
   Node* refinement = root.find("refinement");
   const Node* levels = refinement != nullptr ? refinement->find("levels") : nullptr;
   if (levels == nullptr || !levels->from_override) return;
@@ -202,8 +206,11 @@ void follow_overridden_levels(const Section& root, const FormulaScope& constants
     if (section == nullptr || section->find(list) == nullptr) return;
     for (Node& entry : section->find(list)->children) {
       Node* level = entry.find(key);
-      if (level == nullptr || level->from_override || read_count(*level, constants, 0, kMaxLevels) <= finest) continue;
-      problem.notes.push_back(fmt::format("lowered {} to refinement.levels = {}", describe(*level), finest));
+      if (level == nullptr || level->from_override ||
+          read_count(*level, constants, 0, kMaxLevels) <= finest)
+        continue;
+      problem.notes.push_back(
+          fmt::format("lowered {} to refinement.levels = {}", describe(*level), finest));
       level->text = std::to_string(finest);
     }
   };

@@ -78,7 +78,8 @@ ProblemKeys solver_keys(const Model& model) {
   return {
       Key("solver", Type::section, "The numerical scheme."),
       fixed(Key("solver.precision", Type::word,
-                "Mixed has fields in double and fluxes in single. Unless it is given, it rises where single is not enough.")
+                "Mixed has fields in double and fluxes in single. Unless it is given, it rises "
+                "where single is not enough.")
                 .one_of({"single", "double", "mixed"})
                 .by_default("single"),
             [](const Problem& problem) { return precision_name(problem.solver.precision); }),
@@ -88,7 +89,8 @@ ProblemKeys solver_keys(const Model& model) {
           .one_of(riemann)
           .by_default(riemann.empty() ? "" : riemann.front())
           .needing(Capability::riemann_solver),
-      Key("solver.reconstruction", Type::word, "Parabolic is sharper, and costs about twice as much.")
+      Key("solver.reconstruction", Type::word,
+          "Parabolic is sharper, and costs about twice as much.")
           .one_of({"linear", "parabolic"})
           .by_default("linear")
           .needing(Capability::gas),
@@ -130,8 +132,8 @@ const Model& read_equations(const Section& physics) {
 void read_parameters(const Section& physics, const FormulaScope& constants, Problem& problem) {
   SolverSettings& settings = problem.solver;
   for (const Parameter& parameter : settings.model->parameters) {
-    settings.parameters[parameter.name] =
-        read_parameter(physics, parameter, constants, settings.precision == Precision::float32 || settings.mixed);
+    settings.parameters[parameter.name] = read_parameter(
+        physics, parameter, constants, settings.precision == Precision::float32 || settings.mixed);
   }
 }
 
@@ -149,9 +151,11 @@ void read_solver(const Section& solver, Problem& problem) {
     settings.limiter = std::array{Limiter::mc, Limiter::minmod}[read_choice(solver.get("limiter"))];
   }
   if (!is_gas) return;
-  settings.reconstruction = std::array{Reconstruction::linear, Reconstruction::parabolic}[read_choice(solver.get("reconstruction"))];
+  settings.reconstruction = std::array{
+      Reconstruction::linear, Reconstruction::parabolic}[read_choice(solver.get("reconstruction"))];
   if (settings.reconstruction == Reconstruction::parabolic && settings.limiter != Limiter::mc) {
-    refuse(solver.get("limiter"), "the parabolic reconstruction has its own limiter. Remove one of the two.");
+    refuse(solver.get("limiter"),
+           "the parabolic reconstruction has its own limiter. Remove one of the two.");
   }
 }
 

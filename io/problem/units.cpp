@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/problem/sections.hpp"
 #include "io/initial/file_kind.hpp"
+#include "io/problem/sections.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -56,15 +56,21 @@ double typical(const Formula& formula, const Domain& domain) {
 }
 
 /// Fills in those that are not given from the run that wrote `initial.file`.
-void inherit_units(const Node& file, const std::filesystem::path& problem_file, const Section& units) {
+void inherit_units(const Node& file, const std::filesystem::path& problem_file,
+                   const Section& units) {
   const std::filesystem::path path = read_path(file, problem_file);
-  if (kind_of_file(path) == InitialFileKind::missing) refuse(file, "there is no such file to take `units` from.");
+  if (kind_of_file(path) == InitialFileKind::missing)
+    refuse(file, "there is no such file to take `units` from.");
   const std::optional<Units> theirs = units_in(path);
-  if (!theirs) refuse(file, "it does not say which units its values are in. Give length, time and mass under `units`.");
+  if (!theirs)
+    refuse(
+        file,
+        "it does not say which units its values are in. Give length, time and mass under `units`.");
   const auto inherit = [&](const char* key, double size, const Dimension& dimension) {
     const Conversion named = theirs->to_customary(dimension);
     const bool is_named = find_unit(named.unit)->size == size;
-    units.get_derived(key, is_named ? "1 " + named.unit : fmt::format("{} {}", size, theirs->to_cgs(dimension).unit));
+    units.get_derived(key, is_named ? "1 " + named.unit
+                                    : fmt::format("{} {}", size, theirs->to_cgs(dimension).unit));
   };
   inherit("length", theirs->length, kLength);
   inherit("time", theirs->time, kTime);
@@ -127,7 +133,8 @@ FormulaScope read_units(const Section& root, const std::filesystem::path& proble
            "the dimensions of that law's variables are not known. Write the file without units.");
   }
   const Section section = root.section("units");
-  if (const Node* file = draft.section("initial").find("file"); file != nullptr && section.node().children.size() < 3) {
+  if (const Node* file = draft.section("initial").find("file");
+      file != nullptr && section.node().children.size() < 3) {
     inherit_units(*file, problem_file, section);
   }
   const bool complete = section.node().children.size() == 3;

@@ -48,16 +48,19 @@ std::size_t height(const Node& node) {
 void merge_keys(Node& map) {
   const auto is_merge = [](const Node& child) { return child.key == "<<"; };
   if (std::ranges::none_of(map.children, is_merge)) return;
-  Node given = std::exchange(map, Node{.kind = map.kind, .place = map.place, .from_override = map.from_override});
+  Node given = std::exchange(
+      map, Node{.kind = map.kind, .place = map.place, .from_override = map.from_override});
   for (const Node& child : given.children) {
     if (!is_merge(child)) {
       adopt(map, child, child.key);
       continue;
     }
     for (const Node& other : child.kind == Node::Kind::list ? child.children : std::list{child}) {
-      if (other.kind != Node::Kind::map) fail(child.place, "`<<` merges maps, as in `<<: *name` or `<<: [*one, *other]`.");
+      if (other.kind != Node::Kind::map)
+        fail(child.place, "`<<` merges maps, as in `<<: *name` or `<<: [*one, *other]`.");
       for (const Node& entry : other.children) {
-        if (given.find(entry.key) == nullptr && map.find(entry.key) == nullptr) adopt(map, entry, entry.key);
+        if (given.find(entry.key) == nullptr && map.find(entry.key) == nullptr)
+          adopt(map, entry, entry.key);
       }
     }
   }

@@ -13,7 +13,8 @@ void set_unit(StoredVariable& variable, const std::optional<Units>& units, Preci
   constexpr double kLargestInSingle = 1e33;
   if (!units) return;
   const Conversion cgs = units->to_cgs(variable.dimension);
-  const bool fits = !variable.formula || precision == Precision::float64 || std::max(cgs.factor, 1 / cgs.factor) < kLargestInSingle;
+  const bool fits = !variable.formula || precision == Precision::float64 ||
+                    std::max(cgs.factor, 1 / cgs.factor) < kLargestInSingle;
   if (fits) variable.factor = cgs.factor;
   variable.unit = (fits ? Conversion{cgs.unit} : cgs).for_unyt();
 }
@@ -45,10 +46,12 @@ SnapshotContents::SnapshotContents(const Problem& problem)
     domain.upper[axis] *= units->length;
   }
   for (const Parameter& parameter : problem.solver.model->parameters) {
-    if (units && parameter.dimension) parameters.at(parameter.name) *= units->to_cgs(*parameter.dimension).factor;
+    if (units && parameter.dimension)
+      parameters.at(parameter.name) *= units->to_cgs(*parameter.dimension).factor;
   }
   if (units && problem.gas_constant) {
-    molecular_weight = kBoltzmannErgsPerKelvin / kProtonGrams / (*problem.gas_constant * std::pow(units->length / units->time, 2));
+    molecular_weight = kBoltzmannErgsPerKelvin / kProtonGrams /
+                       (*problem.gas_constant * std::pow(units->length / units->time, 2));
   }
   const std::vector<Variable> all = problem.solver.shown_variables();
   for (int number = 0; number < std::ssize(all); ++number) {
@@ -57,7 +60,8 @@ SnapshotContents::SnapshotContents(const Problem& problem)
     variables.push_back({all[number], is_potential ? kPotentialVariable : number});
   }
   for (const auto& [name, value, dimension] : problem.output.snapshot_formulas) {
-    variables.push_back({{name, name, -1, dataset_of(name), name, false, false, dimension}, 0, 1, value});
+    variables.push_back(
+        {{name, name, -1, dataset_of(name), name, false, false, dimension}, 0, 1, value});
   }
   for (StoredVariable& variable : variables) set_unit(variable, units, precision);
 }

@@ -10,8 +10,8 @@
 namespace dispatch {
 
 struct StoredVariable : Variable {
-  int number = 0;     ///< Among the solver's variables.
-  double factor = 1;  ///< From the run's units to the file's.
+  int number = 0;                       ///< Among the solver's variables.
+  double factor = 1;                    ///< From the run's units to the file's.
   std::optional<Formula> formula = {};  ///< In place of `number`.
   std::string unit = {};  ///< In the file, as unyt reads it. Empty if the problem has none.
 };

@@ -141,7 +141,8 @@ std::vector<std::uint64_t> reserve_fields(hid_t file, const SnapshotContents& co
                                             hdf5::real_type(contents.precision),
                                             field_shape(contents.domain, patches)));
     if (variable.unit.empty()) continue;
-    hdf5::write_text_attribute(hdf5::Handle(H5Dopen2(file, variable.dataset.c_str(), H5P_DEFAULT)), "units", variable.unit);
+    hdf5::write_text_attribute(hdf5::Handle(H5Dopen2(file, variable.dataset.c_str(), H5P_DEFAULT)),
+                               "units", variable.unit);
   }
   hdf5::write_dataset(file, "unknown names", hdf5::text_type(kNameLength), {names.size(), 1},
                       names.data());

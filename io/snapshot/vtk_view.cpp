@@ -72,7 +72,9 @@ void write_array(hid_t group, const SnapshotContents& contents, const Variable& 
 void write_level(hid_t group, const SnapshotContents& contents, const SnapshotRows& rows,
                  const std::vector<Run>& runs) {
   // VTK wants cells to shrink along all axes, also those that are unused.
-  const auto spacing = [&](int axis) { return std::ldexp(contents.domain.cell_size(axis, 0), -runs[0][0].level); };
+  const auto spacing = [&](int axis) {
+    return std::ldexp(contents.domain.cell_size(axis, 0), -runs[0][0].level);
+  };
   hdf5::write_attribute(group, "Spacing", Double3{spacing(0), spacing(1), spacing(2)});
   write_boxes(group, contents.domain, runs);
   hdf5::create_group(group, "PointData");

@@ -104,7 +104,8 @@ void SnapshotWriter::queue_variable(const std::shared_ptr<const File>& file,
     for (std::size_t n = 0; n < places.size(); ++n) places[n] = rows.row_of_leaf[own[first + n]];
     const std::span<std::byte> values = background_.claim(places.size() * patch_bytes());
     const auto from = static_cast<int>(first), count = static_cast<int>(places.size());
-    variable.formula ? source_.read_formula(*variable.formula, from, count, values) : source_.read_variable(variable.number, from, count, values);
+    variable.formula ? source_.read_formula(*variable.formula, from, count, values)
+                     : source_.read_variable(variable.number, from, count, values);
     means->add(places, values);
     background_.submit([=, places = std::move(places)] { store(places, values); });
   }

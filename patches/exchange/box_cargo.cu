@@ -48,9 +48,9 @@ void BoxCargo::unpack(const Stream& stream, std::byte* messages) const {
 }
 
 void BoxCargo::copy(Way way, const Stream& stream, std::byte* messages) const {
-  launch(stream, static_cast<int>(pieces_[way].size()),
-         CopyPieces{on_device_[way].data(), reinterpret_cast<std::uint32_t*>(messages),
-                    way == kOut});
+  launch(
+      stream, static_cast<int>(pieces_[way].size()),
+      CopyPieces{on_device_[way].data(), reinterpret_cast<std::uint32_t*>(messages), way == kOut});
 }
 
 }  // namespace dispatch

@@ -24,14 +24,16 @@ Route halo_route(const Mesh& mesh, const Layout& layout, Moment moment,
   if (mesh.own_contacts().empty()) return route;
   std::array<std::array<int, 2>, Segment::kFirstRegister + 1> sizes{};
   for (int part = 0; part < std::ssize(sizes); ++part) {
-    sizes[part] = {segment_values(layout, part, layout.halo), segment_values(layout, part, 2 * layout.halo)};
+    sizes[part] = {segment_values(layout, part, layout.halo),
+                   segment_values(layout, part, 2 * layout.halo)};
   }
   const auto list = [&](std::span<const Contact> contacts, Manifest& manifest) {
     for (const Contact& contact : contacts) {
       const Parts parts = parts_of(contact);
       const auto add = [&](int part) {
-        const Segment segment{contact.patch, static_cast<std::int16_t>(part),
-                              static_cast<std::int16_t>(parts.thick ? 2 * layout.halo : layout.halo)};
+        const Segment segment{
+            contact.patch, static_cast<std::int16_t>(part),
+            static_cast<std::int16_t>(parts.thick ? 2 * layout.halo : layout.halo)};
         manifest.add(contact.rank, segment,
                      sizes[std::min(part, Segment::kFirstRegister)][parts.thick]);
       };

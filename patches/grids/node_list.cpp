@@ -27,7 +27,8 @@ bool touches(const Box& footprint, const Int3& parent_size, int direction) {
   const Int3 sides = sides_of(direction);
   for (int axis = 0; axis < 3; ++axis) {
     const int first = footprint.first[axis], end = first + footprint.size[axis];
-    if ((sides[axis] < 0 && first > 0) || (sides[axis] > 0 && end < parent_size[axis])) return false;
+    if ((sides[axis] < 0 && first > 0) || (sides[axis] > 0 && end < parent_size[axis]))
+      return false;
   }
   return true;
 }

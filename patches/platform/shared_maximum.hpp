@@ -16,12 +16,15 @@ class SharedMaximum {
   HOST_DEVICE void raise_atomically(double value) {
     unsigned long long bits = 0;
     std::memcpy(&bits, &value, sizeof bits);
-    const unsigned long long rank = value != value ? ~0ULL : (bits & kSign) != 0 ? ~bits : bits | kSign;
+    const unsigned long long rank = value != value        ? ~0ULL
+                                    : (bits & kSign) != 0 ? ~bits
+                                                          : bits | kSign;
 #ifdef __CUDA_ARCH__
     atomicMax(&rank_, rank);
 #else
     unsigned long long seen = __atomic_load_n(&rank_, __ATOMIC_RELAXED);
-    while (rank > seen && !__atomic_compare_exchange_n(&rank_, &seen, rank, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    while (rank > seen && !__atomic_compare_exchange_n(&rank_, &seen, rank, true, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED)) {
     }
 #endif
   }

@@ -275,14 +275,17 @@ std::vector<CitedFormula> CoolingSettings::formulas() const {
 }
 
 std::map<std::string, Quantity> CoolingSettings::quantities() const {
-  const auto times = [](Formula a, Formula b) { return combine(Operation::multiply, std::move(a), std::move(b)); };
+  const auto times = [](Formula a, Formula b) {
+    return combine(Operation::multiply, std::move(a), std::move(b));
+  };
   std::vector<std::array<double, 2>> rows(losses.size());
   for (int n = 0; n < std::ssize(losses); ++n) rows[n] = {floor * CoolingCurve::node(n), losses[n]};
   const Formula density = state_variable(0);
   const Formula warmth = combine(Operation::divide, state_variable(4), density);
   // Rounding leaves gas on both sides of the floor.
   const Formula cools = combine(Operation::greater, warmth, constant_formula(floor * (1 + 1e-5)));
-  const Formula loss = times(times(factor, interpolated(make_table(rows), warmth)), combine(Operation::square, density));
+  const Formula loss = times(times(factor, interpolated(make_table(rows), warmth)),
+                             combine(Operation::square, density));
   return {{"cooling_rate", {times(loss, cools), dimension::kPressure / dimension::kTime}}};
 }
 

@@ -33,7 +33,8 @@ HOST_DEVICE void prefetch_with_halo(const Views<Shape>& views, int edge, int j, 
 
 /// Makes plane k primitive too.
 template <int Halo, class Equations, class Shape, class FluxShape>
-SWEEP_LOOP void gather_plane(const Equations equations, const Views<Shape>& views, Workspace<FluxShape>& work,
+SWEEP_LOOP void gather_plane(const Equations equations, const Views<Shape>& views,
+                             Workspace<FluxShape>& work,
                              const typename Workspace<FluxShape>::Grid grid, int k) {
   using Real = typename Shape::Real;
   constexpr int kWidth = kPackWidth<Real>, kPlanes = 2 * Halo - 1;
@@ -46,18 +47,19 @@ SWEEP_LOOP void gather_plane(const Equations equations, const Views<Shape>& view
     } else {
       return Workspace<Shape>::of_this_thread().primitives[0];
     }
-  }();
+  }
+  ();
   for_plane_of_views<kWidth, Halo>(
       views, grid.edge(), k, [&]<class Part>(const auto& view, const Int3& at) {
         State<Part, 3> slopes{};
         conserved.put(grid.entry(at), State<Part, Shape::kVariables>::from([&](int n) {
-                         const int axis = Shape::face_axis(n);
-                         const Part lower = load_as<Part>(&view.at(n, at, axis));
-                         if (axis == kCellCentred) return lower;
-                         const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
-                         slopes[axis] = normal_half_slope(lower, upper);
-                         return between_faces(lower, upper);
-                       }));
+                        const int axis = Shape::face_axis(n);
+                        const Part lower = load_as<Part>(&view.at(n, at, axis));
+                        if (axis == kCellCentred) return lower;
+                        const Part upper = load_as<Part>(&view.at(n, moved(at, axis, 1), axis));
+                        slopes[axis] = normal_half_slope(lower, upper);
+                        return between_faces(lower, upper);
+                      }));
         if constexpr (Shape::kFaces > 0) normal_slopes.put(grid.entry(at), slopes);
       });
   const PlaneGrid<Real, Shape::kDimensions> stored(grid.edge(), Halo);
@@ -72,7 +74,8 @@ SWEEP_LOOP void gather_accelerations(const Block<Real> block, Workspace<FluxShap
   using V = PackOf<Real, kPackWidth<Real>>;
   auto& layer = work.accelerations[k];
   for_packs<kLanesOf<V>>(grid.plane(k, kHalo, kHalo), [&](const Int3& at) {
-    layer.put(grid.entry(at), State<V, FluxShape::kDimensions>::from([&](int axis) { return load_as<V>(&block.at(axis, at)); }));
+    layer.put(grid.entry(at), State<V, FluxShape::kDimensions>::from(
+                                  [&](int axis) { return load_as<V>(&block.at(axis, at)); }));
   });
 }
 

@@ -51,8 +51,11 @@ SWEEP_LOOP void update_faces(Workspace<Shape>& work, const typename Workspace<Sh
   for_packs<kPackWidth<Real>>(grid.plane(k).faces(Axis), [&](const Int3& at) {
     const auto difference = [&](int along, int across) {
       auto& edges = work.edges[along];
-      const auto field = [&](int plane, int entry) { return edges[plane].template get_as<V>(entry, 0); };
-      return field(across == 2 ? k + 1 : k, grid.entry(at) + grid.step(across)) - field(k, grid.entry(at));
+      const auto field = [&](int plane, int entry) {
+        return edges[plane].template get_as<V>(entry, 0);
+      };
+      return field(across == 2 ? k + 1 : k, grid.entry(at) + grid.step(across)) -
+             field(k, grid.entry(at));
     };
     store_to(&end.at(kVariable, at, Axis),
              advance_face<Shape::kDimensions>(load_as<V>(&start.at(kVariable, at, Axis)), Axis,

@@ -69,11 +69,13 @@ class Sweep {
 
   void gather(int gas_plane, int gravity_plane) {
     gather_plane<1 + kReach>(scheme_.equations(), views_, work_, grid_, gas_plane);
-    if (has_gravity() && gravity_plane >= -kHalo) gather_accelerations(accelerations_, work_, grid_, gravity_plane);
+    if (has_gravity() && gravity_plane >= -kHalo)
+      gather_accelerations(accelerations_, work_, grid_, gravity_plane);
   }
 
   void predict(int k) {
-    const int flattened = predict_plane(scheme_.predictor, work_, grid_, flux_spacing_, k, needs_sides(k), has_gravity());
+    const int flattened = predict_plane(scheme_.predictor, work_, grid_, flux_spacing_, k,
+                                        needs_sides(k), has_gravity());
     if (flattened > 0) count_up(&table_.tally->fallbacks, flattened);
   }
 
@@ -100,7 +102,8 @@ class Sweep {
     const auto prefetch = [](const void* sweep, int j, int plane) {
       static_cast<const Sweep*>(sweep)->prefetch<Axis>(j, plane);
     };
-    solve_faces<Axis>(scheme_.predictor.equations, work_, grid_, flux_spacing_, k, {prefetch, this});
+    solve_faces<Axis>(scheme_.predictor.equations, work_, grid_, flux_spacing_, k,
+                      {prefetch, this});
     if (Axis == 2 || grid_.in_patch(k)) record_faces(Axis, k);
   }
 
@@ -150,7 +153,8 @@ class Sweep {
       const auto &below = work_.below_faces(axis, k), &above = work_.lower_states[axis];
       for_packs<kWidth>(faces, [&](const Int3& at) {
         const int c = grid.entry(at);
-        face_gas_.keep(axis, at, below.template get_as<V>(c - grid.step(axis)), above.template get_as<V>(c));
+        face_gas_.keep(axis, at, below.template get_as<V>(c - grid.step(axis)),
+                       above.template get_as<V>(c));
       });
     }
   }
@@ -183,20 +187,18 @@ class Sweep {
 };
 
 template <class Equations, InstructionSet Set>
-Sweeper CpuSweeps<Equations, Set>::sweeper(const SolverSettings& settings, const CoupledFields& coupled, int dimensions) {
+Sweeper CpuSweeps<Equations, Set>::sweeper(const SolverSettings& settings,
+                                           const CoupledFields& coupled, int dimensions) {
   const auto make = [&]<class Scheme>(const Scheme& scheme) -> Sweeper {
     return [scheme, coupled](const PatchTable& table, const Bunch& bunch) {
       const FlushSubnormals flushing;
       for (int item = 0; item < bunch.count; ++item) {
-        Sweep<Scheme>(scheme, coupled, table, bunch.patches[item], bunch.first_scratch + item).run();
+        Sweep<Scheme>(scheme, coupled, table, bunch.patches[item], bunch.first_scratch + item)
+            .run();
       }
     };
   };
-  switch (dimensions) {
-    case 1: return with_scheme<Equations, 1>(settings, make);
-    case 2: return with_scheme<Equations, 2>(settings, make);
-    default: return with_scheme<Equations, 3>(settings, make);
-  }
+  return with_scheme<Equations>(settings, dimensions, make);
 }
 
 template <class Equations, InstructionSet Set>

@@ -21,7 +21,8 @@ using Sweeper = std::function<void(const PatchTable&, const Bunch&)>;
 /// instantiates it, since the CUDA compiler cannot read SIMD packs.
 template <class Equations, InstructionSet Set = InstructionSet::DISPATCH_SWEEPS_FOR>
 struct CpuSweeps {
-  static Sweeper sweeper(const SolverSettings& settings, const CoupledFields& coupled, int dimensions);
+  static Sweeper sweeper(const SolverSettings& settings, const CoupledFields& coupled,
+                         int dimensions);
   static void measure(const Equations& equations, const Job& job, Moment moment);
 };
 

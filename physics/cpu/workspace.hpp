@@ -136,7 +136,8 @@ class alignas(kCacheLine) Layer {
   HOST_DEVICE void put(std::ptrdiff_t entry, const State<V, Size>& state) {
     UNROLL
     for (int n = 0; n < Size; ++n)
-      store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries, converted<PackOf<Real, kLanesOf<V>>>(state[n]));
+      store_to(values_.data() + entry + std::ptrdiff_t{n} * Entries,
+               converted<PackOf<Real, kLanesOf<V>>>(state[n]));
   }
 
  private:
@@ -151,7 +152,9 @@ struct Recent {
   HOST_DEVICE Layer& operator[](int k) { return of_fewer<Depth>(k); }
   /// Takes less of the cache.
   template <int Count>
-  HOST_DEVICE Layer& of_fewer(int k) { return layers[(k + 2 * Count) % Count]; }
+  HOST_DEVICE Layer& of_fewer(int k) {
+    return layers[(k + 2 * Count) % Count];
+  }
 };
 
 /// The shape is that of the fluxes, which are in single precision if it is mixed.
@@ -175,7 +178,9 @@ struct Workspace {
   Recent<Of<3>, 2> electric_fields;
 
   /// The upper states of the cells below the lower faces of plane k.
-  HOST_DEVICE States& below_faces(int axis, int k) { return axis < 2 ? upper_states[axis] : ceiling_states[k - 1]; }
+  HOST_DEVICE States& below_faces(int axis, int k) {
+    return axis < 2 ? upper_states[axis] : ceiling_states[k - 1];
+  }
 
   /// Allocated at the thread's first patch.
   static Workspace& of_this_thread() {

@@ -46,9 +46,10 @@ class ColumnEnergy {
   /// Needs the new field in `u`, whose energy it may change. Stores both energies of plane k.
   HOST_DEVICE void reconcile(int k, Values& u) {
     using stored_gas::kEnergy;
-    Energies<Real> energies(at_.table.layout,
-        stored_gas::Conserved<Real>::from([&](int n) { return n < Shape::kVariables ? u[n] : 0; }),
-        carried_);
+    Energies<Real> energies(at_.table.layout, stored_gas::Conserved<Real>::from([&](int n) {
+                              return n < Shape::kVariables ? u[n] : 0;
+                            }),
+                            carried_);
     const bool remembers = at_.table.multirate;
     bool warm = warm_around_ || energies.from_total() > mixing_;
     if (!warm && (remembers || energies.total_resolves_it())) warm = is_shocked(k);

@@ -103,12 +103,14 @@ class Energies {
  public:
   V total, carried;
 
-  HOST_DEVICE Energies(const Layout& layout, const stored_gas::Conserved<V>& u, const V& internal_energy)
+  HOST_DEVICE Energies(const Layout& layout, const stored_gas::Conserved<V>& u,
+                       const V& internal_energy)
       : total(u[stored_gas::kEnergy]),
         carried(internal_energy),
         kinetic_and_magnetic_(Gas::kinetic_and_magnetic_energy(u)),
         magnetic_(V(0.5) * Gas::field_squared(u)),
-        rounding_(layout.mixed ? std::numeric_limits<float>::epsilon() : std::numeric_limits<RealOf<V>>::epsilon()),
+        rounding_(layout.mixed ? std::numeric_limits<float>::epsilon()
+                               : std::numeric_limits<RealOf<V>>::epsilon()),
         is_sound_(u[stored_gas::kDensity] > V(0) && total == total) {}
 
   HOST_DEVICE V from_total() const { return total - kinetic_and_magnetic_; }

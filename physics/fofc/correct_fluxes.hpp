@@ -44,7 +44,7 @@ struct CorrectMarkedFluxes {
                                        table.in_cells<Real>(scratch, coupled.acceleration),
                                        table.in_cells<Real>(scratch, coupled.slope_excess),
                                        Spacing<Real>::of(table, record),
-Spacing<typename Scheme::Flux>::of(table, record),
+                                       Spacing<typename Scheme::Flux>::of(table, record),
                                        table.layout.patch};
     const FluxRecorder<Shape, true> recorder{table, record.slot, record.register_faces};
     const Block<Real> state = table.end<Real>(record);

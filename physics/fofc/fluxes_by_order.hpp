@@ -33,15 +33,16 @@ struct FluxesByOrder {
   HOST_DEVICE Values mean_across(int axis, const Int3& at) const {
     Values sum{};
     NO_UNROLL
-    for (int side = -1; side <= 0; ++side) sum = sum + converted<Real>(primitive(moved(at, axis, side)));
+    for (int side = -1; side <= 0; ++side)
+      sum = sum + converted<Real>(primitive(moved(at, axis, side)));
     return Real(0.5) * sum;
   }
 
   HOST_DEVICE ByOrder<Values> on_face(int axis, const Int3& at) const {
     return in_both_orders([&](bool first_order) {
       return converted<Real>(face(axis, profile(moved(at, axis, -1), first_order).upper(axis),
-                  profile(at, first_order).lower(axis))
-          .flux);
+                                  profile(at, first_order).lower(axis))
+                                 .flux);
     });
   }
 
@@ -80,7 +81,9 @@ struct FluxesByOrder {
     return found;
   }
 
-  OUT_OF_LINE FluxValues primitive(const Int3& at) const { return scheme.primitive(views.read(at, edge)); }
+  OUT_OF_LINE FluxValues primitive(const Int3& at) const {
+    return scheme.primitive(views.read(at, edge));
+  }
 
   OUT_OF_LINE typename Scheme::CellProfile profile(const Int3& at, bool first_order) const {
     if (first_order) return Scheme::first_order(primitive(at), views.read(at, edge));
@@ -98,7 +101,8 @@ struct FluxesByOrder {
   HOST_DEVICE Flux normal_slope(const Int3& at, int axis) const {
     const Block<Real>& block = views.blocks[direction_of(at, edge)];
     const int n = Shape::face_variable(axis);
-    return static_cast<Flux>(normal_half_slope(block.at(n, at, axis), block.at(n, moved(at, axis, 1), axis)));
+    return static_cast<Flux>(
+        normal_half_slope(block.at(n, at, axis), block.at(n, moved(at, axis, 1), axis)));
   }
 
   OUT_OF_LINE Face face(int axis, const FluxValues& left, const FluxValues& right) const {

@@ -34,7 +34,9 @@ bool Formula::uses_state(int variable) const {
 }
 
 bool Formula::uses_derivatives() const {
-  return std::ranges::any_of(code, [](const Instruction& one) { return one.operation == Operation::state && one.value >= kFirstDerivative; });
+  return std::ranges::any_of(code, [](const Instruction& one) {
+    return one.operation == Operation::state && one.value >= kFirstDerivative;
+  });
 }
 
 bool Formula::depends_on(int axis) const {

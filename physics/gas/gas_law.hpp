@@ -46,7 +46,8 @@ struct GasLaw {
 
   /// The square of the speed of sound.
   template <class Real>
-  HOST_DEVICE Real sound_squared(const Layout& layout, const Block<Real>& state, const Int3& at) const {
+  HOST_DEVICE Real sound_squared(const Layout& layout, const Block<Real>& state,
+                                 const Int3& at) const {
     if (!stored_gas::has_energy(layout)) return static_cast<Real>(square(sound_speed));
     const auto w = primitive<Real>(layout, state, at);
     return static_cast<Real>(gamma) * w[stored_gas::kEnergy] * reciprocal(w[stored_gas::kDensity]);

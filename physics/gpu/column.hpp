@@ -28,7 +28,8 @@ class Column {
   static constexpr bool kHasEdges = Shape::kFaces > 1;
   static constexpr bool kSparesRegisters = Plan::kSparesRegisters;
   /// Two save moves between registers, but would delay a run that waits for its kernel.
-  static constexpr int kUnrolledPlanes = Plan::kExtras + Plan::kCarriedFluxes > 0 || !Scheme::kIsPlain ? 1 : 2;
+  static constexpr int kUnrolledPlanes =
+      Plan::kExtras + Plan::kCarriedFluxes > 0 || !Scheme::kIsPlain ? 1 : 2;
 
   /// The last threads, which have the least to do, also load the rim.
   HOST_DEVICE Column(const Scheme& scheme, const Site<Plan>& site, int thread)
@@ -108,11 +109,13 @@ class Column {
       const Int3 offset = moved({}, axis, side);
       if (!kHasEdges || offset[2] > kLead) return normal_slopes_above_[n];
       if (offset[2] < -kLead) return normal_slopes_below_[n];
-      return at_.planes.normal_slopes(k + offset[2], n)[at_.entry + offset[0] + offset[1] * at_.step(1)][0];
+      return at_.planes.normal_slopes(k + offset[2],
+                                      n)[at_.entry + offset[0] + offset[1] * at_.step(1)][0];
     };
-    profile_ = scheme_.predictor.template predict<Flux>(cell, normal_slope, gravity(k), at_.flux_spacing(), [&](bool) {
-      if (at_.in_tile() && at_.in_patch(k)) count_up(&at_.table.tally->fallbacks, 1);
-    });
+    profile_ = scheme_.predictor.template predict<Flux>(
+        cell, normal_slope, gravity(k), at_.flux_spacing(), [&](bool) {
+          if (at_.in_tile() && at_.in_patch(k)) count_up(&at_.table.tally->fallbacks, 1);
+        });
     if constexpr (Shape::kFaces == 3) {
       normal_slopes_below_ = {normal_slope(0, 0, 0), normal_slope(1, 0, 1), 0};
     }
@@ -126,8 +129,9 @@ class Column {
       }
     }
     // Only now, since the face states have left the registers.
-    fused_.predict(k, [&](int axis, int side) { return converted<Real>(cell(moved({}, axis, side))); },
-                   scheme_.predictor.steepness);
+    fused_.predict(
+        k, [&](int axis, int side) { return converted<Real>(cell(moved({}, axis, side))); },
+        scheme_.predictor.steepness);
     below_ = cell({0, 0, -kLead});
     if constexpr (kHasEdges) induction_.take_centre(profile_.electric_field);
   }
@@ -174,7 +178,8 @@ class Column {
     const auto outflow = [&](int axis) {
       if (axis == 2) return converted<Real>(top_flux) - converted<Real>(bottom_flux);
       const auto fluxes = at_.planes.fluxes(axis);
-      return converted<Real>(fluxes[at_.entry + at_.step(axis)]) - converted<Real>(fluxes[at_.entry]);
+      return converted<Real>(fluxes[at_.entry + at_.step(axis)]) -
+             converted<Real>(fluxes[at_.entry]);
     };
     updated_ = updated_cell<kDimensions>(old_, outflow, at_.header.spacing);
     fused_.update_cell(k, old_, updated_, Real{bottom_flux[0]} + Real{top_flux[0]});
@@ -230,7 +235,8 @@ class Column {
   HOST_DEVICE void complete_cell(int k, Stored u) {
     fused_.complete_cell(k, u);
     const auto& equations = scheme_.equations();
-    rate_ = max(rate_, cfl_rate<kDimensions>(equations, equations.primitive(u), at_.header.spacing.inverse_dx));
+    rate_ = max(rate_, cfl_rate<kDimensions>(equations, equations.primitive(u),
+                                             at_.header.spacing.inverse_dx));
   }
 
   HOST_DEVICE Flux courant(int axis, const Values& flux, const Values& below,
@@ -239,13 +245,17 @@ class Column {
   }
 
   /// Returns the flux.
-  HOST_DEVICE Values solve_face(int axis, [[maybe_unused]] int k, const Values& below, const Values& above) {
+  HOST_DEVICE Values solve_face(int axis, [[maybe_unused]] int k, const Values& below,
+                                const Values& above) {
     if constexpr (Plan::kUsesAnyScratch && Adiabatic<typename Scheme::Equations>) {
-      if (at_.inputs.fields.face_velocity.exists() && at_.stores_face(axis) && (axis == 2 || at_.in_patch(k))) {
-        at_.header.face_gas.keep(axis, at_.cell_afresh(k), converted<Real>(below), converted<Real>(above));
+      if (at_.inputs.fields.face_velocity.exists() && at_.stores_face(axis) &&
+          (axis == 2 || at_.in_patch(k))) {
+        at_.header.face_gas.keep(axis, at_.cell_afresh(k), converted<Real>(below),
+                                 converted<Real>(above));
       }
     }
-    const Values flux = flux_along(axis, scheme_.predictor.equations, below, above, at_.flux_spacing());
+    const Values flux =
+        flux_along(axis, scheme_.predictor.equations, below, above, at_.flux_spacing());
     fused_.solve_face(axis, converted<Real>(below), converted<Real>(above), flux[0]);
     return flux;
   }

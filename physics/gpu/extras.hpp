@@ -21,20 +21,21 @@ class ExtraValues {
     forget(acceleration_);
     forget(scalars_);
   }
-  HOST_DEVICE void fetch(const PatchTable& table, const BlockHeader<Plan>& header, const MarchInputs& inputs,
-                         const Block<Real>& view, const Int3& cell) {
+  HOST_DEVICE void fetch(const PatchTable& table, const BlockHeader<Plan>& header,
+                         const MarchInputs& inputs, const Block<Real>& view, const Int3& cell) {
     if constexpr (kReadsGravity) acceleration_ = header.feed(inputs, within_scratch(table, cell));
     if constexpr (Plan::kScalars > 0) {
       scalars_ = scalars_.from([&](int n) { return view.at(Plan::Shape::kVariables + n, cell); });
     }
   }
 
-  HOST_DEVICE Values take(const PatchTable& table, const BlockHeader<Plan>& header, const MarchInputs& inputs, Real density,
-                          Tile::Place column) const {
+  HOST_DEVICE Values take(const PatchTable& table, const BlockHeader<Plan>& header,
+                          const MarchInputs& inputs, Real density, Tile::Place column) const {
     Values values{};
     if constexpr (Plan::kHasGravity) {
       const State<Real, 3> g =
-          kReadsGravity ? acceleration_ : header.feed(inputs, within_scratch(table, {column.i, column.j, k_}));
+          kReadsGravity ? acceleration_
+                        : header.feed(inputs, within_scratch(table, {column.i, column.j, k_}));
       UNROLL
       for (int axis = 0; axis < 3; ++axis) values[axis] = Plan::pulls_along(axis) ? g[axis] : 0;
     }
@@ -51,7 +52,9 @@ class ExtraValues {
   /// No scheme uses the acceleration any further out.
   HOST_DEVICE static Int3 within_scratch(const PatchTable& table, const Int3& cell) {
     if constexpr (Plan::Scheme::kReach < kHalo) return cell;
-    const auto along = [&](int axis) { return std::max(-kHalo, std::min(cell[axis], table.layout.patch + kHalo - 1)); };
+    const auto along = [&](int axis) {
+      return std::max(-kHalo, std::min(cell[axis], table.layout.patch + kHalo - 1));
+    };
     return {along(0), along(1), along(2)};
   }
 

@@ -36,7 +36,8 @@ class FusedWork {
     }
   }
   HOST_DEVICE void take_fetched(Real density) {
-    above_ = fetched_.take(at_.table, at_.header, at_.inputs, density, {at_.cell(0)[0], at_.cell(0)[1]});
+    above_ =
+        fetched_.take(at_.table, at_.header, at_.inputs, density, {at_.cell(0)[0], at_.cell(0)[1]});
   }
   HOST_DEVICE void keep_as_below() { below_ = above_; }
   HOST_DEVICE void publish_plane(int k) const {
@@ -62,8 +63,9 @@ class FusedWork {
       // In 3D the next cell to be updated is the one below.
       constexpr int kNext = kDimensions == 3 ? -1 : 0;
       const Extras next = extras(k, 2, kNext);
-      gravity_.prepare(equations_, at_.header.gravity, gas(2, kNext),
-                       State<Real, 3>::from([&](int axis) { return Plan::pulls_along(axis) ? next[axis] : 0; }));
+      gravity_.prepare(
+          equations_, at_.header.gravity, gas(2, kNext),
+          State<Real, 3>::from([&](int axis) { return Plan::pulls_along(axis) ? next[axis] : 0; }));
     }
     if constexpr (kScalars > 0) {
       const auto fractions = [&](int axis, int side) {
@@ -170,7 +172,8 @@ class FusedWork {
   }
   HOST_DEVICE Extras extras(int k, int axis, int side) const {
     if (axis < 2 || side == 0) return at_.planes.extras(k)[at_.entry + side * at_.step(axis)];
-    if (MarchTraits<typename Plan::Scheme>::kLead > 0) return at_.planes.extras(k + side)[at_.entry];
+    if (MarchTraits<typename Plan::Scheme>::kLead > 0)
+      return at_.planes.extras(k + side)[at_.entry];
     return side < 0 ? below_ : above_;
   }
 

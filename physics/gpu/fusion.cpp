@@ -44,21 +44,24 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
   const int entries = std::min(most, entries_in(room, entry_bytes));
   const int packages = 2 * int{fused.gravity} + int{fused.dual_energy} + fused.scalars;
   const int load = layout.mixed ? kLoadWhenSparing + packages : packages;
-  if (layout.dimensions < 3) return {{threads, packages > 0 ? (blocks + 1) / 2 : blocks, entries}, entry_bytes};
+  if (layout.dimensions < 3)
+    return {{threads, packages > 0 ? (blocks + 1) / 2 : blocks, entries}, entry_bytes};
   const bool spares = always_spares || load > kLoadInRegisters;
   const int bytes = entry_bytes + (spares ? kKeptStates * plain.state_bytes : 0);
-  if (const char* tune = std::getenv("DISPATCH_TUNE")) {  //TUNE
-    int t, b, s; std::sscanf(tune, "%d,%d,%d", &t, &b, &s);  //TUNE
-    const int e = entry_bytes + s * kKeptStates * plain.state_bytes;  //TUNE
-    return {{t, b, std::min(most, entries_in(room / b, e))}, e, s != 0};  //TUNE
-  }  //TUNE
+  if (const char* tune = std::getenv("DISPATCH_TUNE")) {  // TUNE
+    int t, b, s;
+    std::sscanf(tune, "%d,%d,%d", &t, &b, &s);                            // TUNE
+    const int e = entry_bytes + s * kKeptStates * plain.state_bytes;      // TUNE
+    return {{t, b, std::min(most, entries_in(room / b, e))}, e, s != 0};  // TUNE
+  }                                                                       // TUNE
   const int whole_tile = (16 + 2 * layout.halo) * (16 + 2 * layout.halo);
   const int each_of_two = std::min(most, entries_in(room / 2, bytes));
   if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= whole_tile) {
     return {{threads, blocks, each_of_two}, bytes, spares};
   }
   const int when_sparing = std::min(most, entries_in(room, bytes));
-  if (blocks == 1 && always_spares && when_sparing >= whole_tile) return {{threads, 1, when_sparing}, bytes, true};
+  if (blocks == 1 && always_spares && when_sparing >= whole_tile)
+    return {{threads, 1, when_sparing}, bytes, true};
   return {{blocks == 1 ? threads : 384, 1, entries}, entry_bytes};
 }
 
@@ -69,17 +72,20 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
       inputs_{setup.requests.fields, {}} {
   const Layout& layout = setup.layout;
   const unsigned feed = feed_for(setup.requests);
-  const Fused all{.gravity = feed != 0,
-            .accelerations = feed == march::kFormulaFeed,
-            .scalars = std::min(layout.scalars.components, most_fused_scalars(layout.precision)),
-            .dual_energy = layout.internal_energy.exists()};
+  const Fused all{
+      .gravity = feed != 0,
+      .accelerations = feed == march::kFormulaFeed,
+      .scalars = std::min(layout.scalars.components, most_fused_scalars(layout.precision)),
+      .dual_energy = layout.internal_energy.exists()};
   const bool has_packages = all.gravity || all.scalars > 0 || all.dual_energy;
   if (has_packages && plain.can_fuse) {
     fused_ = all;
-    if (feed == march::kFormulaFeed) inputs_.acceleration = module_.load(setup.requests.acceleration);
-    const unsigned options = feed | axes_without_gravity(setup.requests) |
-         (all.scalars < layout.scalars.components ? march::kKeepsMassFluxes : 0U) |
-         (all.dual_energy ? march::kDualEnergy : 0U);
+    if (feed == march::kFormulaFeed)
+      inputs_.acceleration = module_.load(setup.requests.acceleration);
+    const unsigned options =
+        feed | axes_without_gravity(setup.requests) |
+        (all.scalars < layout.scalars.components ? march::kKeepsMassFluxes : 0U) |
+        (all.dual_energy ? march::kDualEnergy : 0U);
     if (ask_for_kernel(setup, plain, options)) return;
     fused_ = {};
   }
@@ -88,7 +94,8 @@ Fusion::Fusion(const SolverSetup& setup, const KernelFacts& plain)
 
 bool Fusion::ask_for_kernel(const SolverSetup& setup, const KernelFacts& plain, unsigned options) {
   const Layout& layout = setup.layout;
-  const int values = FusedCounts(options, fused_.scalars).in_planes(std::min(layout.dimensions, 2), plain.shown_planes);
+  const int values = FusedCounts(options, fused_.scalars)
+                         .in_planes(std::min(layout.dimensions, 2), plain.shown_planes);
   const int room = static_cast<int>(setup.device.shared_memory());
   const Sizing sizing = size_for(fused_, layout, plain,
                                  plain.entry_bytes + static_cast<int>(layout.bytes(values)), room);
@@ -96,7 +103,8 @@ bool Fusion::ask_for_kernel(const SolverSetup& setup, const KernelFacts& plain, 
   const auto resident = [&](int threads) { return limits.threads * limits.blocks / threads; };
   tile_ = choose_tile(layout, limits, resident);
   // Each tile has its own tally of what fused packages add.
-  const bool is_too_small = (options & ~march::kGeneral) + fused_.scalars != 0 && tile_.per_patch(layout.patch) > layout.most_tiles();
+  const bool is_too_small = (options & ~march::kGeneral) + fused_.scalars != 0 &&
+                            tile_.per_patch(layout.patch) > layout.most_tiles();
   if (is_too_small || tile_.plane_size() > limits.entries) return false;
 
   const int entries = (tile_.plane_size() + 3) / 4 * 4;

@@ -1,5 +1,5 @@
-// Plans a copy of the solver's GPU kernel for a problem's scheme, which also does the work of its packages,
-// and has it compiled at set-up.
+// Plans a copy of the solver's GPU kernel for a problem's scheme, which also does the work of its
+// packages, and has it compiled at set-up.
 #pragma once
 
 #include "physics/gpu/march_inputs.hpp"
@@ -13,6 +13,7 @@ struct MarchLaunch {
   const void* kernel = nullptr;
   Tile tile;
   int shared_bytes = 0;
+  int rim_threads = 0;  ///< Beyond those of the tile.
 };
 
 /// What the plan must know of the plain kernel.
@@ -29,8 +30,8 @@ template <class Scheme>
 KernelFacts kernel_facts(const Scheme& scheme) {
   using Traits = MarchTraits<Scheme>;
   return {name_of(typeid(Scheme)), Scheme::Equations::kHeader, scheme.has_default_choices(),
-          Scheme::kIsPlain, !Traits::kIsLargest, Traits::kShownPlanes, Traits::kEntryBytes,
-          Traits::kStateBytes, tile_limits<Scheme>()};
+          Scheme::kIsPlain,        !Traits::kIsLargest,        Traits::kShownPlanes,
+          Traits::kEntryBytes,     Traits::kStateBytes,        tile_limits<Scheme>()};
 }
 
 class Fusion {

@@ -27,7 +27,8 @@ __device__ __forceinline__ T& with_kept_address(T& shared) {
 }
 
 template <class Plan>
-__device__ __forceinline__ void load_rim(const Site<Plan>& site, const typename Plan::Scheme& scheme) {
+__device__ __forceinline__ void load_rim(const Site<Plan>& site,
+                                         const typename Plan::Scheme& scheme) {
   RimLoader<Plan> loader(site, threadIdx.x % kWarp);
   const int edge = site.table.layout.patch;
   for (int phase = 0; phase < loader.phase_count(edge); ++phase) {
@@ -50,7 +51,8 @@ __device__ __forceinline__ void tally_tile(const PatchTable& table, int patch, i
 }
 
 template <class Plan>
-__global__ void __launch_bounds__((Plan::kThreads + MarchTraits<typename Plan::Scheme>::kRimThreads),
+__global__ void __launch_bounds__((Plan::kThreads +
+                                   MarchTraits<typename Plan::Scheme>::kRimThreads),
                                   Plan::kBlocks)
     advance_patches(const __grid_constant__ typename Plan::Scheme scheme,
                     const __grid_constant__ PatchTable table,
@@ -73,9 +75,8 @@ __global__ void __launch_bounds__((Plan::kThreads + MarchTraits<typename Plan::S
   const int patch = bunch.patches[item];
   const Team team{static_cast<int>(threadIdx.x), tile.threads()};
   header.fill(table, inputs, patch, bunch.first_scratch + item, team);
-  const Site<Plan> site{table,  inputs,
-                        header, Planes<Plan>(planes),
-                        tile,   tile.corner(edge, number)};
+  const Site<Plan> site{
+      table, inputs, header, Planes<Plan>(planes), tile, tile.corner(edge, number)};
   constexpr bool kDefaults = (Plan::kOptions & march::kDefaultChoices) != 0;
   BlockOfThreads<Column<Plan>> threads{
       {kDefaults ? scheme.with_default_choices() : scheme, site, team.lane}};

@@ -58,7 +58,8 @@ constexpr int kSidesOf = Shape::kDimensions > 1 ? 2 : 1;
 template <class Scheme>
 struct MarchTraits {
   using Shape = typename Scheme::Shape;
-  static constexpr int kFluxBytes = sizeof(typename Scheme::Flux), kStoredBytes = sizeof(typename Shape::Real);
+  static constexpr int kFluxBytes = sizeof(typename Scheme::Flux),
+                       kStoredBytes = sizeof(typename Shape::Real);
 
   /// How many planes on either side of the one being predicted are shown too.
   static constexpr int kLead = Shape::kDimensions == 3 ? Scheme::kReach - 1 : 0;
@@ -74,8 +75,10 @@ struct MarchTraits {
   // The bytes of an entry that come before each of the solver's planes.
   static constexpr int kStateBytes = Shape::kVariables * kFluxBytes;
   static constexpr int kToFaces = kShownPlanes * kStateBytes;
-  static constexpr int kToSlopes = kToFaces + (kParksStates ? 3 : 2) * kSidesOf<Shape> * kStateBytes;
-  static constexpr int kToFields = kToSlopes + (Shape::kFaces > 1 ? 3 * kShownPlanes * kFluxBytes : 0);
+  static constexpr int kToSlopes =
+      kToFaces + (kParksStates ? 3 : 2) * kSidesOf<Shape> * kStateBytes;
+  static constexpr int kToFields =
+      kToSlopes + (Shape::kFaces > 1 ? 3 * kShownPlanes * kFluxBytes : 0);
   static constexpr int kToEdges = kToFields + (Shape::kFaces == 3 ? 8 * kFluxBytes : 0);
   static constexpr int kEntryBytes = kToEdges + (Shape::kFaces > 1 ? 5 * kStoredBytes : 0);
 };
@@ -103,7 +106,9 @@ class Planes {
                                           number * (Size * Plan::kEntries));
   }
   /// The planes that are shown take turns in their places.
-  HOST_DEVICE static int turn(int k) { return static_cast<int>(static_cast<unsigned>(k + 3) % kShown); }
+  HOST_DEVICE static int turn(int k) {
+    return static_cast<int>(static_cast<unsigned>(k + 3) % kShown);
+  }
   HOST_DEVICE static constexpr int after_solver(int values) {
     return Traits::kEntryBytes + values * Traits::kStoredBytes;
   }
@@ -115,20 +120,30 @@ class Planes {
 
   HOST_DEVICE auto primitives(int k) const { return at<Flux, kVariables>(0, turn(k)); }
   /// The predicted state on the cell's upper face along x or y.
-  HOST_DEVICE auto upper_states(int axis) const { return at<Flux, kVariables>(Traits::kToFaces, axis); }
+  HOST_DEVICE auto upper_states(int axis) const {
+    return at<Flux, kVariables>(Traits::kToFaces, axis);
+  }
   /// Through the lower face along x or y.
-  HOST_DEVICE auto fluxes(int axis) const { return at<Flux, kVariables>(Traits::kToFaces, kSides + axis); }
+  HOST_DEVICE auto fluxes(int axis) const {
+    return at<Flux, kVariables>(Traits::kToFaces, kSides + axis);
+  }
   /// Only if kParksStates.
-  HOST_DEVICE auto lower_states(int axis) const { return at<Flux, kVariables>(Traits::kToFaces, 2 * kSides + axis); }
+  HOST_DEVICE auto lower_states(int axis) const {
+    return at<Flux, kVariables>(Traits::kToFaces, 2 * kSides + axis);
+  }
 
   /// The `normal_half_slope` of each component of the field.
-  HOST_DEVICE auto normal_slopes(int k, int axis) const { return at<Flux, 1>(Traits::kToSlopes, 3 * turn(k) + axis); }
+  HOST_DEVICE auto normal_slopes(int k, int axis) const {
+    return at<Flux, 1>(Traits::kToSlopes, 3 * turn(k) + axis);
+  }
   /// For the edge along x or y: E and the Courant number on the bottom, and E below and above it.
   HOST_DEVICE auto bottom_fields(int along) const { return at<Flux, 4>(Traits::kToFields, along); }
   /// Along z, on the cell's lower corner in x and y.
   HOST_DEVICE auto vertical_edges() const { return at<Real, 1>(Traits::kToEdges); }
   /// Ex and Ey on the lower edges of the bottom, and the new Bx and By on the lower faces below it.
-  HOST_DEVICE auto bottom_edges() const { return at<Real, 4>(Traits::kToEdges + Traits::kStoredBytes); }
+  HOST_DEVICE auto bottom_edges() const {
+    return at<Real, 4>(Traits::kToEdges + Traits::kStoredBytes);
+  }
 
   // Of fused packages. FusedCounts says what they hold.
   HOST_DEVICE auto extras(int k) const { return at<Real, Plan::kExtras>(after_solver(0), turn(k)); }
@@ -136,7 +151,8 @@ class Planes {
     return at<Real, Plan::kLines>(after_solver(kShown * Plan::kExtras), axis);
   }
   HOST_DEVICE auto carried_fluxes(int axis) const {
-    return at<Real, Plan::kCarriedFluxes>(after_solver(kShown * Plan::kExtras + kSides * Plan::kLines), axis);
+    return at<Real, Plan::kCarriedFluxes>(
+        after_solver(kShown * Plan::kExtras + kSides * Plan::kLines), axis);
   }
   HOST_DEVICE auto kept(int state) const {
     constexpr int kFused = FusedCounts(Plan::kOptions, Plan::kScalars).in_planes(kSides, kShown);

@@ -26,7 +26,8 @@ constexpr TileLimits tile_limits() {
   constexpr int kRoomy = kIsWide ? 544 : kLarge ? 336 : 448;  // For 24 x 8 or 24 x 12 cells.
   constexpr int kFitting = (Room - kHeaderBytes) / Traits::kEntryBytes / 4 * 4;
   const int entries = std::min(kRoomy, kFitting);
-  if (Traits::kRegisterLimited) return {224, 1, entries};  // With the rim's warp, 255 registers each.
+  if (Traits::kRegisterLimited)
+    return {224, 1, entries};  // With the rim's warp, 255 registers each.
   constexpr int kStateWords = Traits::kStateBytes / 4;
   if (Shape::kDimensions == 3 && !Scheme::kIsPlain) {
     if (Traits::kFluxBytes == 8) return {256, 1, entries};

@@ -34,7 +34,9 @@ HOST_DEVICE void keep_surface(const ThreadState<Plan>& thread, int k,
   UNROLL
   for (int axis = 0; axis < kSidesOf<Shape>; ++axis) {
     if (!thread.has_face(axis)) continue;
-    if (has_sides) recorder.flux(axis, at, converted<typename Shape::Real>(thread.planes.fluxes(axis)[thread.entry]));
+    if (has_sides)
+      recorder.flux(axis, at,
+                    converted<typename Shape::Real>(thread.planes.fluxes(axis)[thread.entry]));
     if constexpr (kHasEdges && Shape::kDimensions == 3) {
       recorder.edge(1 - axis, at, thread.planes.bottom_edges()[thread.entry][1 - axis]);
     }

@@ -34,11 +34,13 @@ class RimCell {
     if (entry_ < 0) return;
     planes_.primitives(k).put(entry_, scheme.primitive(fetched_));
     if constexpr (Plan::kExtras > 0) {
-      planes_.extras(k).put(entry_, extras_.take(table_, header_, inputs_, fetched_.values[0], {i_, j_}));
+      planes_.extras(k).put(entry_,
+                            extras_.take(table_, header_, inputs_, fetched_.values[0], {i_, j_}));
     }
     UNROLL
     for (int axis = 0; axis < (Shape::kFaces > 1 ? Shape::kFaces : 0); ++axis) {
-      planes_.normal_slopes(k, axis).put(entry_, {converted<typename Plan::Flux>(normal_half_slope(fetched_, axis))});
+      planes_.normal_slopes(k, axis).put(
+          entry_, {converted<typename Plan::Flux>(normal_half_slope(fetched_, axis))});
     }
   }
 

@@ -14,7 +14,7 @@ struct Tile {
   int nx = 16, ny = 16;
   bool corners = false;  ///< EMFs need the corners of the ring too.
   int padding = 0;       ///< Unused entries after each row of a plane.
-  int halo = kHalo;  ///< The width of the ring and the rim together.
+  int halo = kHalo;      ///< The width of the ring and the rim together.
 
   struct Place {
     int i, j;
@@ -28,7 +28,9 @@ struct Tile {
     return frame_size(corners ? 1 : 0) + frame_size(1) + (dimensions == 1 ? 0 : 4);
   }
   HOST_DEVICE int columns() const { return nx * ny + ring_size(); }
-  HOST_DEVICE int threads() const { return (std::max(columns(), rim_size()) + kWarp - 1) / kWarp * kWarp; }
+  HOST_DEVICE int threads() const {
+    return (std::max(columns(), rim_size()) + kWarp - 1) / kWarp * kWarp;
+  }
   HOST_DEVICE int per_patch(int patch) const {
     return small_quotient(patch, nx) * (dimensions > 1 ? small_quotient(patch, ny) : 1);
   }
@@ -59,7 +61,9 @@ struct Tile {
 
  private:
   /// Without its corners.
-  HOST_DEVICE int frame_size(int overhang) const { return dimensions == 1 ? 2 : 2 * (nx + ny) + 8 * overhang; }
+  HOST_DEVICE int frame_size(int overhang) const {
+    return dimensions == 1 ? 2 : 2 * (nx + ny) + 8 * overhang;
+  }
   /// The upper row and column at a distance from the tile, the lower ones, then four corners.
   HOST_DEVICE Place frame(int number, int distance, int overhang, int corner_distance) const {
     if (dimensions == 1) return {number == 0 ? nx - 1 + distance : -distance, 0};
@@ -67,8 +71,9 @@ struct Tile {
     const int half = row + ny + 2 * overhang;
     const int along = number - half * ((number >= half) + (number >= 2 * half));
     if (number >= 2 * half) {
- return {along % 2 == 0 ? -corner_distance : nx - 1 + corner_distance, along / 2 == 0 ? -corner_distance : ny - 1 + corner_distance};
-}
+      return {along % 2 == 0 ? -corner_distance : nx - 1 + corner_distance,
+              along / 2 == 0 ? -corner_distance : ny - 1 + corner_distance};
+    }
     const bool upper = number < half;
     if (along < row) return {along - overhang, upper ? ny - 1 + distance : -distance};
     return {upper ? nx - 1 + distance : -distance, along - row - overhang};

@@ -9,9 +9,9 @@ namespace dispatch {
 
 /// What a kernel was compiled for.
 struct TileLimits {
-  int threads = 0;  ///< For columns, in a block.
-  int blocks = 1;   ///< Of that many threads, on a multiprocessor.
-  int entries = 0;  ///< In a plane.
+  int threads = 0;                ///< For columns, in a block.
+  int blocks = 1;                 ///< Of that many threads, on a multiprocessor.
+  int entries = 0;                ///< In a plane.
   bool spares_registers = false;  ///< Even without packages.
 };
 

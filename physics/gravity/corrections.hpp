@@ -52,7 +52,9 @@ struct KickRefluxedMass {
     if (is_zero(change) && is_zero(path)) return {};
 
     const double time = table.tick->time - 0.5 * table.elapsed(record);
-    const auto g = attraction.with<Real>(gravity(PatchPoints(table, record, time).point_at(centre_of(cell))), table, record, cell, time);
+    const auto g =
+        attraction.with<Real>(gravity(PatchPoints(table, record, time).point_at(centre_of(cell))),
+                              table, record, cell, time);
     const Real work = sum_over_axes<3>([&](int along) { return g[along] * path[along]; });
     // Coldness is taken from the patch's other state, so that the order of faces cannot matter.
     const GravityKick<Real> kick = step.kick(g, table.layout, table.end<Real>(record), cell);
@@ -119,7 +121,10 @@ struct WorkWithinParents {
         coarsened(table.layout.cells(), table.layout.dimensions), team, [&](const Int3& parent) {
           const Int3 first = 2 * parent;
           const double time = table.tick->time;
-          const auto g = attraction.with<Real>(gravity(PatchPoints(table, record, time).point_at({first[0] + 1.0, first[1] + 1.0, first[2] + 1.0})), table, record, first, time);
+          const auto g = attraction.with<Real>(
+              gravity(PatchPoints(table, record, time)
+                          .point_at({first[0] + 1.0, first[1] + 1.0, first[2] + 1.0})),
+              table, record, first, time);
           Real mass = 0, work = 0;
           for (int n = 0; n < children; ++n) {
             const Real density = state.at(0, first + child_offset(n));

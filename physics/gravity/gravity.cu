@@ -52,7 +52,8 @@ class Gravity final : public Package {
   void before_fluxes(const Job& job, const Fused& fused) const override {
     if (fused.accelerations) return;
     if (has_formulas_ || !attracts_) {
-      launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration, attracts_);
+      launch_in_precision<FillAccelerations>(module_, job, formulas_, fields_.acceleration,
+                                             attracts_);
     }
     if (rotates()) launch_in_precision<AddCoriolis>(module_, job, rotation_, fields_.acceleration);
   }
@@ -70,7 +71,8 @@ class Gravity final : public Package {
                                           formulas_, attraction_, adiabatic_);
   }
   void on_changed_level(const Job& job, int direction) const override {
-    if (adiabatic_) launch_in_precision<WorkWithinParents>(module_, job, formulas_, attraction_, direction);
+    if (adiabatic_)
+      launch_in_precision<WorkWithinParents>(module_, job, formulas_, attraction_, direction);
   }
 
   Foresight foresight() const override { return has_formulas_ ? Foresight::pull : Foresight::none; }

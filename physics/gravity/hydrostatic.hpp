@@ -11,7 +11,7 @@ namespace dispatch {
 template <class Real, class Stored>
 struct Accelerations {
   const Stored* at_cell = nullptr;  ///< Null without gravity.
-  int pitch = 0, stride = 0;      ///< Between rows, and between components.
+  int pitch = 0, stride = 0;        ///< Between rows, and between components.
 
   HOST_DEVICE static Accelerations in(const Block<Stored>& block, const Int3& cell) {
     if (block.data == nullptr) return {};

@@ -70,7 +70,8 @@ class StoredFeed {
 };
 
 template <class Real, unsigned Options>
-using Feed = std::conditional_t<(Options & march::kFormulaFeed) != 0, FormulaFeed<Real>, StoredFeed<Real>>;
+using Feed =
+    std::conditional_t<(Options & march::kFormulaFeed) != 0, FormulaFeed<Real>, StoredFeed<Real>>;
 
 /// The kick of one column's cells, each as it is updated.
 template <class Equations, int Dimensions>

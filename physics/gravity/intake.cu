@@ -26,7 +26,9 @@ struct MeasureIntake {
       State<double, 2> intake{};
       for_each_cell(table.layout.cells().peel(face), team, [&](const Int3& at) {
         if (closed[face](point(moved(at, axis, -inward))) != 0) return;
-        const double pull = inward * attraction.with<Real>(gravity(point(at)), table, record, at, table.tick->time).pick(axis);
+        const double pull =
+            inward * attraction.with<Real>(gravity(point(at)), table, record, at, table.tick->time)
+                         .pick(axis);
         const double flux = inward * state.at(1 + axis, at);
         if (pull > 0 && flux >= 0) intake = intake + State<double, 2>{flux, pull * state.at(0, at)};
       });
@@ -39,7 +41,10 @@ struct MeasureIntake {
 }  // namespace
 
 Intake::Intake(const PackageSetup& setup, const LoadedFormulas& gravity)
-    : gravity_(gravity), attraction_{setup.requests.point_masses}, load_(setup.device), sums_(setup.device, 2 * closed_.size()) {
+    : gravity_(gravity),
+      attraction_{setup.requests.point_masses},
+      load_(setup.device),
+      sums_(setup.device, 2 * closed_.size()) {
   for (int side = 0; side < 6; ++side) {
     const std::optional<Inflow>& inflow = setup.surroundings.inflows[side / 2][side % 2];
     const bool open = setup.domain.boundary[side / 2][side % 2] == Boundary::outflow;

@@ -22,7 +22,10 @@ HOST_DEVICE V softened_inverse_cube(V distance_squared, V radius_squared) {
 HOST_DEVICE Vector nearest_image(const Vector& separation, const Vector& periods) {
   return Vector::from([&](int axis) {
     const double along = separation[axis], period = periods[axis];
-    return period == 0 ? along : along + (2 * along > period ? -period : 2 * along < -period ? period : 0);
+    return period == 0 ? along
+                       : along + (2 * along > period    ? -period
+                                  : 2 * along < -period ? period
+                                                        : 0);
   });
 }
 

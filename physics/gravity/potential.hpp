@@ -46,7 +46,8 @@ struct StoredPotential {
 /// The change from cell to cell along an axis, to second order, from one patch alone.
 /// `value(number)` gives that of a cell.
 template <class Value>
-HOST_DEVICE auto slope_within(const Layout& layout, const Int3& cell, int axis, const Value& value) {
+HOST_DEVICE auto slope_within(const Layout& layout, const Int3& cell, int axis,
+                              const Value& value) {
   const int number = layout.cells().number(cell), index = State<int, 3>{cell}.pick(axis);
   const int step = axis == 0 ? 1 : axis == 1 ? layout.patch : layout.patch * layout.patch;
   using V = decltype(value(0));

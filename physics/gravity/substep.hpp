@@ -32,8 +32,8 @@ struct FillAccelerations {
                      UNROLL
                      for (int axis = 0; axis < 3; ++axis) {
                        if (axis >= dimensions) continue;
- const auto g = static_cast<Real>(values[axis]);
- block.at(axis, at) = adds ? block.at(axis, at) + g : g;
+                       const auto g = static_cast<Real>(values[axis]);
+                       block.at(axis, at) = adds ? block.at(axis, at) + g : g;
                      }
                    });
     team.synchronise();
@@ -41,7 +41,8 @@ struct FillAccelerations {
   }
 
  private:
-  HOST_DEVICE void flip_beyond_walls(const ImagePoints& points, const Block<Real>& block, const Team& team) const {
+  HOST_DEVICE void flip_beyond_walls(const ImagePoints& points, const Block<Real>& block,
+                                     const Team& team) const {
     const Box box = table.layout.cells_with_halo();
     UNROLL
     for (int face = 0; face < 6; ++face) {

@@ -23,7 +23,8 @@ std::string known_plan(const StoragePlan& plan) {
       ".kept_bytes = {}, .potential = {}, .mixed = {}, .halo = {}}};",
       static_cast<int>(layout.precision), layout.dimensions, layout.patch, layout.variables,
       layout.staggered, layout.carried, initialiser(layout.scalars),
-      initialiser(layout.internal_energy), layout.fractions, layout.tracks_crossings, layout.kept_bytes, initialiser(layout.potential), layout.mixed, layout.halo);
+      initialiser(layout.internal_energy), layout.fractions, layout.tracks_crossings,
+      layout.kept_bytes, initialiser(layout.potential), layout.mixed, layout.halo);
   const auto add = [&](const char* name, auto value) {
     text += fmt::format(" static constexpr auto {} = {};", name, value);
   };
@@ -60,8 +61,12 @@ LoadedFormulas KernelModule::load(std::span<const Formula> formulas) {
     set->each.upload(each, stream);
     stream.synchronise();
   }
-  return {set->each.data(), set->graph.get(), static_cast<int>(formulas.size()),
-          static_cast<int>(set - sets_.begin()), set->graph->uses(Operation::state), std::ranges::any_of(formulas, &Formula::uses_derivatives)};
+  return {set->each.data(),
+          set->graph.get(),
+          static_cast<int>(formulas.size()),
+          static_cast<int>(set - sets_.begin()),
+          set->graph->uses(Operation::state),
+          std::ranges::any_of(formulas, &Formula::uses_derivatives)};
 }
 
 void KernelModule::add(std::type_index key, std::string name, int shared_bytes) {

@@ -7,7 +7,8 @@ namespace {
 
 /// -1 if the formula is more than a variable's name.
 int variable_of(const Formula& formula) {
-  const bool plain = formula.code.size() == 1 && formula.uses(Operation::state) && formula.code[0].value < kPotentialVariable;
+  const bool plain = formula.code.size() == 1 && formula.uses(Operation::state) &&
+                     formula.code[0].value < kPotentialVariable;
   return plain ? static_cast<int>(formula.code[0].value) : -1;
 }
 

@@ -22,13 +22,17 @@ HOST_DEVICE State<double, 6> motion_in(const PatchTable& table, int patch, const
 /// By central differences. At a wall or a change of level they are one-sided, of second order too.
 /// Ghost patches must be up to date.
 template <class Real>
-HOST_DEVICE State<double, 6> gradient_of_motion(const PatchTable& table, int patch, const Int3& at, int axis) {
+HOST_DEVICE State<double, 6> gradient_of_motion(const PatchTable& table, int patch, const Int3& at,
+                                                int axis) {
   const int edge = table.layout.patch, index = State<int, 3>{at}.pick(axis);
   const int outward = index == 0 ? -1 : index == edge - 1 ? 1 : 0;
   const int side = outward == 0 ? 1 : outward;
   const int other = outward == 0 ? patch : table.patch_at(patch, moved(at, axis, side));
-  const bool is_central = other != kOutside && table.records[other].key.level == table.records[patch].key.level;
-  const auto within = [&](int steps) { return motion_in<Real>(table, patch, moved(at, axis, steps * side)); };
+  const bool is_central =
+      other != kOutside && table.records[other].key.level == table.records[patch].key.level;
+  const auto within = [&](int steps) {
+    return motion_in<Real>(table, patch, moved(at, axis, steps * side));
+  };
   const State<double, 6> behind = within(-1);
   const State<double, 6> change =
       is_central ? motion_in<Real>(table, other, moved(at, axis, side - outward * edge)) - behind
@@ -43,11 +47,13 @@ HOST_DEVICE
 #else
 OUT_OF_LINE
 #endif
-State<double, kDerivatives> derivatives_in(const PatchTable& table, int patch, Int3 at) {
+    State<double, kDerivatives>
+    derivatives_in(const PatchTable& table, int patch, Int3 at) {
   std::array<State<double, 6>, 3> along{};
   UNROLL
   for (int axis = 0; axis < 3; ++axis) {
-    if (axis < table.layout.dimensions) along[axis] = gradient_of_motion<Real>(table, patch, at, axis);
+    if (axis < table.layout.dimensions)
+      along[axis] = gradient_of_motion<Real>(table, patch, at, axis);
   }
   return State<double, kDerivatives>::from([&](int n) {
     if (n == 0) return along[0][0] + along[1][1] + along[2][2];
@@ -57,7 +63,8 @@ State<double, kDerivatives> derivatives_in(const PatchTable& table, int patch, I
 }
 
 template <class Real>
-HOST_DEVICE void read_derivatives(const PatchTable& table, int patch, const Int3& at, FormulaState& seen) {
+HOST_DEVICE void read_derivatives(const PatchTable& table, int patch, const Int3& at,
+                                  FormulaState& seen) {
   const State<double, kDerivatives> found = derivatives_in<Real>(table, patch, at);
   UNROLL
   for (int n = 0; n < kDerivatives; ++n) seen[kFirstDerivative + n] = found[n];

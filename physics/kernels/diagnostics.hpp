@@ -1,12 +1,12 @@
 // Kernels that look at the current state of patches without changing it.
 #pragma once
 
+#include "patches/platform/shared_maximum.hpp"
 #include "physics/integrands.hpp"
 #include "physics/kernels/cell_values.hpp"
+#include "physics/kernels/derivatives.hpp"
 #include "physics/kernels/formula_points.hpp"
 #include "physics/numerics/slopes.hpp"
-#include "physics/kernels/derivatives.hpp"
-#include "patches/platform/shared_maximum.hpp"
 
 namespace dispatch {
 
@@ -91,13 +91,15 @@ struct IntegrateFormulas {
           for (int n = 0; n < formulas.size(); ++n) body(n);
     };
     const auto larger = [](double a, double b) { return SharedMaximum::larger(a, b); };
-    auto own = State<double, kMostFormulas>::from([&](int) { return sums != nullptr ? 0 : -std::numeric_limits<double>::infinity(); });
+    auto own = State<double, kMostFormulas>::from(
+        [&](int) { return sums != nullptr ? 0 : -std::numeric_limits<double>::infinity(); });
     for_each_point(
         table.layout.cells(), team, formulas, PatchPoints(table, record, table.tick->time),
         [&](const Int3& at, FormulaState& seen) {
           read_formula_state<Shape>(equations, table.layout, state, at, seen);
           if constexpr (GasLike<Equations>) {
-            if (formulas.use_derivatives) read_derivatives<typename Shape::Real>(table, bunch.patches[item], at, seen);
+            if (formulas.use_derivatives)
+              read_derivatives<typename Shape::Real>(table, bunch.patches[item], at, seen);
           }
         },
         [&](const Int3& /*at*/, const auto& values) {
@@ -105,7 +107,8 @@ struct IntegrateFormulas {
           for_each_formula([&](int n) { own[n] = larger(own[n], values[n]); });
         });
     for_each_formula([&](int n) {
-      if (sums != nullptr) return add_over_team<1>(team, {own[n]}, table.cell_volume(record), sums + n);
+      if (sums != nullptr)
+        return add_over_team<1>(team, {own[n]}, table.cell_volume(record), sums + n);
       const double largest = team.reduce(own[n], larger);
       if (team.lane == 0) maxima[n].raise_atomically(largest);
     });
@@ -130,7 +133,9 @@ struct Extract {
     const Block<Real> out =
         table.layout.block(values + static_cast<std::ptrdiff_t>(item) * cells.count(), cells, 1);
     for_each_cell(cells, team, [&](const Int3& at) {
-      out.at(0, at) = variable == kPotentialVariable ? static_cast<Real>(potential_in(table, record, at, table.tick->time)) : primitive_variable<Shape>(equations, table.layout, state, at, variable);
+      out.at(0, at) = variable == kPotentialVariable
+                          ? static_cast<Real>(potential_in(table, record, at, table.tick->time))
+                          : primitive_variable<Shape>(equations, table.layout, state, at, variable);
     });
   }
 };
@@ -154,9 +159,10 @@ struct Evaluate {
       FormulaPoint point = points.point_at(centre_of(at));
       read_formula_state<AnyShapeOf<Equations>>(equations, table.layout, state, at, point.state);
       points.read_potential(at, point.state);
-if constexpr (GasLike<Equations>) {
-if (formula.uses_derivatives) read_derivatives<typename Equations::Real>(table, bunch.patches[item], at, point.state);
-}
+      if constexpr (GasLike<Equations>) {
+        if (formula.uses_derivatives)
+          read_derivatives<typename Equations::Real>(table, bunch.patches[item], at, point.state);
+      }
       out.at(0, at) = formula(point);
     });
   }

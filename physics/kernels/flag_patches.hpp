@@ -4,8 +4,8 @@
 #include "patches/mesh/flags.hpp"
 #include "patches/patch_part.hpp"
 #include "physics/kernels/cell_values.hpp"
-#include "physics/kernels/formula_points.hpp"
 #include "physics/kernels/derivatives.hpp"
+#include "physics/kernels/formula_points.hpp"
 
 namespace dispatch {
 
@@ -86,9 +86,8 @@ struct FlagPatches {
     HOST_DEVICE double& operator[](const Int3& at) const { return data[box.number(at)]; }
   };
 
-  HOST_DEVICE void evaluate(const LoadedCriterion& criterion, int patch,
-                            const Views<Shape>& views, const Values& values,
-                            const Team& team) const {
+  HOST_DEVICE void evaluate(const LoadedCriterion& criterion, int patch, const Views<Shape>& views,
+                            const Values& values, const Team& team) const {
     const auto state = [&](const Int3& at) -> const Block<Real>& {
       return views.blocks[direction_of(at, table.layout.patch)];
     };
@@ -99,12 +98,13 @@ struct FlagPatches {
       });
     }
     for_each_point(
-        values.box, team, criterion.value, PatchPoints(table, table.records[patch], table.tick->time),
+        values.box, team, criterion.value,
+        PatchPoints(table, table.records[patch], table.tick->time),
         [&](const Int3& at, FormulaState& seen) {
           read_formula_state<Shape>(equations, table.layout, state(at), at, seen);
-if constexpr (GasLike<Equations>) {
-if (criterion.value.use_derivatives) read_derivatives<Real>(table, patch, at, seen);
-}
+          if constexpr (GasLike<Equations>) {
+            if (criterion.value.use_derivatives) read_derivatives<Real>(table, patch, at, seen);
+          }
         },
         [&](const Int3& at, const auto& value) { values[at] = value[0]; });
   }

@@ -82,7 +82,8 @@ class IntegrandKernels {
   }
   void maximise(const Job& job, const Equations& equations, SharedMaximum* maxima) const {
     for (const LoadedFormulas& set : sets_) {
-      launch<Kernel>(module_, job, equations, set, nullptr, std::exchange(maxima, maxima + set.count));
+      launch<Kernel>(module_, job, equations, set, nullptr,
+                     std::exchange(maxima, maxima + set.count));
     }
   }
 

@@ -21,7 +21,8 @@ class FormulaLoader {
     }
     code_.emplace_back(device_).upload(code, stream_);
     stream_.synchronise();
-    return {code_.back().data(), static_cast<int>(formula.code.size()), formula.code[0], formula.uses_derivatives()};
+    return {code_.back().data(), static_cast<int>(formula.code.size()), formula.code[0],
+            formula.uses_derivatives()};
   }
 
  private:

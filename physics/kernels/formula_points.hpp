@@ -37,7 +37,8 @@ class PatchPoints {
   }
   /// Only a patch's own cells have one.
   HOST_DEVICE void read_potential(const Int3& cell, FormulaState& state) const {
-    if (!table_.layout.potential.exists() || direction_of(cell, table_.layout.patch) != kSelf) return;
+    if (!table_.layout.potential.exists() || direction_of(cell, table_.layout.patch) != kSelf)
+      return;
     state[kPotentialVariable] = potential_in(table_, record_, cell, table_.tick->time);
   }
 

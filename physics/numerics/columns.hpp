@@ -23,13 +23,15 @@ HOST_DEVICE T* in_global_memory(T* address) {
   return address;
 }
 
-/// `select` for these loops. The host's compiler would load only the chosen value, and so lose SIMD.
+/// `select` for these loops. The host's compiler would load only the chosen value, and so lose
+/// SIMD.
 HOST_DEVICE float choose(bool condition, float then, float otherwise) {
 #ifdef __CUDA_ARCH__
   return condition ? then : otherwise;
 #else
   const int mask = -static_cast<int>(condition);
-  return std::bit_cast<float>((std::bit_cast<int>(then) & mask) | (std::bit_cast<int>(otherwise) & ~mask));
+  return std::bit_cast<float>((std::bit_cast<int>(then) & mask) |
+                              (std::bit_cast<int>(otherwise) & ~mask));
 #endif
 }
 
@@ -47,7 +49,9 @@ struct Columns {
   HOST_DEVICE static int index(const Int3& at) { return at[0] + Width * (at[1] + Width * at[2]); }
   HOST_DEVICE static Int3 size() { return on_plane(cube(Dimensions, Width).size, Depth); }
   /// The place of the same column at depth k.
-  HOST_DEVICE static Int3 on_plane(const Int3& at, int k) { return moved(at, kLast, k - at[kLast]); }
+  HOST_DEVICE static Int3 on_plane(const Int3& at, int k) {
+    return moved(at, kLast, k - at[kLast]);
+  }
   /// The number of tiles that cover a box, and one of them.
   HOST_DEVICE static int tiles(const Box& box) { return tiles_over(box, size()).count(); }
   HOST_DEVICE static Box tile(const Box& box, int number) {
@@ -134,7 +138,9 @@ struct Columns {
       const bool mirrored = side != 0 && (mirrors >> (2 * axis + (side > 0 ? 1 : 0)) & 1) != 0;
       const int within = index - side * edge;
       const int stride = axis == 0 ? 1 : axis == 1 ? size[0] : size[0] * size[1];
-      return {side * (axis == 0 ? 1 : axis == 1 ? 3 : 9),
+      return {side * (axis == 0   ? 1
+                      : axis == 1 ? 3
+                                  : 9),
               (mirrored ? edge - 1 - within : within) * stride};
     };
     const auto load = [&](const Int3& at, const Source& x, const Source& y, const Source& z) {
@@ -152,8 +158,9 @@ struct Columns {
       for (int j = 0; j < box.size[1]; ++j) {
         const Source y = along(1, j), z = along(2, k);
         for (int i = 0; i < first; ++i) load({i, j, k}, along(0, i), y, z);
-        each_in_row(first, end, j, k,
-                    [&](const Int3& at) { load(at, {0, box.first[0] + at[0]}, y, z); });
+        each_in_row(first, end, j, k, [&](const Int3& at) {
+          load(at, {0, box.first[0] + at[0]}, y, z);
+        });
         for (int i = end; i < box.size[0]; ++i) load({i, j, k}, along(0, i), y, z);
       }
     }

@@ -9,8 +9,9 @@
 namespace dispatch {
 
 template <class Equations, class V, int Size, class Real>
-HOST_DEVICE State<V, Size> flux_along(int axis, const Equations& equations, const State<V, Size>& left,
-                                      const State<V, Size>& right, const Spacing<Real>& spacing) {
+HOST_DEVICE State<V, Size> flux_along(int axis, const Equations& equations,
+                                      const State<V, Size>& left, const State<V, Size>& right,
+                                      const Spacing<Real>& spacing) {
   return from_face_frame<Equations>(
       equations.face_flux(to_face_frame<Equations>(left, axis),
                           to_face_frame<Equations>(right, axis), V(spacing.inverse_dx[axis])),
@@ -67,7 +68,9 @@ struct Godunov {
   }
 
   /// A kernel compiled for the default limiter and Riemann solver has less to do.
-  bool has_default_choices() const { return predictor.steepness == 1 && equations().has_default_choices(); }
+  bool has_default_choices() const {
+    return predictor.steepness == 1 && equations().has_default_choices();
+  }
   HOST_DEVICE Godunov with_default_choices() const {
     return {{predictor.equations.with_default_choices(), 1}, in_double};
   }
@@ -85,7 +88,8 @@ struct Godunov {
       profile.electric_field = electric_field(w, [](int, int) { return Flux(0); });
     }
     for (int axis = 0; axis < Shape::kFaces; ++axis) {
-      profile.normal_fields[axis] = {static_cast<Flux>(cell.face(axis, 0)), static_cast<Flux>(cell.face(axis, 1))};
+      profile.normal_fields[axis] = {static_cast<Flux>(cell.face(axis, 0)),
+                                     static_cast<Flux>(cell.face(axis, 1))};
     }
     if constexpr (GasLike<Equations>) request_hll<Flux>(profile, true);
     return profile;

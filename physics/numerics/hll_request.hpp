@@ -12,7 +12,8 @@ template <class V, class Profile>
 HOST_DEVICE void request_hll(Profile& profile, const MaskOf<V>& where) {
   const V sign = select(where, V(-1), V(1));
   UNROLL
-  for (int n = 0; n < Profile::kMiddles; ++n) profile.middles[n][0] = product(sign, profile.middles[n][0]);
+  for (int n = 0; n < Profile::kMiddles; ++n)
+    profile.middles[n][0] = product(sign, profile.middles[n][0]);
   UNROLL
   for (int axis = 0; axis < Profile::kDimensions; ++axis) {
     profile.half_slopes[axis][0] = product(sign, profile.half_slopes[axis][0]);

@@ -1,5 +1,6 @@
 // Linear reconstruction with Hancock's predictor (Toro 2009, section 14.4), for any equations.
-// V is a float, a double or a SIMD pack. docs/adding-a-solver.md lists what `Equations` must provide.
+// V is a float, a double or a SIMD pack. docs/adding-a-solver.md lists what `Equations` must
+// provide.
 #pragma once
 
 #include "physics/gravity/hydrostatic.hpp"
@@ -21,9 +22,9 @@ struct MusclHancock {
   Real steepness = 1;
 
   /// `cell(offset)` gives the primitive state of a cell near the one to predict, and
-  /// `normal_slope(axis, side, n)` the `normal_half_slope` of field component n in a neighbour; side 0
-  /// is the cell itself. `gravity` is like Accelerations. `on_flattening(mask)` is told of cells
-  /// that must drop to first order.
+  /// `normal_slope(axis, side, n)` the `normal_half_slope` of field component n in a neighbour;
+  /// side 0 is the cell itself. `gravity` is like Accelerations. `on_flattening(mask)` is told of
+  /// cells that must drop to first order.
   template <class V, class Stencil, class NormalSlope, class Gravity, class OnFlattening>
   HOST_DEVICE CellProfile<V> predict(const Stencil& cell, const NormalSlope& normal_slope,
                                      const Gravity& gravity, const Spacing<Real>& spacing,

@@ -1,5 +1,5 @@
-// Clamped fifth-order faces with a third-order predictor, for a gas. docs/method.md has the formulas.
-// V is a float, a double or a SIMD pack.
+// Clamped fifth-order faces with a third-order predictor, for a gas. docs/method.md has the
+// formulas. V is a float, a double or a SIMD pack.
 #pragma once
 
 #include "physics/gravity/hydrostatic.hpp"
@@ -26,7 +26,8 @@ HOST_DEVICE Parabola<V> clamped_parabola(const Steps<V>& d) {
   const V slack = max(V(0), max(least - V(0.125) * most, V(0.125) * least - most));
   // From the cell's mean to one face. The steps count from the far side.
   const auto rise = [&](const V& first, const V& behind, const V& ahead, const V& last) {
-    const V exact = V(24.0 / 60) * ahead + V(11.0 / 60) * behind - V(2.0 / 60) * first - V(3.0 / 60) * last;
+    const V exact =
+        V(24.0 / 60) * ahead + V(11.0 / 60) * behind - V(2.0 / 60) * first - V(3.0 / 60) * last;
     return clamp_size(exact, max(slack, lesser_size_with_both_signs(ahead, behind + behind)));
   };
   const V up = rise(d[0], d[1], d[2], d[3]), down = rise(d[3], d[2], d[1], d[0]);
@@ -75,7 +76,8 @@ struct Parabolic {
         field_changes[axis] = profile.predict_field(axis, w, neighbour, normal_slope, spacing);
       }
     }
-    const MaskOf<V> use_hll = equations.calls_for_hll(w, profile.steepest_half_slopes(), Dimensions);
+    const MaskOf<V> use_hll =
+        equations.calls_for_hll(w, profile.steepest_half_slopes(), Dimensions);
     if constexpr (Equations::kMagnetic) take_mean_field(w, bulges, centre);
 
     const std::array<Values<V>, Dimensions> drifts = find_drifts(cell, w, bulges, spacing);
@@ -124,7 +126,8 @@ struct Parabolic {
     V borne_rise = V(0);
     if (gravity.acts(axis)) {
       const Weight<Real> weight(equations, spacing, axis);
-      borne_rise = take_out_weight(row, gravity(axis, -1), gravity(axis, 0), gravity(axis, 1), weight, steps);
+      borne_rise = take_out_weight(row, gravity(axis, -1), gravity(axis, 0), gravity(axis, 1),
+                                   weight, steps);
       centre[1 + axis] = w[1 + axis] + V(weight.half_dt) * gravity(axis, 0);
     }
 
@@ -132,7 +135,8 @@ struct Parabolic {
     UNROLL
     for (int n = 0; n < Equations::kVariables; ++n) {
       const Steps<V> d{steps[0][n], steps[1][n], steps[2][n], steps[3][n]};
-      const Parabola<V> one = Shape::face_axis(n) == axis ? Parabola<V>{V(0), normal_bulge(d)} : clamped_parabola(d);
+      const Parabola<V> one =
+          Shape::face_axis(n) == axis ? Parabola<V>{V(0), normal_bulge(d)} : clamped_parabola(d);
       all.half_slope[n] = one.half_slope;
       all.bulge[n] = one.bulge;
     }
@@ -154,14 +158,15 @@ struct Parabolic {
   /// Leaves in the steps of the pressure only their departure from balance, and returns what the
   /// balance adds to its half slope. Accelerations are stored for three cells, and extrapolated.
   template <class V>
-  HOST_DEVICE static V take_out_weight(const std::array<Values<V>, 5>& row, const V& below, const V& here,
-                                       const V& above, const Weight<Real>& weight,
+  HOST_DEVICE static V take_out_weight(const std::array<Values<V>, 5>& row, const V& below,
+                                       const V& here, const V& above, const Weight<Real>& weight,
                                        Steps<Values<V>>& steps) {
     const std::array<V, 5> g{below + (below - here), below, here, above, above + (above - here)};
     std::array<V, 5> rises;
     UNROLL
     for (int m = 0; m < 5; ++m) rises[m] = weight.rise(row[m][0], g[m]);
-    const V share = borne_share<V>({row[1][kP], row[2][kP], row[3][kP]}, {rises[1], rises[2], rises[3]});
+    const V share =
+        borne_share<V>({row[1][kP], row[2][kP], row[3][kP]}, {rises[1], rises[2], rises[3]});
     UNROLL
     for (int m = 0; m < 4; ++m) steps[m][kP] = steps[m][kP] - share * (rises[m] + rises[m + 1]);
     return share * rises[2];
@@ -169,7 +174,8 @@ struct Parabolic {
 
   /// The mean of two faces exceeds the cell's mean field by the bulge, at the pressure's expense.
   template <class V>
-  HOST_DEVICE void take_mean_field(const Values<V>& w, const std::array<Values<V>, Dimensions>& bulges,
+  HOST_DEVICE void take_mean_field(const Values<V>& w,
+                                   const std::array<Values<V>, Dimensions>& bulges,
                                    Values<V>& centre) const {
     const auto excess = [&](int axis) { return bulges[axis][Shape::face_variable(axis)]; };
     UNROLL
@@ -178,8 +184,8 @@ struct Parabolic {
     }
     if constexpr (Adiabatic<Equations>) {
       centre[kP] = w[kP] + equations.gamma_less_one * sum_over_axes<Dimensions>([&](int axis) {
-        return w[Shape::face_variable(axis)] * excess(axis);
-      });
+                             return w[Shape::face_variable(axis)] * excess(axis);
+                           });
     }
   }
 
@@ -197,7 +203,9 @@ struct Parabolic {
     UNROLL
     for (int pair = 0; pair < Dimensions * (Dimensions - 1) / 2; ++pair) {
       const int a = pair / 2, b = pair == 0 ? 1 : 2;
-      const auto corner = [&](int side_a, int side_b) { return cell(moved(moved({}, a, side_a), b, side_b)); };
+      const auto corner = [&](int side_a, int side_b) {
+        return cell(moved(moved({}, a, side_a), b, side_b));
+      };
       const Values<V> mixed = (corner(1, 1) + corner(-1, -1)) - (corner(1, -1) + corner(-1, 1));
       const auto twist = Values<V>::from([&](int n) {
         return clamp_size(V(1.0 / 48) * mixed[n], abs(bulges[a][n]) + abs(bulges[b][n]));
@@ -213,7 +221,9 @@ struct Parabolic {
   template <class V>
   HOST_DEVICE static Values<V> least_on_faces(const CellProfile<V>& profile) {
     return Values<V>::from([&](int n) {
-      const auto along = [&](int axis) { return profile.middles[axis][n] - abs(profile.half_slopes[axis][n]); };
+      const auto along = [&](int axis) {
+        return profile.middles[axis][n] - abs(profile.half_slopes[axis][n]);
+      };
       V least = along(0);
       UNROLL
       for (int axis = 1; axis < Dimensions; ++axis) least = min(least, along(axis));

@@ -20,7 +20,8 @@ HOST_DEVICE State<V, 3> cross(const State<V, 3>& a, const State<V, 3>& b) {
 /// The solution of x = known + x cross angle, for the Crank-Nicolson rule in a rotating frame.
 template <class V>
 HOST_DEVICE State<V, 3> turned_implicitly(const State<V, 3>& known, const State<V, 3>& angle) {
-  return reciprocal(V(1) + dot(angle, angle)) * (known + cross(known, angle) + dot(angle, known) * angle);
+  return reciprocal(V(1) + dot(angle, angle)) *
+         (known + cross(known, angle) + dot(angle, known) * angle);
 }
 
 }  // namespace dispatch

@@ -73,11 +73,12 @@ struct ShapeHalos {
       }
       if ((beyond & (diodes | hydrostatic)) == 0) continue;
       const Block<Real> halo = table.halo_slab<Real>(bunch.first_scratch + item, direction);
-      for_each_point(layout.halo_box(direction), team, gravity, points,
-                     WithoutState{}, [&](const Int3& at, const auto& g) {
+      for_each_point(layout.halo_box(direction), team, gravity, points, WithoutState{},
+                     [&](const Int3& at, const auto& g) {
                        turn_outwards(halo, at, beyond & diodes);
                        if ((beyond & hydrostatic) == 0) return;
-                       stratify(halo, at, beyond & hydrostatic, record, pull(bunch.patches[item], points.original(at), g));
+                       stratify(halo, at, beyond & hydrostatic, record,
+                                pull(bunch.patches[item], points.original(at), g));
                      });
     }
   }
@@ -88,7 +89,8 @@ struct ShapeHalos {
   HOST_DEVICE State<double, 3> pull(int patch, const Int3& cell, const Values& formulas) const {
     if (!attraction.acts(table)) return {formulas[0], formulas[1], formulas[2]};
     const LeafCell place = LeafCell::of(table, patch, cell);
-    return in_double(attraction.with<Real>(formulas, table, *place.record, place.cell, table.tick->time));
+    return in_double(
+        attraction.with<Real>(formulas, table, *place.record, place.cell, table.tick->time));
   }
 
   /// Gas that moves inwards meets its mirror image, as at a wall.

@@ -135,8 +135,7 @@ struct BoundHaloScalars {
     for (Team turn = team; directions != 0; directions &= directions - 1) {
       const int direction = lowest_bit(directions);
       const Block<Real> block = table.halo_slab<Real>(bunch.first_scratch + item, direction);
-      const Box box =
-          coarsened(layout.halo_box(direction), layout.dimensions);
+      const Box box = coarsened(layout.halo_box(direction), layout.dimensions);
       for_each_cell(box, turn, [&](const Int3& parent) {
         ProlongedScalars<One>(layout, block, parent).bound();
       });

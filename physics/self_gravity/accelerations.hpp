@@ -32,7 +32,8 @@ struct FillAttraction {
     const unsigned walls = isolated_faces(table.domain, isolated, record.key);
     const unsigned unequal = neighbours.find(table, patch, ahead, 0, team);
     team.synchronise();
-    neighbours.template gather<Wide>(wide, table.layout, static_cast<Real>(ahead), potential.data(), team);
+    neighbours.template gather<Wide>(wide, table.layout, static_cast<Real>(ahead), potential.data(),
+                                     team);
     team.synchronise();
     if (unequal != 0) complete({table, patch, ahead, walls}, wide, unequal, potential.data(), team);
 
@@ -62,8 +63,8 @@ struct FillAttraction {
                             unsigned directions, double* potential, Team team) const {
     const Team whole = team;
     for (; directions != 0; directions &= directions - 1) {
-      const Box part =
-          intersection(wide, slab(Dimensions, table.layout.patch, lowest_bit(directions), kWideHalo));
+      const Box part = intersection(
+          wide, slab(Dimensions, table.layout.patch, lowest_bit(directions), kWideHalo));
       for_each_cell(part, team, [&](const Int3& at) {
         potential[Wide::index(at + -1 * wide.first)] = others(at);
       });
@@ -101,7 +102,8 @@ struct FillAttraction {
       const int axis = face / 2, beyond = face % 2 == 0 ? -kHalo : table.layout.patch;
       if (!table.domain.is_wall(record.key, axis, 2 * (face % 2) - 1)) continue;
       const Box all = table.layout.cells_with_halo();
-      const Box layers{moved(all.first, axis, kHalo + beyond), moved(all.size, axis, kHalo - all.size[0])};
+      const Box layers{moved(all.first, axis, kHalo + beyond),
+                       moved(all.size, axis, kHalo - all.size[0])};
       for_each_cell(intersection(tile, layers), team, [&](const Int3& at) {
         const Int3 original = points.original(at);
         UNROLL

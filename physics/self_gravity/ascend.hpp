@@ -1,5 +1,5 @@
-// The way up a cycle. Each tile of a grid interpolates the coarser grid's correction onto itself and
-// two cells around, and smooths it there. So it reads nothing that another tile writes.
+// The way up a cycle. Each tile of a grid interpolates the coarser grid's correction onto itself
+// and two cells around, and smooths it there. So it reads nothing that another tile writes.
 #pragma once
 
 #include <limits>
@@ -35,7 +35,8 @@ struct Ascend {
     const int tiles = Own::tiles({{}, size}), number = small_quotient(item, tiles);
     const GridNode& node = cycle.nodes[first + number];
     const GridNode& parent = cycle.nodes[node.parent];
-    const Box tile = Own::tile({{}, size}, item - number * tiles), wide = grown(tile, Dimensions, 2);
+    const Box tile = Own::tile({{}, size}, item - number * tiles),
+              wide = grown(tile, Dimensions, 2);
     find(sources[0], node, &GridNode::residual, team);
     find(sources[1], parent, &GridNode::correction, team.after(kDirections));
     team.synchronise();
@@ -44,12 +45,11 @@ struct Ascend {
     load_residuals(sources[0], node, wide, residuals, team);
     Box coarse = grown(coarsened(tile, Dimensions), Dimensions, 2);
     coarse.first = coarse.first + node.corner;
-    Coarse::each_load_around(coarse, parent_size, parent.walls, team,
-                             [&](const Int3& at, int direction, int cell) {
-                               const Source& source = sources[1][direction];
-                               colours[Coarse::index(at)] =
-                                   source.sign * in_global_memory(source.array)[cell];
-                             });
+    Coarse::each_load_around(
+        coarse, parent_size, parent.walls, team, [&](const Int3& at, int direction, int cell) {
+          const Source& source = sources[1][direction];
+          colours[Coarse::index(at)] = source.sign * in_global_memory(source.array)[cell];
+        });
     team.synchronise();
     interpolate(coarse.size, wide.size, colours, team);
     for (int sweep = 0; sweep < kSweeps; ++sweep) {
@@ -59,7 +59,8 @@ struct Ascend {
     if (node.correction != nullptr) store(tile, colours, in_global_memory(node.correction), team);
     if (node.patch == GridNode::kNone) return;
     const Int3 middle = node.corner + Int3{size[0] / 4, size[1] / 4, size[2] / 4};
-    correct(table.records[node.patch], tile, colours, parent.correction[Box{{}, parent_size}.number(middle)], team);
+    correct(table.records[node.patch], tile, colours,
+            parent.correction[Box{{}, parent_size}.number(middle)], team);
   }
 
  private:
@@ -86,7 +87,8 @@ struct Ascend {
       float sign = 1;
       UNROLL
       for (int axis = 0; axis < Dimensions; ++axis) {
-        if (sides[axis] != 0 && (node.walls >> (2 * axis + (sides[axis] + 1) / 2) & 1) != 0) sign = -sign;
+        if (sides[axis] != 0 && (node.walls >> (2 * axis + (sides[axis] + 1) / 2) & 1) != 0)
+          sign = -sign;
       }
       const int other = node.around[direction];
       sources[direction] = other == GridNode::kNone ? Source{node.*array, 0, kFrozen}
@@ -96,18 +98,18 @@ struct Ascend {
 
   HOST_DEVICE void load_residuals(const Sources& sources, const GridNode& node, const Box& wide,
                                   Residuals& residuals, const Team& team) const {
-    Wide::each_load_around(wide, size, node.walls, team,
-                           [&](const Int3& at, int direction, int cell) {
-                             const Source& source = sources[direction];
-                             const float residual = multiply_add(
-                                 source.sign, in_global_memory(source.array)[cell], source.absent);
-                             int outermost = 0;
-                             UNROLL
-                             for (int axis = 0; axis < Dimensions; ++axis) {
-                               outermost |= int{at[axis] == 0} | int{at[axis] + 1 >= wide.size[axis]};
-                             }
-                             residuals[at] = choose(outermost != 0, kFrozen, residual);
-                           });
+    Wide::each_load_around(
+        wide, size, node.walls, team, [&](const Int3& at, int direction, int cell) {
+          const Source& source = sources[direction];
+          const float residual =
+              multiply_add(source.sign, in_global_memory(source.array)[cell], source.absent);
+          int outermost = 0;
+          UNROLL
+          for (int axis = 0; axis < Dimensions; ++axis) {
+            outermost |= int{at[axis] == 0} | int{at[axis] + 1 >= wide.size[axis]};
+          }
+          residuals[at] = choose(outermost != 0, kFrozen, residual);
+        });
   }
 
   /// In the half of a coarse cell that lies towards `near`.
@@ -122,8 +124,8 @@ struct Ascend {
   }
 
   /// From the coarse values at the start of `colours`, one axis at a time.
-  HOST_DEVICE static void interpolate(const Int3& coarse_size, const Int3& wide_size, float* colours,
-                                      const Team& team) {
+  HOST_DEVICE static void interpolate(const Int3& coarse_size, const Int3& wide_size,
+                                      float* colours, const Team& team) {
     float* rows = colours + Coarse::kCells;
     const auto row = [&](int j, int k) { return rows + 20 * (j + 12 * k); };
     if constexpr (Dimensions > 1) {
@@ -168,7 +170,8 @@ struct Ascend {
                          const Team& team) const {
     constexpr float kFactor = Dimensions == 1 ? 1.0F : 1.15F;
     const auto weights = cycle.weights_in<float>();
-    const float share = kFactor / (2 * sum_over_axes<Dimensions>([&](int axis) { return weights[axis]; }));
+    const float share =
+        kFactor / (2 * sum_over_axes<Dimensions>([&](int axis) { return weights[axis]; }));
     float* mine = colours + Which * kBlack;
     const float* others = colours + (1 - Which) * kBlack;
     Colour::each(pairs_of(wide_size), team, [&](const Int3& at) {
@@ -187,7 +190,8 @@ struct Ascend {
       const float residual = choose(is_upper, residuals[Wide::on_plane(at, 2 * pair + 1)],
                                     residuals[Wide::on_plane(at, 2 * pair)]);
       const float old = mine[index];
-      mine[index] = choose(residual == kFrozen, old, share * (around - residual) + (1 - kFactor) * old);
+      mine[index] =
+          choose(residual == kFrozen, old, share * (around - residual) + (1 - kFactor) * old);
     });
     team.synchronise();
   }
@@ -211,12 +215,13 @@ struct Ascend {
   }
 
   /// The part of the correction that is `common` to the patch goes into its offsets.
-  HOST_DEVICE void correct(const PatchRecord& record, const Box& tile, const float* colours, float common,
-                           const Team& team) const {
+  HOST_DEVICE void correct(const PatchRecord& record, const Box& tile, const float* colours,
+                           float common, const Team& team) const {
     const auto stored = StoredPotential<Real>::in(table, in_global_memory(record.slot));
     PotentialHeader& header = *stored.header;
     const auto ahead = static_cast<Real>(cycle.ahead), lift = static_cast<Real>(header.lift);
-    const auto gain = static_cast<float>(cycle.gain), rate_lift = static_cast<float>(header.rate_lift);
+    const auto gain = static_cast<float>(cycle.gain),
+               rate_lift = static_cast<float>(header.rate_lift);
     typename Own::template Private<Real> values;
     typename Own::template Private<float> rates;
     typename Own::template PerColumn<Real> total;
@@ -229,7 +234,8 @@ struct Ascend {
     Own::each(tile.size, team, [&](const Int3& at) {
       const float correction = correction_at(colours, at) - common;
       const int cell = cells.number(tile.first + at);
-      const Real value = (multiply_add(ahead, static_cast<Real>(rates[at]), values[at]) - lift) + correction;
+      const Real value =
+          (multiply_add(ahead, static_cast<Real>(rates[at]), values[at]) - lift) + correction;
       stored.values[cell] = value;
       stored.rates[cell] = (rates[at] - rate_lift) + gain * correction;
       total[at] += value;
@@ -242,7 +248,8 @@ struct Ascend {
       offsets = header.offset * cells.count();
     }
     if (cycle.sums == nullptr) return;
-    const double integral = table.cell_volume(record) * (offsets + Own::sum(tile.size, total, team));
+    const double integral =
+        table.cell_volume(record) * (offsets + Own::sum(tile.size, total, team));
     const double change = header.mean_density * measure(tile, colours, team);
     if (team.lane != 0) return;
     cycle.sums[kPotentialIntegral].add_atomically(integral);

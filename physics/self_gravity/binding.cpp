@@ -23,9 +23,10 @@ void Binding::measure(const WholeMesh& mesh, double background, bool watches_jea
   const Job& job = mesh.job;
   job.stream.clear(crowding_.data(), sizeof(LargestPatch));
   with_real(job.table.layout.precision, [&]<class Real>(Real) {
-    kernels_.launch(job.stream, job.table.own_patches,
-                    MeasureBinding<Real>{job.table, law_, background, sum_.data(),
-                                         watches_jeans_length && !has_warned_ ? crowding_.data() : nullptr});
+    kernels_.launch(
+        job.stream, job.table.own_patches,
+        MeasureBinding<Real>{job.table, law_, background, sum_.data(),
+                             watches_jeans_length && !has_warned_ ? crowding_.data() : nullptr});
   });
   crowding_.download({&own_worst_, 1}, job.stream);
   worst_ = own_worst_.amount();
@@ -42,13 +43,14 @@ void Binding::inspect(const WholeMesh& mesh, const Inspection& run) {
   if (own_worst_.amount() == worst_) own.push_back(mesh.fields.mesh().key(own_worst_.patch()));
   const PatchKey key = ranks::concatenate<PatchKey>(own).front();
   const double middle = 0.5 * domain.patch;
-  run.warn("jeans",
-           fmt::format("the Jeans length has only {:.2g} cells at t = {:.6g}, in the patch of level "
-                       "{} around {}. With under {}, gas fragments where it should not. Add levels "
-                       "and a criterion such as {{jeans: 16}}, or physics.sinks.",
-                       cells, run.time, key.level,
-                       input::describe_point(point_in(domain, key, {middle, middle, middle}), domain),
-                       kLeastCells));
+  run.warn(
+      "jeans",
+      fmt::format("the Jeans length has only {:.2g} cells at t = {:.6g}, in the patch of level "
+                  "{} around {}. With under {}, gas fragments where it should not. Add levels "
+                  "and a criterion such as {{jeans: 16}}, or physics.sinks.",
+                  cells, run.time, key.level,
+                  input::describe_point(point_in(domain, key, {middle, middle, middle}), domain),
+                  kLeastCells));
 }
 
 }  // namespace dispatch::poisson

@@ -12,7 +12,8 @@ namespace dispatch::poisson {
 /// Its functions are collective.
 class Binding {
  public:
-  Binding(const SelfGravitySettings& settings, const PackageSetup& setup, const CompiledKernels& kernels);
+  Binding(const SelfGravitySettings& settings, const PackageSetup& setup,
+          const CompiledKernels& kernels);
 
   /// `background` is the density that does not attract.
   void measure(const WholeMesh& mesh, double background, bool watches_jeans_length);

@@ -17,8 +17,8 @@ struct Cycle {
   const GridNode* nodes;
   Double3 weights;  ///< Of each axis in the Laplacian: (dx / its own cell size)^2.
   double time;
-  double ahead;  ///< Of the solve before.
-  double gain;   ///< The share of the correction, per unit time, that goes into the rate.
+  double ahead;       ///< Of the solve before.
+  double gain;        ///< The share of the correction, per unit time, that goes into the rate.
   double background;  ///< The density that does not attract.
   double source;      ///< 4 pi G.
   unsigned isolated;  ///< A bit for each axis that is not periodic.
@@ -26,7 +26,8 @@ struct Cycle {
 
   template <class Real>
   HOST_DEVICE std::array<Real, 3> weights_in() const {
-    return {static_cast<Real>(weights[0]), static_cast<Real>(weights[1]), static_cast<Real>(weights[2])};
+    return {static_cast<Real>(weights[0]), static_cast<Real>(weights[1]),
+            static_cast<Real>(weights[2])};
   }
   HOST_DEVICE ExactSum& sum(int level, LevelSum which) const {
     return sums[kFirstLevelSum + level * kLevelSums + which];

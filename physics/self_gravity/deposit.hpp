@@ -37,7 +37,8 @@ struct DepositMass {
         return is_used ? lattice.place(table.domain, record.key, axis, tile.first[axis] + n) : 0;
       };
       nodes.first[axis] = static_cast<int>(place(0));
-      nodes.size[axis] = static_cast<int>(std::ceil(place(tile.size[axis] - 1))) + 1 - nodes.first[axis];
+      nodes.size[axis] =
+          static_cast<int>(std::ceil(place(tile.size[axis] - 1))) + 1 - nodes.first[axis];
       for (int n = team.lane; n < 16 * nodes.size[axis]; n += team.size) {
         const double distance = abs(place(n % 16) - (nodes.first[axis] + n / 16));
         weights[axis][n / 16][n % 16] = static_cast<Real>(max(0.0, 1 - distance));
@@ -47,7 +48,8 @@ struct DepositMass {
       team.synchronise();
       typename Own::template PerColumn<Real> sums;
       Own::each_column(tile.size, team, [&](const Int3& at) { sums[at] = 0; });
-      Own::each(tile.size, team, [&](const Int3& at) { sums[at] += weights[2][k][at[2]] * densities[at]; });
+      Own::each(tile.size, team,
+                [&](const Int3& at) { sums[at] += weights[2][k][at[2]] * densities[at]; });
       Own::each_column(tile.size, team, [&](const Int3& at) { plane[Own::index(at)] = sums[at]; });
       team.synchronise();
       for_each_cell({{}, {tile.size[0], nodes.size[1], 1}}, team, [&](const Int3& at) {
@@ -56,7 +58,8 @@ struct DepositMass {
       team.synchronise();
       for_each_cell({{}, {nodes.size[0], nodes.size[1], 1}}, team, [&](const Int3& at) {
         add(nodes.first + moved(at, 2, k),
-            table.cell_volume(record) * weighted(weights[0][at[0]].data(), rows[at[1]].data(), 1, tile.size[0]));
+            table.cell_volume(record) *
+                weighted(weights[0][at[0]].data(), rows[at[1]].data(), 1, tile.size[0]));
       });
     }
   }
@@ -69,7 +72,8 @@ struct DepositMass {
   }
 
   HOST_DEVICE void add(const Int3& node, double mass) const {
-    const Int3 wrapped{lattice.wrapped(0, node[0]), lattice.wrapped(1, node[1]), lattice.wrapped(2, node[2])};
+    const Int3 wrapped{lattice.wrapped(0, node[0]), lattice.wrapped(1, node[1]),
+                       lattice.wrapped(2, node[2])};
     count_up(&counts[Box{{}, lattice.nodes}.number(wrapped)],
              static_cast<std::int64_t>(min(0x1p62, mass * counts_per_mass + 0.5)));
   }

@@ -76,7 +76,8 @@ struct FindResiduals {
                                        static_cast<Real>(cycle.ahead), potential.data(), team);
       team.synchronise();
       complete_faces(patch, tile, unequal, reference, potential.data(), team);
-      write_residuals(record, tile, densities, potential.data(), cycle.nodes[number].residual, team);
+      write_residuals(record, tile, densities, potential.data(), cycle.nodes[number].residual,
+                      team);
       if (cycle.sums != nullptr) measure(record, tile, densities, potential.data(), measures, team);
     }
     if (cycle.sums != nullptr && team.lane == 0) report(record, measures, *stored.header);
@@ -110,9 +111,10 @@ struct FindResiduals {
       for_each_cell(layer, team, [&](const Int3& at) {
         const int inside = index_of(at + -1 * tile.first);
         potential[inside + side * Wide::step(axis)] =
-            is_wall ? static_cast<Real>(2 * (walls.at(table.domain, key, face, at) - reference)) -
-                          potential[inside]
-                    : static_cast<Real>(others.matched(moved(at, axis, side), axis, side) - reference);
+            is_wall
+                ? static_cast<Real>(2 * (walls.at(table.domain, key, face, at) - reference)) -
+                      potential[inside]
+                : static_cast<Real>(others.matched(moved(at, axis, side), axis, side) - reference);
       });
     }
     team.synchronise();
@@ -120,7 +122,8 @@ struct FindResiduals {
 
   template <class Densities>
   HOST_DEVICE void write_residuals(const PatchRecord& record, const Box& tile, Densities& densities,
-                                   const Real* potential, float* residuals, const Team& team) const {
+                                   const Real* potential, float* residuals,
+                                   const Team& team) const {
     const auto source = static_cast<Real>(cycle.source * square(table.dx(record, 0)));
     const auto background = static_cast<Real>(cycle.background);
     const Box cells = table.layout.cells();
@@ -142,7 +145,8 @@ struct FindResiduals {
     typename Own::template PerColumn<Real> excess, field, pull;
     const auto background = static_cast<Real>(cycle.background);
     const auto weights = cycle.weights_in<Real>();
-    Own::each_column(tile.size, team, [&](const Int3& at) { excess[at] = field[at] = pull[at] = 0; });
+    Own::each_column(tile.size, team,
+                     [&](const Int3& at) { excess[at] = field[at] = pull[at] = 0; });
     Own::each(tile.size, team, [&](const Int3& at) { excess[at] += densities[at] - background; });
     // The field is smooth, so every other plane will do.
     const Int3 planes = Own::on_plane(tile.size, tile.size[Own::kLast] / 2);

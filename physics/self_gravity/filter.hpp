@@ -24,9 +24,11 @@ class SeparableFilter {
   };
 
   /// `factors` has one for each combination of modes, with the first axis fastest.
-  SeparableFilter(Device& device, const std::vector<Modes>& axes, const std::vector<float>& factors);
+  SeparableFilter(Device& device, const std::vector<Modes>& axes,
+                  const std::vector<float>& factors);
 
-  void apply(const CompiledKernels& kernels, const Stream& stream, const float* in, float* out) const;
+  void apply(const CompiledKernels& kernels, const Stream& stream, const float* in,
+             float* out) const;
 
  private:
   struct Matrix {

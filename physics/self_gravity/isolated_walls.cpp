@@ -19,7 +19,8 @@ Lattice lattice_for(const SelfGravitySettings& settings) {
   Lattice lattice;
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     const double wanted = std::floor(static_cast<double>(domain.cells[axis]) / cells_each + 1e-6);
-    lattice.intervals[axis] = static_cast<int>(std::clamp(wanted, kLeastIntervals, kMostAlongOneAxis));
+    lattice.intervals[axis] =
+        static_cast<int>(std::clamp(wanted, kLeastIntervals, kMostAlongOneAxis));
     lattice.nodes[axis] = lattice.intervals[axis] + (settings.is_periodic(axis) ? 0 : 1);
   }
   return lattice;
@@ -27,14 +28,16 @@ Lattice lattice_for(const SelfGravitySettings& settings) {
 
 /// The potential of a unit mass over G, in lengths of the box's first side. `place` counts
 /// intervals along isolated axes, and waves along periodic ones.
-double greens_function(const SelfGravitySettings& settings, const Lattice& lattice, const Int3& place) {
+double greens_function(const SelfGravitySettings& settings, const Lattice& lattice,
+                       const Int3& place) {
   // What the potential at a node's own place is on average, for mass that is spread around it.
   constexpr double kSelfTermIn3d = 2.8373, kSelfTermIn2d = -1.3105;
   const Domain& domain = settings.domain;
   double distance = 0, wavenumber = 0, area = 1, cell = 1;
   int isolated = 0;
   for (int axis = 0; axis < domain.dimensions; ++axis) {
-    const double side = (domain.upper[axis] - domain.lower[axis]) / (domain.upper[0] - domain.lower[0]);
+    const double side =
+        (domain.upper[axis] - domain.lower[axis]) / (domain.upper[0] - domain.lower[0]);
     const double spacing = side / lattice.intervals[axis];
     if (settings.is_periodic(axis)) {
       wavenumber = std::hypot(wavenumber, 2 * std::numbers::pi * place[axis] / side);
@@ -46,12 +49,14 @@ double greens_function(const SelfGravitySettings& settings, const Lattice& latti
     }
   }
   if (isolated == 3) return distance > 0 ? -1 / distance : -kSelfTermIn3d / std::cbrt(cell);
-  if (isolated == 2) return 2 * (distance > 0 ? std::log(distance) : std::log(cell) / 2 + kSelfTermIn2d);
+  if (isolated == 2)
+    return 2 * (distance > 0 ? std::log(distance) : std::log(cell) / 2 + kSelfTermIn2d);
   return 2 * std::numbers::pi / area *
          (wavenumber > 0 ? -std::exp(-wavenumber * distance) / wavenumber : distance);
 }
 
-SeparableFilter convolution(Device& device, const SelfGravitySettings& settings, const Lattice& lattice) {
+SeparableFilter convolution(Device& device, const SelfGravitySettings& settings,
+                            const Lattice& lattice) {
   std::vector<SeparableFilter::Modes> axes;
   Box modes;
   for (int axis = 0; axis < settings.domain.dimensions; ++axis) {

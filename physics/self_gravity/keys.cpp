@@ -87,7 +87,8 @@ std::shared_ptr<const PackageSettings> read_self_gravity(const PackageInput& inp
     return std::make_shared<SelfGravitySettings>(*settings);
   }
   if (is_on(input.physics_section.find("sinks"))) return nullptr;
-  refuse(node, "with `gas: false` and no physics.sinks, nothing attracts. Remove it, or add those.");
+  refuse(node,
+         "with `gas: false` and no physics.sinks, nothing attracts. Remove it, or add those.");
 }
 
 }  // namespace
@@ -95,7 +96,8 @@ std::shared_ptr<const PackageSettings> read_self_gravity(const PackageInput& inp
 bool has_self_gravity(const Section& physics) { return is_on(physics.find("self_gravity")); }
 
 bool gas_attracts(const Section& physics) {
-  return has_self_gravity(physics) && read_switch(given_or_default(*physics.find("self_gravity"), "gas"));
+  return has_self_gravity(physics) &&
+         read_switch(given_or_default(*physics.find("self_gravity"), "gas"));
 }
 
 std::optional<SelfGravitySettings> read_attraction(const PackageInput& input) {

@@ -26,7 +26,8 @@ struct ForHeaders {
 struct ShiftPotential {
   double by;
 
-  HOST_DEVICE void operator()(const PatchTable& /*table*/, int /*patch*/, PotentialHeader& header) const {
+  HOST_DEVICE void operator()(const PatchTable& /*table*/, int /*patch*/,
+                              PotentialHeader& header) const {
     header.offset += by;
   }
 };
@@ -34,7 +35,7 @@ struct ShiftPotential {
 /// Writes to the table's rates a weighted sum of a patch's pull and its mean density.
 struct WriteHeaderRate {
   double of_pull, of_density;
-  bool root = false;           ///< Whether to take its square root.
+  bool root = false;            ///< Whether to take its square root.
   int most_level = kMaxLevels;  ///< Finer patches are left out.
 
   HOST_DEVICE void operator()(const PatchTable& table, int patch, PotentialHeader& header) const {
@@ -84,8 +85,11 @@ struct MeasureBinding {
     for_each_cell(cells, team, [&](const Int3& at) {
       most = max(most, state.at(0, at) * reciprocal(law.sound_squared(table.layout, state, at)));
     });
-    const double widest = max(table.dx(record, 0), table.layout.dimensions == 1 ? 0 : max(
-        table.dx(record, 1), table.dx(record, table.layout.dimensions - 1)));
+    const double widest =
+        max(table.dx(record, 0),
+            table.layout.dimensions == 1
+                ? 0
+                : max(table.dx(record, 1), table.dx(record, table.layout.dimensions - 1)));
     const double found = team.max(most) * square(widest);
     if (team.lane == 0) crowding->offer(found, patch);
   }

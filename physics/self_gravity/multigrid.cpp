@@ -16,19 +16,22 @@ double weight_of(const Domain& domain, int axis) {
 }
 
 /// The exact inverse of the Laplacian on the bottom grid.
-SeparableFilter inverse_laplacian(Device& device, const SelfGravitySettings& settings, const Int3& size) {
+SeparableFilter inverse_laplacian(Device& device, const SelfGravitySettings& settings,
+                                  const Int3& size) {
   using Modes = SeparableFilter::Modes;
   const Domain& domain = settings.domain;
   std::vector<Modes> axes(domain.dimensions);
   for (int axis = 0; axis < domain.dimensions; ++axis) {
-    axes[axis] = settings.is_periodic(axis) ? Modes::periodic(size[axis], size[axis]) : Modes::odd(size[axis]);
+    axes[axis] = settings.is_periodic(axis) ? Modes::periodic(size[axis], size[axis])
+                                            : Modes::odd(size[axis]);
   }
   std::vector<float> factors;
   for_each_cell({{}, size}, Team{}, [&](const Int3& mode) {
     double eigenvalue = 0;
     for (int axis = 0; axis < domain.dimensions; ++axis) {
       const double waves = settings.is_periodic(axis) ? mode[axis] : (mode[axis] + 1) / 2.0;
-      eigenvalue -= 4 * weight_of(domain, axis) * square(std::sin(std::numbers::pi * waves / size[axis]));
+      eigenvalue -=
+          4 * weight_of(domain, axis) * square(std::sin(std::numbers::pi * waves / size[axis]));
     }
     factors.push_back(eigenvalue == 0 ? 0 : static_cast<float>(1 / eigenvalue));
   });
@@ -40,8 +43,10 @@ FieldPlace declare_fields(const PackageSetup& setup) {
   const int bytes = with_real(layout.precision, [&]<class Real>(Real) {
     return StoredPotential<Real>::bytes(layout.cells().count());
   });
-  layout.potential = setup.fields.declare({"potential", bytes, Field::Kind::kept, Field::Centring::patch, 1});
-  return setup.fields.declare({"residual", 1, Field::Kind::cached, Field::Centring::cells, sizeof(float)});
+  layout.potential =
+      setup.fields.declare({"potential", bytes, Field::Kind::kept, Field::Centring::patch, 1});
+  return setup.fields.declare(
+      {"residual", 1, Field::Kind::cached, Field::Centring::cells, sizeof(float)});
 }
 
 }  // namespace
@@ -78,7 +83,8 @@ void Multigrid::plan_borders(const WholeMesh& mesh) {
   const auto add = [&](BoxCargo::Way way, std::span<const Contact> contacts) {
     for (const Contact& contact : contacts) {
       with_real(layout.precision, [&]<class Real>(Real) {
-        const auto stored = StoredPotential<Real>::in(table, mesh.fields.records()[contact.patch].slot);
+        const auto stored =
+            StoredPotential<Real>::in(table, mesh.fields.records()[contact.patch].slot);
         borders_.add(way, contact.rank, stored.header, {1, 1, 1}, {});
         for (unsigned rest = contact.borders; rest != 0; rest &= rest - 1) {
           const Box box = border(layout.dimensions, layout.patch, lowest_bit(rest), thickness);
@@ -97,7 +103,8 @@ void Multigrid::plan_borders(const WholeMesh& mesh) {
 void Multigrid::clear(const WholeMesh& mesh, double time) {
   refresh(mesh);
   with_real(mesh.job.table.layout.precision, [&]<class Real>(Real) {
-    kernels_.launch(mesh.job.stream, mesh.fields.mesh().count(), ClearPotential<Real>{mesh.job.table, time});
+    kernels_.launch(mesh.job.stream, mesh.fields.mesh().count(),
+                    ClearPotential<Real>{mesh.job.table, time});
   });
   // The second pass sums only what the first has missed, and so keeps more digits.
   mass = 0;
@@ -112,11 +119,15 @@ void Multigrid::clear(const WholeMesh& mesh, double time) {
 
 Cycle Multigrid::inputs(const Advance& advance, bool measured) const {
   const auto weight = [&](int axis) { return weight_of(settings_.domain, axis); };
-  return {hierarchy_.nodes(), {weight(0), weight(1), weight(2)},
-          advance.time,       advance.ahead,
-          advance.gain,       background(),
+  return {hierarchy_.nodes(),
+          {weight(0), weight(1), weight(2)},
+          advance.time,
+          advance.ahead,
+          advance.gain,
+          background(),
           4 * std::numbers::pi * settings_.constant,
-          isolated_,          measured ? sums_.data() : nullptr};
+          isolated_,
+          measured ? sums_.data() : nullptr};
 }
 
 void Multigrid::cycle(const WholeMesh& mesh, const Advance& advance) {
@@ -139,14 +150,16 @@ double Multigrid::measured_cycle(const WholeMesh& mesh, const Advance& advance) 
   return largest_change(sums, mesh.fields.census().finest_level(), table.layout);
 }
 
-// A fine level may lie where the force vanishes, so that of the coarser ones counts too. In gas that
-// is uniform but for rounding, so does the force that rounding could make.
-double Multigrid::largest_change(std::span<const double> sums, int finest_level, const Layout& layout) const {
+// A fine level may lie where the force vanishes, so that of the coarser ones counts too. In gas
+// that is uniform but for rounding, so does the force that rounding could make.
+double Multigrid::largest_change(std::span<const double> sums, int finest_level,
+                                 const Layout& layout) const {
   const double rounding = with_real(layout.precision, []<class Real>(Real) -> double {
     return 100 * std::numeric_limits<Real>::epsilon();
   });
   const double source = 4 * std::numbers::pi * settings_.constant * mass / volume_;
-  double field = layout.cells().count() * square(rounding * source * square(settings_.domain.cell_size(0, 0)));
+  double field =
+      layout.cells().count() * square(rounding * source * square(settings_.domain.cell_size(0, 0)));
   double worst = 0;
   for (int level = 0; level <= finest_level; ++level) {
     const double* own = &sums[kFirstLevelSum + level * kLevelSums];
@@ -162,9 +175,9 @@ double Multigrid::largest_change(std::span<const double> sums, int finest_level,
 
 std::vector<double> Multigrid::collect(const WholeMesh& mesh) {
   std::vector<double> sums = sums_.collect(mesh.job.stream);
-  const double subtracted = with_real(mesh.job.table.layout.precision, [&]<class Real>(Real) -> double {
-    return static_cast<Real>(background());
-  });
+  const double subtracted =
+      with_real(mesh.job.table.layout.precision,
+                [&]<class Real>(Real) -> double { return static_cast<Real>(background()); });
   mass = subtracted * volume_ + sums[kExcessMass];
   return sums;
 }
@@ -172,9 +185,10 @@ std::vector<double> Multigrid::collect(const WholeMesh& mesh) {
 void Multigrid::find_residuals(const WholeMesh& mesh, const Cycle& cycle, const WallValues& walls) {
   const PatchTable& table = mesh.job.table;
   with_shape(table.layout, [&]<class One>(One) {
-    kernels_.launch(mesh.job.stream, table.own_patches,
-                    FindResiduals<typename One::Real, One::kDimensions>{
-                        table, cycle, hierarchy_.nodes_of_patches(), hierarchy_.ladder().size(-1), walls});
+    kernels_.launch(
+        mesh.job.stream, table.own_patches,
+        FindResiduals<typename One::Real, One::kDimensions>{
+            table, cycle, hierarchy_.nodes_of_patches(), hierarchy_.ladder().size(-1), walls});
   });
 }
 
@@ -191,8 +205,8 @@ void Multigrid::descend(const WholeMesh& mesh, const Cycle& cycle) {
     const Hierarchy::Run parents = hierarchy_.parents_on(level);
     with_shape(mesh.job.table.layout, [&]<class One>(One) {
       kernels_.launch(stream, parents.count,
-                      RestrictParents<One::kDimensions>{cycle.nodes, parents.first, ladder.size(level),
-                                                        ladder.size(level - 1)});
+                      RestrictParents<One::kDimensions>{
+                          cycle.nodes, parents.first, ladder.size(level), ladder.size(level - 1)});
     });
     mesh.channel.run(hierarchy_.restricted(level));
   }
@@ -209,8 +223,9 @@ void Multigrid::ascend(const WholeMesh& mesh, const Cycle& cycle) {
     const Hierarchy::Run nodes = hierarchy_.all_on(level);
     with_shape(mesh.job.table.layout, [&]<class One>(One) {
       using Kernel = Ascend<typename One::Real, One::kDimensions>;
-      kernels_.launch(mesh.job.stream, nodes.count * Kernel::Own::tiles({{}, ladder.size(level)}),
-                      Kernel{mesh.job.table, cycle, nodes.first, ladder.size(level), ladder.size(level - 1)});
+      kernels_.launch(
+          mesh.job.stream, nodes.count * Kernel::Own::tiles({{}, ladder.size(level)}),
+          Kernel{mesh.job.table, cycle, nodes.first, ladder.size(level), ladder.size(level - 1)});
     });
   }
   mesh.channel.run(borders_);

@@ -18,10 +18,12 @@ struct RefinePotential {
     const int patch = bunch.patches[item >> layout.dimensions];
     const int child = item & ((1 << layout.dimensions) - 1);
     const auto from = StoredPotential<Real>::in(table, table.records[patch].slot);
-    const auto to = StoredPotential<Real>::in(table, child_slots[(patch << layout.dimensions) + child]);
+    const auto to =
+        StoredPotential<Real>::in(table, child_slots[(patch << layout.dimensions) + child]);
     if (team.lane == 0) *to.header = *from.header;
     for_each_cell(layout.cells(), team, [&](const Int3& at) {
-      const Int3 cell = layout.patch / 2 * child_offset(child) + Int3{at[0] / 2, at[1] / 2, at[2] / 2};
+      const Int3 cell =
+          layout.patch / 2 * child_offset(child) + Int3{at[0] / 2, at[1] / 2, at[2] / 2};
       const Int3 half{at[0] % 2, at[1] % 2, at[2] % 2};
       const int number = layout.cells().number(at);
       to.values[number] = at_child(layout, cell, half, -1, [&](int n) { return from.values[n]; });
@@ -42,7 +44,8 @@ struct MergePotential {
       return StoredPotential<Real>::in(table, table.records[children[n].child].slot);
     };
     const int family = 1 << layout.dimensions, child = item % family;
-    const auto from = of_child(item), to = StoredPotential<Real>::in(table, children[item].parent_slot);
+    const auto from = of_child(item),
+               to = StoredPotential<Real>::in(table, children[item].parent_slot);
     const PotentialHeader& first = *of_child(item - child).header;
     if (child == 0 && team.lane == 0) *to.header = first;
     const auto jump = static_cast<Real>(from.header->offset - first.offset);

@@ -13,10 +13,10 @@ struct Schedule {
   static constexpr int kLongestInterval = 16;  ///< In ticks.
   static constexpr int kMostCycles = 40;
 
-  double time = 0;      ///< Of the latest solve.
-  double span = 0;      ///< The time over which the rate was last found.
-  double interval = 1;  ///< Ticks between solves.
-  double cycles = 1;    ///< In each that is not measured.
+  double time = 0;         ///< Of the latest solve.
+  double span = 0;         ///< The time over which the rate was last found.
+  double interval = 1;     ///< Ticks between solves.
+  double cycles = 1;       ///< In each that is not measured.
   double last_change = 0;  ///< Of the force, in the last cycle of the latest measured solve.
   // For the log:
   double solves = 0, all_cycles = 0, largest_change = 0;

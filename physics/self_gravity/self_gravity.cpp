@@ -35,7 +35,8 @@ class SelfGravity final : public Package {
   void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
     with_shape(job.table.layout, [&]<class One>(One) {
       using Kernel = FillAttraction<typename One::Real, One::kDimensions>;
-      kernels_.launch(job.stream, job.bunch.count * Kernel::Own::tiles(job.table.layout.cells_with_halo()),
+      kernels_.launch(job.stream,
+                      job.bunch.count * Kernel::Own::tiles(job.table.layout.cells_with_halo()),
                       Kernel{job.table, job.bunch, accelerations_, multigrid_.isolated_axes()});
     });
   }
@@ -95,7 +96,8 @@ class SelfGravity final : public Package {
     }
     const bool single = mesh.job.table.layout.precision == Precision::float32;
     const double rounding = single ? 1e-6 : 1e-10;
-    const Solve solve = converge(mesh, from_nothing ? std::min(rounding, settings_.tolerance) : settings_.tolerance);
+    const Solve solve = converge(
+        mesh, from_nothing ? std::min(rounding, settings_.tolerance) : settings_.tolerance);
     if (occasion == Occasion::step) {
       schedule_.adapt(solve.first_change, ticks_since_solve_, solve.cycles, settings_.tolerance);
     }
@@ -133,7 +135,8 @@ class SelfGravity final : public Package {
   bool resume(const SavedValues& values, bool same_physics) override {
     is_solved_ = same_physics && read_saved(values, "mass", multigrid_.mass);
     if (!is_solved_) return true;
-    Schedule::for_each_value(schedule_, [&](const char* name, double& value) { read_saved(values, name, value); });
+    Schedule::for_each_value(
+        schedule_, [&](const char* name, double& value) { read_saved(values, name, value); });
     return schedule_.is_possible();
   }
 
@@ -172,7 +175,8 @@ class SelfGravity final : public Package {
       const double before = std::exchange(change, multigrid_.measured_cycle(mesh, advance));
       advance.ahead = 0;
       if (solve.cycles++ == 0) solve.first_change = change;
-      stalls = solve.cycles >= kLeastToStall && change > kStalled * before && change <= settings_.tolerance;
+      stalls = solve.cycles >= kLeastToStall && change > kStalled * before &&
+               change <= settings_.tolerance;
     }
     schedule_.all_cycles += solve.cycles;
     schedule_.last_change = change;

@@ -14,7 +14,8 @@ HOST_DEVICE unsigned isolated_faces(const Domain& domain, unsigned isolated, con
   for (int axis = 0; axis < 3; ++axis) {
     if ((isolated >> axis & 1) == 0) continue;
     if (key.index[axis] == 0) faces |= 1U << 2 * axis;
-    if ((key.index[axis] + 1) * domain.patch == domain.cells[axis] << key.level) faces |= 2U << 2 * axis;
+    if ((key.index[axis] + 1) * domain.patch == domain.cells[axis] << key.level)
+      faces |= 2U << 2 * axis;
   }
   return faces;
 }
@@ -35,7 +36,8 @@ class EqualNeighbours {
     };
     for (int direction = kSelf - reach + team.lane; direction <= kSelf + reach;
          direction += team.size) {
-      const auto stored = StoredPotential<Real>::in(table, table.records[neighbour(direction)].slot);
+      const auto stored =
+          StoredPotential<Real>::in(table, table.records[neighbour(direction)].slot);
       sources_[direction] = {stored.values, stored.offset(ahead) - reference};
     }
     if (!table.multirate) return 0;
@@ -53,8 +55,8 @@ class EqualNeighbours {
     Tile::each_load_around(box, cells.size, 0, team, [&](const Int3& at, int direction, int cell) {
       Real* values = in_global_memory(sources_[direction].values);
       const StoredPotential<Real> stored{values, reinterpret_cast<float*>(values + count), nullptr};
-      tile[Tile::index(at)] =
-          static_cast<T>(sources_[direction].offset) + static_cast<T>(stored.difference(cell, ahead));
+      tile[Tile::index(at)] = static_cast<T>(sources_[direction].offset) +
+                              static_cast<T>(stored.difference(cell, ahead));
     });
   }
 
@@ -76,7 +78,8 @@ HOST_DEVICE auto at_child(const Layout& layout, const Int3& cell, const Int3& ha
   UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     if (axis >= layout.dimensions || axis == unmoved) continue;
-    result = multiply_add(V(half[axis] == 0 ? -0.25 : 0.25), slope_within(layout, cell, axis, value), result);
+    result = multiply_add(V(half[axis] == 0 ? -0.25 : 0.25),
+                          slope_within(layout, cell, axis, value), result);
   }
   return result;
 }
@@ -125,7 +128,9 @@ struct UnequalNeighbours {
   HOST_DEVICE double mean(const LeafCell& place, int axis, int side) const {
     const auto stored = StoredPotential<Real>::in(table, place.record->slot);
     const Layout& layout = table.layout;
-    const auto value = [&](int number) { return stored.difference(number, static_cast<Real>(ahead)); };
+    const auto value = [&](int number) {
+      return stored.difference(number, static_cast<Real>(ahead));
+    };
     if (place.finer < 0) {
       return stored.offset(ahead) + at_child(layout, place.cell, place.half, axis, value);
     }

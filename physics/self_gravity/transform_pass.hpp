@@ -1,8 +1,8 @@
 #pragma once
 
+#include "patches/platform/team.hpp"
 #include "patches/state.hpp"
 #include "physics/numerics/real.hpp"
-#include "patches/platform/team.hpp"
 
 namespace dispatch::poisson {
 

@@ -14,7 +14,8 @@ struct Lattice {
   /// The place of a cell's centre, in intervals.
   HOST_DEVICE double place(const Domain& domain, const PatchKey& key, int axis, int index) const {
     const auto cells = static_cast<double>(domain.cells[axis] << key.level);
-    return (static_cast<double>(key.index[axis] * domain.patch + index) + 0.5) * intervals[axis] / cells;
+    return (static_cast<double>(key.index[axis] * domain.patch + index) + 0.5) * intervals[axis] /
+           cells;
   }
   HOST_DEVICE int wrapped(int axis, int node) const {
     return node - side_of(node, nodes[axis]) * nodes[axis];
@@ -27,7 +28,8 @@ struct WallValues {
   double scale = 0;
 
   /// On the face of a patch's cell, by cubics along the wall.
-  HOST_DEVICE double at(const Domain& domain, const PatchKey& key, int face, const Int3& cell) const {
+  HOST_DEVICE double at(const Domain& domain, const PatchKey& key, int face,
+                        const Int3& cell) const {
     struct Stencil {
       int count;
       State<int, 4> offsets;

@@ -28,8 +28,8 @@ class Corner {
   };
 
   /// `beyond` has a bit for each axis along which it is taken on the far side of the box.
-  HOST_DEVICE Corner(const PatchTable& table, const PatchRecord& record, const Sinks& sinks, int number,
-                     unsigned beyond = 0)
+  HOST_DEVICE Corner(const PatchTable& table, const PatchRecord& record, const Sinks& sinks,
+                     int number, unsigned beyond = 0)
       : sinks_(sinks),
         first_(table.layout.patch * child_offset(number)),
         time_(table.tick->time + 0.5 * table.dt(record)),
@@ -42,7 +42,8 @@ class Corner {
       std::int64_t index = record.key.index[axis] * table.layout.patch + first_[axis];
       if ((beyond >> axis & 1) != 0) index = cells - index;
       if (sinks.masses.periods[axis] > 0 && index == cells) index = 0;
-      position_[axis] = multiply_add(static_cast<double>(index), table.dx(record, axis), table.domain.lower[axis]);
+      position_[axis] = multiply_add(static_cast<double>(index), table.dx(record, axis),
+                                     table.domain.lower[axis]);
       cell_[axis] = static_cast<Real>(table.dx(record, axis) * inverse_dx_);
       widest = max(widest, static_cast<double>(cell_[axis]));
     }
@@ -64,8 +65,10 @@ class Corner {
     const bool is_near = dot(cells, cells) < near_squared_;
     far = is_near ? Expansion<float>{} : Expansion<float>::of_point(converted_to<float>(cells));
     const Images& images = sinks_.images;
-    if (images.table != nullptr) far.add(images.about(way), static_cast<float>(reciprocal(inverse_dx_ * images.length)));
-    return {converted_to<Real>(cells), static_cast<Real>(sinks_.masses.each[sink].strength * square(inverse_dx_)), is_near};
+    if (images.table != nullptr)
+      far.add(images.about(way), static_cast<float>(reciprocal(inverse_dx_ * images.length)));
+    return {converted_to<Real>(cells),
+            static_cast<Real>(sinks_.masses.each[sink].strength * square(inverse_dx_)), is_near};
   }
 
   /// Of a near sink with a strength of 1.

@@ -39,8 +39,12 @@ struct FindCollapse {
     const double first = -team.max(densest == most ? -best : -cells.count());
     if (most == 0 || team.lane != 0) return;
     const Int3 at = cells.cell(static_cast<int>(first));
-    reports.add({Report::kNewSink, record.key, most, position_of(table, record, centre_of(at)),
-                 Vector::from([&](int axis) { return state.at(1 + axis, at) / most; }), {}});
+    reports.add({Report::kNewSink,
+                 record.key,
+                 most,
+                 position_of(table, record, centre_of(at)),
+                 Vector::from([&](int axis) { return state.at(1 + axis, at) / most; }),
+                 {}});
   }
 
  private:
@@ -61,7 +65,8 @@ struct FindCollapse {
       const int cell = cells.number(at);
       const auto is_above = [&](int axis, int side) {
         if (side_of(at[axis] + side, table.layout.patch) != 0) return false;
-        return stored.difference(cell, ahead) > stored.difference(cells.number(moved(at, axis, side)), ahead);
+        return stored.difference(cell, ahead) >
+               stored.difference(cells.number(moved(at, axis, side)), ahead);
       };
       if (is_above(0, -1) || is_above(0, 1) || is_above(1, -1) || is_above(1, 1)) return;
       found |= state.at(0, at) > threshold.in(law, table.layout, state, at);
@@ -71,14 +76,17 @@ struct FindCollapse {
 
   /// Calls `body(cell, offset)` for the cells of the sphere, until that returns false.
   template <class Body>
-  HOST_DEVICE bool all_in_sphere(const PatchRecord& record, const Int3& centre, const Body& body) const {
+  HOST_DEVICE bool all_in_sphere(const PatchRecord& record, const Int3& centre,
+                                 const Body& body) const {
     constexpr int kAround = 5 * 5 * 5;
     const Box around = grown({}, 3, kHalo);
     NO_UNROLL
     for (int n = 0; n < kAround; ++n) {
       const Int3 step = around.cell(n);
-      const auto offset = Vector::from([&](int axis) { return step[axis] * table.dx(record, axis); });
-      if (dot(offset, offset) <= square(sinks->masses.radius) && !body(centre + step, offset)) return false;
+      const auto offset =
+          Vector::from([&](int axis) { return step[axis] * table.dx(record, axis); });
+      if (dot(offset, offset) <= square(sinks->masses.radius) && !body(centre + step, offset))
+        return false;
     }
     return true;
   }
@@ -93,11 +101,12 @@ struct FindCollapse {
     const auto is_inside = [&](const Int3& at) { return table.patch_at(patch, at) != kOutside; };
     const double least = potential_at(patch, centre);
     double highest = least;
-    const bool is_lowest = all_in_sphere(record, centre, [&](const Int3& at, const Vector& /*offset*/) {
-      const double potential = is_inside(at) ? potential_at(patch, at) : least;
-      highest = max(highest, potential);
-      return potential >= least;
-    });
+    const bool is_lowest =
+        all_in_sphere(record, centre, [&](const Int3& at, const Vector& /*offset*/) {
+          const double potential = is_inside(at) ? potential_at(patch, at) : least;
+          highest = max(highest, potential);
+          return potential >= least;
+        });
     if (!is_lowest) return false;
     const Vector position = position_of(table, record, centre_of(centre));
     for (int sink = 0; sink < sinks->masses.count; ++sink) {
@@ -109,7 +118,8 @@ struct FindCollapse {
     Vector momentum{}, moment{};
     all_in_sphere(record, centre, [&](const Int3& at, const Vector& offset) {
       if (!is_inside(at)) return true;
-      const Block<Real> view = table.view<Real>(patch, scratch_slot, direction_of(at, table.layout.patch));
+      const Block<Real> view =
+          table.view<Real>(patch, scratch_slot, direction_of(at, table.layout.patch));
       const auto w = in_double(law.primitive<Real>(table.layout, view, at));
       const Vector velocity{w[1], w[2], w[3]};
       mass += w[0];
@@ -117,7 +127,8 @@ struct FindCollapse {
       moment = moment + w[0] * offset;
       binding += w[0] * (highest - potential_at(patch, at));
       heat += 1.5 * w[stored_gas::kEnergy];
-      kinetic_and_magnetic += 0.5 * (w[0] * dot(velocity, velocity) + stored_gas::Gas<double>::field_squared(w));
+      kinetic_and_magnetic +=
+          0.5 * (w[0] * dot(velocity, velocity) + stored_gas::Gas<double>::field_squared(w));
       expansion += w[0] * dot(velocity, offset);
       return true;
     });

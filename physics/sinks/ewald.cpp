@@ -66,13 +66,17 @@ template <class Value>
 Expansion<float> fitted(const Value& value, const Int3& node, const Vector& spacing) {
   Expansion<float> fit;
   const auto put = [&](int term, const Vector& sum, double divisor) {
-    fit.terms[term] = State<float, 3>::from([&](int n) { return static_cast<float>(sum[n] / divisor); });
+    fit.terms[term] =
+        State<float, 3>::from([&](int n) { return static_cast<float>(sum[n] / divisor); });
   };
   put(0, value(node), 1);
   for (int a = 0; a < 3; ++a) {
-    const auto change = [&](const Int3& at) { return value(moved(at, a, 1)) - value(moved(at, a, -1)); };
+    const auto change = [&](const Int3& at) {
+      return value(moved(at, a, 1)) - value(moved(at, a, -1));
+    };
     put(1 + a, change(node), 2 * spacing[a]);
-    put(product_term(a, a), value(moved(node, a, 1)) + value(moved(node, a, -1)) - 2.0 * value(node),
+    put(product_term(a, a),
+        value(moved(node, a, 1)) + value(moved(node, a, -1)) - 2.0 * value(node),
         2 * square(spacing[a]));
     for (int b = a + 1; b < 3; ++b) {
       put(product_term(a, b), change(moved(node, b, 1)) - change(moved(node, b, -1)),
@@ -98,7 +102,8 @@ EwaldTable::EwaldTable(const Vector& sides, const Vector& periods) {
   for (int axis = 0; axis < 3; ++axis) {
     const double extent = (periods[axis] > 0 ? periods[axis] / 2 : sides[axis]) / lattice_.length;
     repeats[axis] = periods[axis] > 0 ? 2 * extent : extent + 2 * longest / lattice_.length;
-    lattice_.reach[axis] = static_cast<int>(std::min(kMostReach, std::ceil(kIntervalsInPeriod * extent)));
+    lattice_.reach[axis] =
+        static_cast<int>(std::min(kMostReach, std::ceil(kIntervalsInPeriod * extent)));
     lattice_.spacing[axis] = extent / lattice_.reach[axis];
   }
   const EwaldSum sum(repeats);
@@ -106,17 +111,22 @@ EwaldTable::EwaldTable(const Vector& sides, const Vector& periods) {
   std::vector<Vector> values(octant.count());
 #pragma omp parallel for schedule(dynamic, 64)
   for (int n = 0; n < octant.count(); ++n) {
-    const auto place = Vector::from([&](int axis) { return octant.cell(n)[axis] * lattice_.spacing[axis]; });
+    const auto place =
+        Vector::from([&](int axis) { return octant.cell(n)[axis] * lattice_.spacing[axis]; });
     values[n] = sum(place) - Vector::from([&](int axis) {
                   return periods[axis] > 0 ? 0 : 4 * pi / sum.volume() * place[axis];
                 });
   }
   const auto value = [&](const Int3& at) {
-    const Vector& found = values[octant.number({std::abs(at[0]), std::abs(at[1]), std::abs(at[2])})];
-    return Vector::from([&](int axis) { return at[axis] == 0 ? 0 : at[axis] < 0 ? -found[axis] : found[axis]; });
+    const Vector& found =
+        values[octant.number({std::abs(at[0]), std::abs(at[1]), std::abs(at[2])})];
+    return Vector::from([&](int axis) {
+      return at[axis] == 0 ? 0 : at[axis] < 0 ? -found[axis] : found[axis];
+    });
   };
-  for_each_cell({-1 * lattice_.reach, 2 * lattice_.reach + Int3{1, 1, 1}}, Team{},
-                [&](const Int3& node) { entries_.push_back(fitted(value, node, lattice_.spacing)); });
+  for_each_cell(
+      {-1 * lattice_.reach, 2 * lattice_.reach + Int3{1, 1, 1}}, Team{},
+      [&](const Int3& node) { entries_.push_back(fitted(value, node, lattice_.spacing)); });
 }
 
 Images EwaldTable::images(const Expansion<float>* table) const {

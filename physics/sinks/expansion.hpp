@@ -29,7 +29,9 @@ struct Expansion {
   HOST_DEVICE static Expansion of_point(const Triple& way) {
     const V inverse = reciprocal(sqrt(dot(way, way))), size = square(inverse);
     const Triple n = inverse * way;
-    const auto along = [](int axis) { return Triple::from([&](int i) { return V(i == axis ? 1 : 0); }); };
+    const auto along = [](int axis) {
+      return Triple::from([&](int i) { return V(i == axis ? 1 : 0); });
+    };
     Expansion sum;
     sum.terms[0] = size * n;
     UNROLL
@@ -37,7 +39,8 @@ struct Expansion {
       sum.terms[1 + a] = size * inverse * (3 * n[a] * n - along(a));
       UNROLL
       for (int b = a; b < 3; ++b) {
-        const Triple term = (5 * n[a] * n[b] - V(a == b ? 1 : 0)) * n - n[b] * along(a) - n[a] * along(b);
+        const Triple term =
+            (5 * n[a] * n[b] - V(a == b ? 1 : 0)) * n - n[b] * along(a) - n[a] * along(b);
         sum.terms[product_term(a, b)] = V(a == b ? 1.5 : 3) * square(size) * term;
       }
     }
@@ -61,7 +64,8 @@ struct Expansion {
     for (int a = 0; a < 3; ++a) {
       UNROLL
       for (int b = 0; b < 3; ++b) {
-        moved.terms[1 + a] = moved.terms[1 + a] + V(a == b ? 2 : 1) * offset[b] * terms[product_term(a, b)];
+        moved.terms[1 + a] =
+            moved.terms[1 + a] + V(a == b ? 2 : 1) * offset[b] * terms[product_term(a, b)];
       }
     }
     return moved;
@@ -81,9 +85,9 @@ struct Expansion {
 struct Images {
   /// By the place of a point from that nearest image, on a lattice around it. Null without images.
   const Expansion<float>* table = nullptr;
-  Int3 reach{};        ///< Of the lattice, in intervals to either side.
-  Vector spacing{};    ///< In `length`.
-  double length = 1;   ///< The unit in the table.
+  Int3 reach{};       ///< Of the lattice, in intervals to either side.
+  Vector spacing{};   ///< In `length`.
+  double length = 1;  ///< The unit in the table.
 
   /// About a point from which the nearest image lies at `way`.
   HOST_DEVICE Expansion<float> about(const Vector& way) const {

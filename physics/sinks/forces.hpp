@@ -36,7 +36,8 @@ struct PullGas {
         if (is_halo == is_upper) box.first[axis] = is_halo ? edge : 0;
       }
       const Corner<Real> from(table, record, *sinks, corner, beyond);
-      for (int n = 0; n < Tile::tiles(box); ++n) fill(record, from, Tile::tile(box, n), block, team);
+      for (int n = 0; n < Tile::tiles(box); ++n)
+        fill(record, from, Tile::tile(box, n), block, team);
     }
   }
 
@@ -50,7 +51,8 @@ struct PullGas {
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const std::int64_t index = key.index[axis] + (corner >> axis & 1);
-      const bool is_end = index == 0 || index * table.layout.patch == table.domain.cells[axis] << key.level;
+      const bool is_end = index == 0 || index * table.layout.patch == table.domain.cells[axis]
+                                                                          << key.level;
       const bool repeats = table.domain.boundary[axis][0] == Boundary::periodic;
       if (is_end && repeats && sinks->masses.periods[axis] == 0) axes |= 1U << axis;
     }
@@ -89,7 +91,8 @@ struct PullGas {
         seen[n] = corner.see(first + n, expansion);
         has_near = has_near || seen[n].is_near;
         UNROLL
-        for (int term = 0; term < kTerms; ++term) terms[n][term] = expansion.terms[term / 3][term % 3];
+        for (int term = 0; term < kTerms; ++term)
+          terms[n][term] = expansion.terms[term / 3][term % 3];
       }
       has_near = team.any(has_near);
       for (int term = team.lane; term < kTerms; term += team.size) {
@@ -127,7 +130,8 @@ struct PullGas {
   }
 
   template <class Values>
-  HOST_DEVICE void store(const Box& tile, Values& g, const Block<Real>& block, const Team& team) const {
+  HOST_DEVICE void store(const Box& tile, Values& g, const Block<Real>& block,
+                         const Team& team) const {
     const Box all = table.layout.cells_with_halo(), part{tile.first + -1 * all.first, tile.size};
     Real* data = in_global_memory(block.data);
     UNROLL
@@ -139,7 +143,8 @@ struct PullGas {
     }
     Tile::each(tile.size, team, [&](const Int3& at) {
       UNROLL
-      for (int axis = 0; axis < 3; ++axis) data[axis * block.stride + all.number(tile.first + at)] = g[axis][at];
+      for (int axis = 0; axis < 3; ++axis)
+        data[axis * block.stride + all.number(tile.first + at)] = g[axis][at];
     });
   }
 };
@@ -179,12 +184,12 @@ struct PullSinks {
     Tile::each_load(tile, table.layout.cells().size, team, [&](const Int3& at, int cell) {
       densities[at] = Real(0.5) * (start[cell] + end[cell]);
     });
-    const auto moments = weighted_sums<kMonomials>(tile, densities, team, [&](const Int3& cell) {
-      return monomials(corner.offset(cell));
-    });
+    const auto moments = weighted_sums<kMonomials>(
+        tile, densities, team, [&](const Int3& cell) { return monomials(corner.offset(cell)); });
     // In the mean density, so that they fit single precision.
     const Real mean = moments[0] / static_cast<Real>(tile.count());
-    const auto shape = State<float, kMonomials>::from([&](int n) { return static_cast<float>(moments[n] / mean); });
+    const auto shape = State<float, kMonomials>::from(
+        [&](int n) { return static_cast<float>(moments[n] / mean); });
 
     for (int first = 0; first < sinks->masses.count; first += kChunk) {
       const int count = std::min(kChunk + 0, sinks->masses.count - first);
@@ -226,7 +231,8 @@ struct PullSinks {
 
   /// `force` times `density` is that on the gas, from a strength of 1 and per volume of a cell.
   template <class Force>
-  HOST_DEVICE void add(const PatchRecord& record, int sink, double density, const Force& force) const {
+  HOST_DEVICE void add(const PatchRecord& record, int sink, double density,
+                       const Force& force) const {
     const double factor = -sinks->counts_per_pull * constant * density * table.cell_volume(record) *
                           square(table.inverse_dx(record, 0));
     UNROLL
@@ -258,14 +264,17 @@ struct LeastRates {
     double pull = 0, crossings = 0;
     for (int n = team.lane; n < masses.count; n += team.size) {
       const Vector way = masses.towards(n, centre, time);
-      const auto gap = Vector::from([&](int axis) { return max(0.0, abs(way[axis]) - half * table.dx(record, axis)); });
+      const auto gap = Vector::from(
+          [&](int axis) { return max(0.0, abs(way[axis]) - half * table.dx(record, axis)); });
       pull += masses.each[n].strength * reciprocal(max(dot(gap, gap), square(masses.radius) / 2));
       if (dot(gap, gap) * square(inverse_dx[0]) > square(half)) continue;
-      const auto speeds = Vector::from([&](int axis) { return abs(masses.each[n].velocity[axis]); });
+      const auto speeds =
+          Vector::from([&](int axis) { return abs(masses.each[n].velocity[axis]); });
       crossings = max(crossings, dot(speeds, inverse_dx));
     }
     // In a substep, the pull adds at most a quarter to the Courant number.
-    const double rate = max(sqrt(4 * cfl * team.sum(pull) * sqrt(dot(inverse_dx, inverse_dx))), team.max(crossings));
+    const double rate = max(sqrt(4 * cfl * team.sum(pull) * sqrt(dot(inverse_dx, inverse_dx))),
+                            team.max(crossings));
     if (team.lane == 0) table.rates[patch] = rate;
   }
 };

@@ -17,12 +17,15 @@ std::vector<Key> sink_keys() {
        Key(path + ".density", Type::number, "Gas above this forms sinks, and feeds those nearby.")
            .in(kDensity)
            .by_default_derived("8.86 c^2 / (pi G dx^2) to form one, and 1/25 of that to feed it"),
-       Key(path + ".initial", list_of(Type::section, 0, kMostSinks), "Those that exist at the start."),
+       Key(path + ".initial", list_of(Type::section, 0, kMostSinks),
+           "Those that exist at the start."),
        Key(each + "mass", Type::number, "Its mass.").in(kMass).required("1"),
        Key(each + "position", list_of(Type::number, 3, 3), "Where it is, in the box.")
            .in(kLength)
            .required("[0, 0, 0]"),
-       Key(each + "velocity", list_of(Type::number, 3, 3), "Its velocity.").in(kSpeed).by_default("0")});
+       Key(each + "velocity", list_of(Type::number, 3, 3), "Its velocity.")
+           .in(kSpeed)
+           .by_default("0")});
 }
 
 Particle read_sink(const Section& entry, const PackageInput& input) {
@@ -33,10 +36,12 @@ Particle read_sink(const Section& entry, const PackageInput& input) {
     const double at = sink.position[axis] = read_number(*position[axis], input.constants);
     const double lower = input.domain.lower[axis], upper = input.domain.upper[axis];
     if (at < lower || at > upper) {
-      refuse(*position[axis], fmt::format("it lies outside the box, in which {} runs from {} to {}.",
-                                          kAxisNames[axis], lower, upper));
+      refuse(*position[axis],
+             fmt::format("it lies outside the box, in which {} runs from {} to {}.",
+                         kAxisNames[axis], lower, upper));
     }
-    if (velocity != nullptr) sink.velocity[axis] = read_number(*read_vector(*velocity)[axis], input.constants);
+    if (velocity != nullptr)
+      sink.velocity[axis] = read_number(*read_vector(*velocity)[axis], input.constants);
   }
   return sink;
 }
@@ -53,7 +58,8 @@ std::shared_ptr<const PackageSettings> read_sinks(const PackageInput& input) {
   settings->gravity = *gravity;
   if (node->kind == Node::Kind::map) {
     const Section sinks(*node);
-    if (const Node* density = sinks.find("density")) settings->density = read_positive(*density, input.constants);
+    if (const Node* density = sinks.find("density"))
+      settings->density = read_positive(*density, input.constants);
     const std::vector<Section> entries = sinks.sections("initial");
     if (entries.size() > kMostSinks) {
       refuse(*sinks.find("initial"), fmt::format("there can be at most {} sinks.", kMostSinks));

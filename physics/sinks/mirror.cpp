@@ -42,14 +42,17 @@ void Mirror::prepare(const WholeMesh& mesh, double dt) {
   if (mesh_version_ == mesh.fields.mesh_version()) return;
   // A sink touches at most eight patches, and a patch finds at most one new sink.
   const auto patches = static_cast<std::size_t>(mesh.job.table.own_patches);
-  ranks::together([&] { reports_.reserve(patches + std::min<std::size_t>(8, patches) * kMostSinks, mesh.job.stream); });
+  ranks::together([&] {
+    reports_.reserve(patches + std::min<std::size_t>(8, patches) * kMostSinks, mesh.job.stream);
+  });
   mesh_version_ = mesh.fields.mesh_version();
 }
 
 void Mirror::publish(const Swarm& swarm, const Stream& stream) {
   std::vector<PointMass> masses;
   masses.reserve(swarm.bodies.size());
-  for (const Body& body : swarm.bodies) masses.push_back({body.position, body.velocity, constant_ * body.mass});
+  for (const Body& body : swarm.bodies)
+    masses.push_back({body.position, body.velocity, constant_ * body.mass});
   header_.masses.count = static_cast<int>(masses.size());
   header_.masses.time = swarm.time;
   masses_.upload(masses, stream);
@@ -70,7 +73,8 @@ std::vector<Report> Mirror::collect(Swarm& swarm, const Stream& stream, int tick
   for (int bin = 0; bin < kTimeBins && tick % (1 << bin) == 0; ++bin) {
     for (std::size_t n = 0; n < sinks; ++n) {
       swarm.bodies[n].pulls[bin] = Vector::from([&](int axis) {
-        return static_cast<double>(counts[1 + (3 * bin + axis) * sinks + n]) / header_.counts_per_pull;
+        return static_cast<double>(counts[1 + (3 * bin + axis) * sinks + n]) /
+               header_.counts_per_pull;
       });
     }
   }

@@ -13,7 +13,9 @@ class Mirror {
   // On the device.
   const Sinks* sinks() const { return sinks_.data(); }
   std::int64_t* pull_counts() const { return counts_.data() + 1; }
-  Reports reports() const { return {counts_.data(), reports_.data(), static_cast<std::int64_t>(reports_.size())}; }
+  Reports reports() const {
+    return {counts_.data(), reports_.data(), static_cast<std::int64_t>(reports_.size())};
+  }
 
   /// Collective. For a step of `dt` on the present mesh.
   void prepare(const WholeMesh& mesh, double dt);

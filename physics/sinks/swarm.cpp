@@ -36,7 +36,8 @@ bool Swarm::advance(double end, const OuterForces& outer, std::span<const Report
   orbit(end, outer);
 
   const auto fed = std::ranges::find(reports, Report::kNewSink, &Report::sink);
-  for (const Report& report : std::span(reports.begin(), fed)) absorb(bodies[report.sink], report, seen[report.sink]);
+  for (const Report& report : std::span(reports.begin(), fed))
+    absorb(bodies[report.sink], report, seen[report.sink]);
   std::erase_if(bodies, [](const Body& body) { return body.mass <= 0; });
   for (Body& body : bodies) {
     body.position = wrapped(body.position);
@@ -53,7 +54,8 @@ bool Swarm::advance(double end, const OuterForces& outer, std::span<const Report
   return true;
 }
 
-double Swarm::find_accelerations(double when, const OuterForces& outer, std::vector<Vector>& found) const {
+double Swarm::find_accelerations(double when, const OuterForces& outer,
+                                 std::vector<Vector>& found) const {
   constexpr std::size_t kWorthThreads = 32;
   const double constant = settings_.gravity.constant;
   double fastest = 0;
@@ -65,7 +67,8 @@ double Swarm::find_accelerations(double when, const OuterForces& outer, std::vec
     for (std::size_t m = 0; m < bodies.size(); ++m) {
       if (m == n) continue;
       // Both of a pair take it from the same side, so that their forces are opposite.
-      const Vector way = nearest_image(bodies[std::max(m, n)].position - bodies[std::min(m, n)].position, periods_);
+      const Vector way = nearest_image(
+          bodies[std::max(m, n)].position - bodies[std::min(m, n)].position, periods_);
       const double inverse_cube = softened_inverse_cube(dot(way, way), square(radius_));
       const double strength = constant * bodies[m].mass;
       sum = sum + (m > n ? strength : -strength) * (inverse_cube * way + ewald_.correction(way));
@@ -73,7 +76,8 @@ double Swarm::find_accelerations(double when, const OuterForces& outer, std::vec
     }
     for (const Vector& pull : body.pulls) sum = sum + pull;
     for (std::size_t axis = 0; axis < outer.acceleration.size(); ++axis) {
-      sum[static_cast<int>(axis)] += outer.acceleration[axis]({wrapped(body.position).values, when});
+      sum[static_cast<int>(axis)] +=
+          outer.acceleration[axis]({wrapped(body.position).values, when});
     }
     found[n] = sum;
   }
@@ -84,10 +88,12 @@ void Swarm::orbit(double end, const OuterForces& outer) {
   constexpr double kLongestPhase = 0.01, kMostSteps = 1000;
   std::vector<Vector> accelerations;
   const double frequency = std::sqrt(find_accelerations(time, outer, accelerations));
-  const int steps = static_cast<int>(std::clamp(std::ceil(frequency * (end - time) / kLongestPhase), 1.0, kMostSteps));
+  const int steps = static_cast<int>(
+      std::clamp(std::ceil(frequency * (end - time) / kLongestPhase), 1.0, kMostSteps));
   const double dt = (end - time) / steps;
   const auto kick_all = [&] {
-    for (std::size_t n = 0; n < bodies.size(); ++n) kick(bodies[n].velocity, accelerations[n], outer.rotation, dt / 2);
+    for (std::size_t n = 0; n < bodies.size(); ++n)
+      kick(bodies[n].velocity, accelerations[n], outer.rotation, dt / 2);
   };
   for (int step = 1; step <= steps; ++step) {
     kick_all();
@@ -102,7 +108,8 @@ void Swarm::orbit(double end, const OuterForces& outer) {
 void Swarm::absorb(Body& body, const Report& report, const Vector& seen) {
   const double mass = body.mass + report.mass;
   const Vector offset = body.position - seen, own = body.mass * body.velocity;
-  const Vector centre = 1 / mass * (body.mass * offset + report.offset), momentum = own + report.momentum;
+  const Vector centre = 1 / mass * (body.mass * offset + report.offset),
+               momentum = own + report.momentum;
   body.spin = body.spin + report.spin + cross(offset, own) - cross(centre, momentum);
   body.position = seen + centre;
   body.velocity = 1 / mass * momentum;
@@ -120,7 +127,8 @@ bool Swarm::is_clear(const Vector& position) const {
 
 Vector Swarm::wrapped(const Vector& position) const {
   return Vector::from([&](int axis) {
-    const double period = periods_[axis], from_lower = position[axis] - settings_.gravity.domain.lower[axis];
+    const double period = periods_[axis],
+                 from_lower = position[axis] - settings_.gravity.domain.lower[axis];
     return period == 0 ? position[axis] : position[axis] - period * std::floor(from_lower / period);
   });
 }

@@ -44,7 +44,8 @@ class Swarm {
 
  private:
   /// Returns the largest square of any pair's orbital frequency.
-  double find_accelerations(double when, const OuterForces& outer, std::vector<Vector>& found) const;
+  double find_accelerations(double when, const OuterForces& outer,
+                            std::vector<Vector>& found) const;
   void orbit(double end, const OuterForces& outer);
   /// `seen` is where the report's offsets count from.
   static void absorb(Body& body, const Report& report, const Vector& seen);

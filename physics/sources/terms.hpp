@@ -76,7 +76,8 @@ HOST_DEVICE void relax(GasCell<Real>& cell, const Values& values, const GivenTer
   UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     if (!given.momentum) continue;
-    cell.momentum[axis] = towards(cell.momentum[axis], cell.density * values[source_term::kMomentum + axis]);
+    cell.momentum[axis] =
+        towards(cell.momentum[axis], cell.density * values[source_term::kMomentum + axis]);
   }
   if (!given.energy) return;
   const double wanted = positive(values[source_term::kEnergy]) / (gamma - 1);

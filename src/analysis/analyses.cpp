@@ -10,12 +10,12 @@
 #include "io/files/file.hpp"
 #include "io/files/names.hpp"
 #include "io/image_files.hpp"
+#include "io/plot/labels.hpp"
 #include "patches/platform/ranks.hpp"
 #include "physics/sinks/settings.hpp"
+#include "src/analysis/phase_diagram.hpp"
 #include "src/analysis/reducer.hpp"
 #include "src/analysis/spectrum.hpp"
-#include "io/plot/labels.hpp"
-#include "src/analysis/phase_diagram.hpp"
 
 namespace dispatch {
 namespace {
@@ -65,11 +65,14 @@ Reducer::Room room_for(const Problem& problem, bool on_gpu) {
     } else {
       const auto* histogram = std::get_if<Histogram>(&analysis.what);
       std::size_t sums = 1;
-      for (const Bins& bins : histogram != nullptr ? histogram->axes : std::vector{std::get<MeanProfile>(analysis.what).places}) {
+      for (const Bins& bins : histogram != nullptr
+                                  ? histogram->axes
+                                  : std::vector{std::get<MeanProfile>(analysis.what).places}) {
         sums *= bins.count + kSumsBesideBins;
       }
       room.ranges = true;
-      room.keys = std::max(room.keys, histogram != nullptr ? static_cast<int>(histogram->axes.size()) : 1);
+      room.keys =
+          std::max(room.keys, histogram != nullptr ? static_cast<int>(histogram->axes.size()) : 1);
       room.sums = std::max(room.sums, sums);
     }
   }
@@ -81,7 +84,8 @@ bool is_in_view(const Double3& place, const Image& image, const Problem& problem
   const Domain& domain = problem.domain;
   for (int axis = 0; axis < 3; ++axis) {
     const bool is_shown = std::ranges::count(image.axes, axis) > 0;
-    const double reach = is_shown ? 0 : kSinkRadius * domain.cell_size(axis, problem.refinement.levels);
+    const double reach =
+        is_shown ? 0 : kSinkRadius * domain.cell_size(axis, problem.refinement.levels);
     if (place[axis] + reach < domain.coordinate({}, axis, image.grid.lower[axis]) ||
         place[axis] - reach > domain.coordinate({}, axis, image.grid.upper[axis])) {
       return false;
@@ -99,7 +103,8 @@ void centre_on(const Double3& place, const Problem& problem, Image& image) {
     const double centre = (place[axis] - domain.lower[axis]) / domain.cell_size(axis, 0);
     const double width = image.grid.upper[axis] - image.grid.lower[axis];
     const double lower = std::round((centre - width / 2) / finest) * finest;
-    image.grid.lower[axis] = std::max(0.0, std::min(lower, static_cast<double>(domain.cells[axis]) - width));
+    image.grid.lower[axis] =
+        std::max(0.0, std::min(lower, static_cast<double>(domain.cells[axis]) - width));
     image.grid.upper[axis] = image.grid.lower[axis] + width;
     if (image.plane && image.plane->first == axis) image.plane->second = centre;
   }
@@ -166,11 +171,14 @@ void Analyses::finish() {
   on_first_rank([&] { background_.finish(); });
 }
 
-Conversion Analyses::of_time() const { return plot::shown_in(problem_.units, dimension::kTime, problem_.end_time); }
+Conversion Analyses::of_time() const {
+  return plot::shown_in(problem_.units, dimension::kTime, problem_.end_time);
+}
 
 void Analyses::write(Image image, const Target& target) {
   if (image.followed) {
-    if (const auto place = reducer_->place_of_largest(*image.followed)) centre_on(*place, problem_, image);
+    if (const auto place = reducer_->place_of_largest(*image.followed))
+      centre_on(*place, problem_, image);
   }
   std::vector<double> pixels;
   const std::span<const double> means = reducer_->means(image.value, image.grid);
@@ -184,7 +192,7 @@ void Analyses::write(Image image, const Target& target) {
   }
   const Catalogue outlined = image.outlines ? simulation_.catalogue() : Catalogue{};
   on_first_rank([&] {
-    Frame frame{image, problem_.domain, simulation_.clock(), std::move(pixels),
+    Frame frame{image,          problem_.domain, simulation_.clock(), std::move(pixels),
                 problem_.units, of_time()};
     std::ranges::copy_if(outlined.keys, std::back_inserter(frame.outlined),
                          [&](const PatchKey& key) {
@@ -214,8 +222,10 @@ void Analyses::write(Histogram histogram, const Target& target) {
   for (std::size_t n = 0; n < sums.size(); ++n) {
     std::vector<double> row = first[n % first.size()];
     std::ranges::copy(second[n / first.size()], std::back_inserter(row));
-    if (std::ranges::all_of(row, [](double edge) { return std::isfinite(edge); })) within.push_back(sums[n]);
-    if (sums[n] == 0 && std::ranges::any_of(row, [](double edge) { return std::isnan(edge); })) continue;
+    if (std::ranges::all_of(row, [](double edge) { return std::isfinite(edge); }))
+      within.push_back(sums[n]);
+    if (sums[n] == 0 && std::ranges::any_of(row, [](double edge) { return std::isnan(edge); }))
+      continue;
     row.push_back(sums[n]);
     rows.push_back(std::move(row));
   }
@@ -268,8 +278,7 @@ void Analyses::write(const Spectrum& spectrum, const Target& target) {
   write_table(target, rows);
 }
 
-void Analyses::write_table(const Target& target,
-                           const std::vector<std::vector<double>>& rows) {
+void Analyses::write_table(const Target& target, const std::vector<std::vector<double>>& rows) {
   if (ranks::self() != 0) return;
   std::string text;
   for (const Heading& heading : target.headings) text += heading.name + ',';

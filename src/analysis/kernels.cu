@@ -121,8 +121,8 @@ HOST_DEVICE int sum_for(double key, const double* edges, int bins) {
   return below + 1;
 }
 
-/// There are too many sums for a team to keep. Each thread takes a run of cells, and adds those in a
-/// row that share a bin at once.
+/// There are too many sums for a team to keep. Each thread takes a run of cells, and adds those in
+/// a row that share a bin at once.
 struct AddToDoubleBins : DoubleBinning {
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int cells = table.domain.cells_per_patch(), share = (cells - 1) / team.size + 1;
@@ -135,8 +135,9 @@ struct AddToDoubleBins : DoubleBinning {
       gathered = 0;
     };
     for (int cell = team.lane * share; cell < std::min(cells, (team.lane + 1) * share); ++cell) {
-      const int sum = sum_for(keys[first + cell], edges, bins) +
-                      (bins + kSumsBesideBins) * sum_for(second_keys[first + cell], second_edges, second_bins);
+      const int sum =
+          sum_for(keys[first + cell], edges, bins) +
+          (bins + kSumsBesideBins) * sum_for(second_keys[first + cell], second_edges, second_bins);
       if (sum != current) hand_in();
       current = sum;
       gathered += weights[first + cell];

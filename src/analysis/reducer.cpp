@@ -24,7 +24,8 @@ Box bounding_box(std::span<const Footprint> footprints) {
 
 std::size_t Reducer::Room::device_bytes() const {
   return patches * (sizeof(int) + sizeof(Footprint) + (ranges ? sizeof(Range) : 0)) +
-         ((1 + keys) * cells + voxels + (keys > 0 ? kMostBins + 1 : 0)) * sizeof(double) + sums * sizeof(ExactSum);
+         ((1 + keys) * cells + voxels + (keys > 0 ? kMostBins + 1 : 0)) * sizeof(double) +
+         sums * sizeof(ExactSum);
 }
 
 Reducer::Reducer(Engine& engine, const Room& room)
@@ -34,7 +35,7 @@ Reducer::Reducer(Engine& engine, const Room& room)
       footprints_(engine.fields.device(), piece_),
       values_(engine.fields.device(), room.cells),
       weights_(engine.fields.device(), room.keys > 0 ? room.cells : 0),
-second_values_(engine.fields.device(), room.keys > 1 ? room.cells : 0),
+      second_values_(engine.fields.device(), room.keys > 1 ? room.cells : 0),
       voxels_(engine.fields.device(), room.voxels),
       host_voxels_(engine.fields.device(), room.voxels, Memory::pinned),
       edges_(engine.fields.device(), room.keys > 0 ? kMostBins + 1 : 0),
@@ -120,9 +121,11 @@ std::optional<Double3> Reducer::place_of_largest(const Formula& formula) {
     values_.download(values, stream());
     const auto number = std::ranges::find(values, -own.rank[0]) - values.begin();
     const Int3 cell = engine_.fields.table().layout.cells().cell(static_cast<int>(number));
-    for (int axis = 0; axis < 3; ++axis) own.place[axis] = domain().coordinate(mesh.key(best[0]), axis, cell[axis] + 0.5);
+    for (int axis = 0; axis < 3; ++axis)
+      own.place[axis] = domain().coordinate(mesh.key(best[0]), axis, cell[axis] + 0.5);
   });
-  const Candidate found = std::ranges::min(ranks::concatenate(std::span<const Candidate>(&own, 1)), {}, &Candidate::rank);
+  const Candidate found = std::ranges::min(ranks::concatenate(std::span<const Candidate>(&own, 1)),
+                                           {}, &Candidate::rank);
   return std::isinf(found.rank[0]) ? std::nullopt : std::optional(found.place);
 }
 
@@ -140,10 +143,12 @@ std::vector<double> Reducer::integrals(std::span<const Key> keys, const Formula&
   in_pieces(own_patches(), [&](const Bunch& bunch, std::size_t /*first*/) {
     engine_.evaluate(keys[0].formula, bunch, values_.data());
     engine_.evaluate(weight, bunch, weights_.data());
-    const Binning first{engine_.fields.table(), bunch, values_.data(), weights_.data(), edges_.data(), bins(0), sums_.data()};
+    const Binning first{engine_.fields.table(), bunch,   values_.data(), weights_.data(),
+                        edges_.data(),          bins(0), sums_.data()};
     if (keys.size() == 1) return add_to_bins(stream(), first);
     engine_.evaluate(keys[1].formula, bunch, second_values_.data());
-    add_to_bins(stream(), DoubleBinning{first, second_values_.data(), edges_.data() + bins(0) + 1, bins(1)});
+    add_to_bins(stream(),
+                DoubleBinning{first, second_values_.data(), edges_.data() + bins(0) + 1, bins(1)});
   });
   return sums_.collect(stream(), sums);
 }

@@ -43,7 +43,8 @@ std::string hundred_sinks() {
   Words sinks;
   for (int n = 1; n <= 100; ++n) {
     const auto place = [&](int axis) { return std::fmod(n * kStrides[axis], 1) - 0.5; };
-    sinks.push_back(fmt::format("{{mass: 1e-3, position: [{}, {}, {}]}}", place(0), place(1), place(2)));
+    sinks.push_back(
+        fmt::format("{{mass: 1e-3, position: [{}, {}, {}]}}", place(0), place(1), place(2)));
   }
   return fmt::format("physics.sinks={{initial: [{}]}}", fmt::join(sinks, ", "));
 }
@@ -55,15 +56,19 @@ Words refined_mesh(int cells, bool deep) {
   const Words mesh{fmt::format("mesh.cells=[{0}, {0}, {0}]", root)};
   if (!deep) {
     return mesh + Words{"time.max_steps=6",
-                        "refinement={levels: 2, criteria: [{value: density - 0.5*r, refine_above: 1.15, coarsen_below: 1.1}]}"};
+                        "refinement={levels: 2, criteria: [{value: density - 0.5*r, refine_above: "
+                        "1.15, coarsen_below: 1.1}]}"};
   }
   Words regions;
   for (int level = 1; level <= 10; ++level) {
-    regions.push_back(fmt::format("{{lower: [-{0}, -{0}, -{0}], upper: [{0}, {0}, {0}], level: {1}}}",
-                                  std::ldexp(0.5, -level), level));
+    regions.push_back(
+        fmt::format("{{lower: [-{0}, -{0}, -{0}], upper: [{0}, {0}, {0}], level: {1}}}",
+                    std::ldexp(0.5, -level), level));
   }
-  return mesh + Words{"time.max_steps=20", "initial.density=1/(r^2 + 1e-8)", "initial.pressure=0.5/(r^2 + 1e-8)",
-                      fmt::format("refinement={{levels: 10, regions: [{}]}}", fmt::join(regions, ", "))};
+  return mesh +
+         Words{"time.max_steps=20", "initial.density=1/(r^2 + 1e-8)",
+               "initial.pressure=0.5/(r^2 + 1e-8)",
+               fmt::format("refinement={{levels: 10, regions: [{}]}}", fmt::join(regions, ", "))};
 }
 
 std::vector<Feature> gravity_features(int cells) {
@@ -119,8 +124,10 @@ std::vector<Feature> features(int cells = kFullCells) {
         "log_density: log(density), speed_squared: velocity_x^2 + velocity_y^2 + velocity_z^2}}"}},
       {"eight_sums",
        "hydro",
-       {"output.history={steps: 1, sums: {a: density*(density > 1.1), b: density^2, c: pressure, d: density*x, "
-        "e: density*y, f: density*(x*velocity_y - y*velocity_x), g: density*velocity_z^2, h: pressure/density}}"}},
+       {"output.history={steps: 1, sums: {a: density*(density > 1.1), b: density^2, c: pressure, "
+        "d: density*x, "
+        "e: density*y, f: density*(x*velocity_y - y*velocity_x), g: density*velocity_z^2, h: "
+        "pressure/density}}"}},
       {"hydro_all", "hydro", all},
       {"source",
        "hydro",
@@ -207,7 +214,8 @@ class PhysicsStudy {
   /// On a small mesh, no row makes many more updates than the plain one.
   RunChoices choices() const {
     RunChoices all{.inspects = true};
-    if (cells_ < kFullCells) all.enough_updates = std::int64_t{kFeatureSteps} * cells_ * cells_ * cells_;
+    if (cells_ < kFullCells)
+      all.enough_updates = std::int64_t{kFeatureSteps} * cells_ * cells_ * cells_;
     return all;
   }
 
@@ -216,7 +224,8 @@ class PhysicsStudy {
                     fmt::format("time={{end: 1000, max_steps: {}}}", kFeatureSteps)};
     overrides.insert(overrides.end(), feature.overrides.begin(), feature.overrides.end());
     const Flow flow{feature.equations, precision(), cells_};
-    const Outcome outcome = measure_run(context_, [&] { return problem_for(flow, overrides); }, choices());
+    const Outcome outcome = measure_run(
+        context_, [&] { return problem_for(flow, overrides); }, choices());
     if (feature.name == feature.plain) plain_ns_[feature.name] = outcome.ns_per_cell();
     std::optional<double> ratio;
     if (plain_ns_.contains(feature.plain)) {
@@ -256,7 +265,8 @@ class PhysicsStudy {
     const Problem full = read_job(name, overrides);
     if (!solves(full.solver.model->name)) return;
     if (cells_ < kFullCells) overrides.push_back(smaller_mesh(full.domain));
-    const Outcome outcome = measure_run(context_, [&] { return read_job(name, overrides); }, choices());
+    const Outcome outcome = measure_run(
+        context_, [&] { return read_job(name, overrides); }, choices());
     job_logarithms_.push_back(std::log(outcome.ns_per_cell()));
     add_row(name, outcome, {});
   }

@@ -59,10 +59,10 @@ Status run_command(const RunOptions& options) {
   on_first_rank([&] { claim(directory, options); });
   Restart restart(options.restart, problem, directory);
   const std::string& precision = restart.precision();
-  if (!problem.precision_is_given && !precision.empty() && precision != problem.solver.precision_word()) {
+  if (!problem.precision_is_given && !precision.empty() &&
+      precision != problem.solver.precision_word()) {
     problem = read_with_options(options, precision);
-    problem.notes.push_back(
-        fmt::format("keeping the run's {} precision", precision));
+    problem.notes.push_back(fmt::format("keeping the run's {} precision", precision));
   }
   log::line(version_text());
   log::line(problem_text(problem));

@@ -19,8 +19,11 @@ Outputs::Outputs(const Problem& problem, Simulation& simulation, Device& device,
       snapshots_(problem, simulation, device, record_.snapshot_times),
       analyses_(problem, simulation, record_.analysis_times),
       slowest_checkpoint_(earlier_seconds_.slowest_checkpoint) {
-  on_first_rank([&] { history_.emplace(problem.output.directory / kHistoryFile);
- if (problem.find<SinkSettings>() != nullptr) sinks_.emplace(problem.output.directory / kSinkFile); });
+  on_first_rank([&] {
+    history_.emplace(problem.output.directory / kHistoryFile);
+    if (problem.find<SinkSettings>() != nullptr)
+      sinks_.emplace(problem.output.directory / kSinkFile);
+  });
 }
 
 template <class Work>
@@ -70,7 +73,8 @@ void Outputs::write_closing() {
 void Outputs::write_last_images() {
   finish_analyses();
   for (const Analysis& analysis : problem_.output.analyses) {
-    if (!std::holds_alternative<Image>(analysis.what) || !analyses_.lacks_present(analysis)) continue;
+    if (!std::holds_alternative<Image>(analysis.what) || !analyses_.lacks_present(analysis))
+      continue;
     while_timed(analysis.kind, [&] { analyses_.write(analysis); });
   }
   finish_analyses();
@@ -115,8 +119,10 @@ void Outputs::write_checkpoint() {
   record_.packages = simulation_.saved_by_packages();
   record_.seconds = seconds();
   while_timed("checkpoint", [&] {
-    on_first_rank([&] { history_->sync();
- if (sinks_) sinks_->sync(); });
+    on_first_rank([&] {
+      history_->sync();
+      if (sinks_) sinks_->sync();
+    });
     dispatch::write_checkpoint(last_checkpoint(), problem_, record_, simulation_);
     on_first_rank([&] { directory_.remove_all_but_two_checkpoints(); });
   });
@@ -145,8 +151,10 @@ void Outputs::write_history_row() {
   const Totals totals = simulation_.totals();
   simulation_.inspect(totals);
   while_timed("history", [&] {
-    on_first_rank([&] { history_->append(history_row(clock, simulation_.patch_count(), totals));
- if (sinks_) sinks_->append(clock, simulation_.particles()); });
+    on_first_rank([&] {
+      history_->append(history_row(clock, simulation_.patch_count(), totals));
+      if (sinks_) sinks_->append(clock, simulation_.particles());
+    });
   });
 }
 

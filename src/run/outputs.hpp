@@ -70,7 +70,7 @@ class Outputs {
   SnapshotSeries snapshots_;
   Analyses analyses_;
   std::optional<HistoryFile> history_;  ///< On rank 0.
-  std::optional<SinkFile> sinks_;  ///< Likewise, if there can be any.
+  std::optional<SinkFile> sinks_;       ///< Likewise, if there can be any.
   double next_time_ = 0, next_snapshot_ = 0;
   std::vector<double> next_analyses_;
   std::int64_t last_history_step_ = -1;

@@ -25,12 +25,14 @@ double fraction_done(const Problem& problem, const Clock& from, const Clock& now
 std::string problem_text(const Problem& problem) {
   const Domain& domain = problem.domain;
   const int levels = problem.refinement.levels;
-  return fmt::format("{}: {} on {} cells{}, in patches of {}, {} precision{}, to time {:g}{}",
-                     problem.name, problem.solver.model->name,
-                     fmt::join(std::span(domain.cells).first(domain.dimensions), " x "),
-                     levels > 0 ? fmt::format(" refined up to level {}", levels) : "", domain.patch,
-                     problem.solver.precision_word(), problem.solver.reconstruction == Reconstruction::parabolic ? ", parabolic" : "", problem.end_time,
-                     problem.units ? "; all in units of " + problem.units->names : "");
+  return fmt::format(
+      "{}: {} on {} cells{}, in patches of {}, {} precision{}, to time {:g}{}", problem.name,
+      problem.solver.model->name,
+      fmt::join(std::span(domain.cells).first(domain.dimensions), " x "),
+      levels > 0 ? fmt::format(" refined up to level {}", levels) : "", domain.patch,
+      problem.solver.precision_word(),
+      problem.solver.reconstruction == Reconstruction::parabolic ? ", parabolic" : "",
+      problem.end_time, problem.units ? "; all in units of " + problem.units->names : "");
 }
 
 void log_remarks(const Problem& problem) {

@@ -20,7 +20,8 @@ Restart::Restart(const std::optional<std::string>& request, const Problem& probl
   on_first_rank([&] {
     if (checkpoint_) saved_ = checkpoint_->problem();
     read_recorded_problem(problem);
-    if (const auto& earlier = saved_ ? saved_ : recorded_) precision_ = earlier->solver.precision_word();
+    if (const auto& earlier = saved_ ? saved_ : recorded_)
+      precision_ = earlier->solver.precision_word();
   });
   precision_ = ranks::broadcast(precision_);
 }

@@ -152,7 +152,7 @@ Summary RunLoop::summary(Status status, const std::string& message) const {
           .warnings = log::warnings(),
           .name = problem_.name,
           .units = problem_.units,
-.files = file_units(problem_),
+          .files = file_units(problem_),
           .clock = simulation_.clock(),
           .setup_seconds = setup_seconds_,
           .seconds = outputs_.seconds(),

@@ -20,8 +20,8 @@ FieldList fields_of_solver(const Problem& problem) {
            .patch = problem.domain.patch,
            .variables = static_cast<int>(model.variables.size()),
            .staggered = model.magnetic,
-.mixed = problem.solver.mixed,
-.halo = problem.solver.halo()}};
+           .mixed = problem.solver.mixed,
+           .halo = problem.solver.halo()}};
 }
 
 Stages::Packages make_packages(const Problem& problem, const PackageSetup& setup) {
@@ -37,7 +37,8 @@ std::unique_ptr<Solver> make_solver(const Problem& problem, Device& device, Engi
   std::vector<Formula> integrands;
   for (const HistorySum& sum : problem.output.history_sums) integrands.push_back(sum.integrand);
   std::vector<Formula> maximised;
-  for (const HistoryExtreme& extreme : problem.output.history_extremes) maximised.push_back(extreme.maximised);
+  for (const HistoryExtreme& extreme : problem.output.history_extremes)
+    maximised.push_back(extreme.maximised);
   std::vector<Formula> stop;
   if (problem.stop && !problem.stop->of_sinks) stop.push_back(problem.stop->condition);
   return problem.solver.model->make_solver(
@@ -73,7 +74,8 @@ Engine::Engine(const Problem& problem, Device& device, const Transport& transpor
       exchange(fields, transport),
       channel_of_packages(exchange.open_channel()),
       scheduler(device, fields.stream(), problem.scheduler),
-      stepper(fields, exchange, scheduler, stages.kernels([this] { return whole_mesh(); }), problem.step_depth()) {
+      stepper(fields, exchange, scheduler, stages.kernels([this] { return whole_mesh(); }),
+              problem.step_depth()) {
   compiler.start(fields.table());
 }
 
@@ -89,7 +91,8 @@ std::vector<std::pair<const PackageSettings*, Package*>> Engine::packages_of(
 void Engine::finish_compiling() {
   const std::optional<std::string> failure = compiler.finish();
   if (!solver->integrator().has_kernels()) {
-    throw SharedError(Status::bad_input,
+    throw SharedError(
+        Status::bad_input,
         "solver.reconstruction: parabolic cannot run on this GPU: " +
             (failure ? "it needs NVRTC, and " + *failure + ". Use linear, or --device cpu."
                      : "its shared memory is too small. Use linear, or solver.precision: mixed."));
@@ -119,7 +122,10 @@ void Engine::measure_rates() {
 }
 
 WholeMesh Engine::whole_mesh() {
-  return {job_for_all(), fields, *solver, [this](double time, const auto& launch) {
+  return {job_for_all(),
+          fields,
+          *solver,
+          [this](double time, const auto& launch) {
             stepper.sweep(time, [&](const Stream& stream, const Bunch& bunch) {
               launch(Job{stream, fields.table(), bunch});
             });
@@ -130,7 +136,8 @@ WholeMesh Engine::whole_mesh() {
             const double largest = largest_rate(written_rates());
             set_time(fields.time());
             return ranks::reduced(largest, ranks::Reduction::max);
-          }, channel_of_packages};
+          },
+          channel_of_packages};
 }
 
 void Engine::note(Effect effect, double time) {

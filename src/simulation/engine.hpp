@@ -1,9 +1,9 @@
 #pragma once
 
 #include "io/problem.hpp"
+#include "physics/kernels/formula_loader.hpp"
 #include "scheduler/stepper.hpp"
 #include "src/simulation/stages.hpp"
-#include "physics/kernels/formula_loader.hpp"
 
 namespace dispatch {
 
@@ -34,8 +34,8 @@ struct Engine {
   void initialise();
   /// Collective. Before it is evaluated between steps: a derivative reads ghost patches.
   void prepare_for(const Formula& formula) {
- if (formula.uses_derivatives()) stepper.share();
-}
+    if (formula.uses_derivatives()) stepper.share();
+  }
   /// Evaluates a formula in each cell of some patches, on the device.
   void evaluate(const Formula& formula, const Bunch& bunch, double* values);
   /// Finds `rates` from the current state.

@@ -44,7 +44,8 @@ std::int64_t ghosts_of_cube(std::int64_t patches, int dimensions) {
 
 /// Start states and outcomes, each in and out, with about one face for each ghost patch.
 std::size_t message_bytes(const Storage& storage, std::int64_t ghosts) {
-  const int face = segment_values(storage.layout, kSelf + 1, (storage.multirate ? 2 : 1) * storage.layout.halo);
+  const int face =
+      segment_values(storage.layout, kSelf + 1, (storage.multirate ? 2 : 1) * storage.layout.halo);
   return storage.layout.bytes(4 * ghosts * face);
 }
 

@@ -74,7 +74,8 @@ Outlook::Result Outlook::ahead(Result result, double time, double longest) {
     const std::vector<double> lagging =
         any_package(Foresight::pull) ? within_reach(found.without_pulls) : foreseen;
     for (std::size_t n = 0; n < present.size(); ++n) {
-      result.rates[n] = std::max(least[n], allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl));
+      result.rates[n] = std::max(
+          least[n], allow_for_growth(present[n], foreseen[n], lagging[n], span, problem_.cfl));
       pulls[n] = (foreseen[n] - lagging[n]) / span;
     }
     result.fastest = largest_rate(result.rates);
@@ -92,8 +93,8 @@ Outlook::Result Outlook::ahead(Result result, double time, double longest) {
 void Outlook::keep_least_rates(Result& result, double time) {
   for (const auto& package : engine_.packages) {
     if (!package->has_least_rates()) continue;
-    const Rates least = rates_from(sample(
-        {&time, 1}, [&](const Job& job) { package->write_least_rates(job, problem_.cfl); }));
+    const Rates least = rates_from(
+        sample({&time, 1}, [&](const Job& job) { package->write_least_rates(job, problem_.cfl); }));
     std::ranges::transform(result.rates, least.values, result.rates.begin(), std::ranges::max);
     result.fastest = std::max(result.fastest, least.largest);
     engine_.set_time(time);
@@ -172,7 +173,8 @@ Outlook::Rates Outlook::gains_from(const Package& package, std::span<const doubl
 
 const Outlook::Rates& Outlook::pull_of(const Package& package, std::span<const double> times) {
   Pull& pull = pulls_[&package];
-  if (package.varies_in_time() || package.follows_gas() || pull.version != engine_.fields.version()) {
+  if (package.varies_in_time() || package.follows_gas() ||
+      pull.version != engine_.fields.version()) {
     pull = {rates_from(
                 sample(times, [&](const Job& job) { package.foresee(job, *engine_.solver, 0); })),
             engine_.fields.version()};

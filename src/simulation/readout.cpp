@@ -36,7 +36,8 @@ Readout::Readout(const Problem& problem, Engine& engine)
       extremes_(engine.fields.device(), 1),
       maxima_(engine.fields.device(), problem.output.history_extremes.size()),
       staging_(engine.fields.device()),
-      evaluated_(engine.fields.device(), evaluated_count(problem, engine.fields.device().is_gpu())) {
+      evaluated_(engine.fields.device(),
+                 evaluated_count(problem, engine.fields.device().is_gpu())) {
   engine.fields.on_reserve([this](const Mesh& next) { reserve(next.own_count()); });
 }
 

@@ -2,8 +2,8 @@
 
 #include "io/field_source.hpp"
 #include "patches/platform/device_sums.hpp"
-#include "src/simulation/engine.hpp"
 #include "patches/platform/shared_maximum.hpp"
+#include "src/simulation/engine.hpp"
 
 namespace dispatch {
 

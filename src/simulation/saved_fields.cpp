@@ -22,7 +22,8 @@ std::vector<KeptPart> kept_parts(const SavedState& saved, const FieldList& decla
                            "the checkpoint holds other fields than its problem has");
   const bool differs =
       !saved.fields.empty() && evolved(saved.fields) != evolved(sections_of(declared));
-  if (differs || saved.state_bytes < static_cast<std::size_t>(state_bytes)) throw Error(other_fields);
+  if (differs || saved.state_bytes < static_cast<std::size_t>(state_bytes))
+    throw Error(other_fields);
   std::vector<KeptPart> parts;
   for (const auto& [field, place] : declared.entries()) {
     const auto found = saved.fields.find(field.name);

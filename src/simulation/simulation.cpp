@@ -354,7 +354,10 @@ Totals Simulation::totals() {
     for (int n = 0; const double value : package->history(added_)) {
       // A user's sum keeps its name.
       const std::string& name = names.at(n++);
-      if (std::ranges::count(totals.sums, name, &HistoryColumn::name) + std::ranges::count(totals.extremes, name, &HistoryColumn::name) > 0) continue;
+      if (std::ranges::count(totals.sums, name, &HistoryColumn::name) +
+              std::ranges::count(totals.extremes, name, &HistoryColumn::name) >
+          0)
+        continue;
       totals.sources.push_back({name, value});
     }
   }
@@ -399,7 +402,8 @@ Catalogue Simulation::catalogue() const {
 int Simulation::own_count() const { return engine_->fields.mesh().own_count(); }
 std::span<const double> Simulation::rates() const { return engine_->rates; }
 
-void Simulation::read_formula(const Formula& formula, int first, int count, std::span<std::byte> out) {
+void Simulation::read_formula(const Formula& formula, int first, int count,
+                              std::span<std::byte> out) {
   readout_->read_formula(formula, first, count, out);
 }
 

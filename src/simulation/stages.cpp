@@ -121,10 +121,15 @@ Kernels Stages::kernels(const std::function<WholeMesh()>& whole_mesh) {
       (this->*stage)({stream, fields_.table(), bunch}, more...);
     };
   };
-  return {bind(&Stages::fill_halos),    bind(&Stages::advance),        bind(&Stages::apply_floors),
-          bind(&Stages::mark_failures), bind(&Stages::correct_fluxes), bind(&Stages::cut_short),
-          bind(&Stages::reflux),        bind(&Stages::end_substep),
- [this, whole_mesh](int ticks) { between_ticks(whole_mesh(), ticks); }};
+  return {bind(&Stages::fill_halos),
+          bind(&Stages::advance),
+          bind(&Stages::apply_floors),
+          bind(&Stages::mark_failures),
+          bind(&Stages::correct_fluxes),
+          bind(&Stages::cut_short),
+          bind(&Stages::reflux),
+          bind(&Stages::end_substep),
+          [this, whole_mesh](int ticks) { between_ticks(whole_mesh(), ticks); }};
 }
 
 }  // namespace dispatch

@@ -110,7 +110,8 @@ std::optional<std::string> fault_of_formulas(const Problem& problem, const Patch
     const std::vector<CitedFormula>& inflow = problem.inflow_formulas[side];
     const Int3 outwards = moved({}, side / 2, 2 * (side % 2) - 1);
     if (!domain.is_wall(key, side / 2, outwards[side / 2])) continue;
-    Box beyond = slab(domain.dimensions, domain.patch, direction_of(outwards), problem.solver.halo());
+    Box beyond =
+        slab(domain.dimensions, domain.patch, direction_of(outwards), problem.solver.halo());
     for (std::size_t n = 0; n < inflow.size(); ++n) {
       const bool positive = n > 0 && variables[n - 1].positive;
       const Formula& where = n > 0 ? inflow[0].formula : everywhere;

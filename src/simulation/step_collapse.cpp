@@ -117,14 +117,17 @@ void check_step(const Problem& problem, const Clock& clock, const Fastest& faste
     });
   } catch (const SharedError& cause) {
     const bool sudden = unrefined < problem.least_step_share * mean;
-    throw SavableFailure(fmt::format(
-        "after step {}, at t = {:.9g}, dt has collapsed to {:.3g}, under time.least_step = {} of "
-        "{}. "
-        "It is set by {}.{}",
-        clock.step, clock.time, dt, problem.least_step_share,
-        sudden ? "its mean so far"
-               : "what it has been, and no refinement, source, inflow or gravity explains that",
-        cause.what(), likely_reason(problem, floored)), "a lower time.least_step");
+    throw SavableFailure(
+        fmt::format(
+            "after step {}, at t = {:.9g}, dt has collapsed to {:.3g}, under time.least_step = {} "
+            "of "
+            "{}. "
+            "It is set by {}.{}",
+            clock.step, clock.time, dt, problem.least_step_share,
+            sudden ? "its mean so far"
+                   : "what it has been, and no refinement, source, inflow or gravity explains that",
+            cause.what(), likely_reason(problem, floored)),
+        "a lower time.least_step");
   }
 }
 

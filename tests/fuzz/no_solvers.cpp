@@ -46,7 +46,9 @@ std::unique_ptr<Package> LimitSettings::make(const PackageSetup& /*setup*/) cons
 std::unique_ptr<Package> OpenSideSettings::make(const PackageSetup& /*setup*/) const {
   std::abort();
 }
-std::unique_ptr<Package> SelfGravitySettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
+std::unique_ptr<Package> SelfGravitySettings::make(const PackageSetup& /*setup*/) const {
+  std::abort();
+}
 std::unique_ptr<Package> SinkSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 std::unique_ptr<Package> SourceSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }
 std::unique_ptr<Package> ScalarSettings::make(const PackageSetup& /*setup*/) const { std::abort(); }

@@ -135,7 +135,16 @@ class Runner:
         """The arguments of one `dispatch run`."""
         device = [] if "--device" in flags else ["--device", DEVICE]
         file = self.problem_file(problem)
-        return ["run", file, *set_flags(overrides), *set_flags(self.always), "--output", output, *device, *flags]
+        return [
+            "run",
+            file,
+            *set_flags(overrides),
+            *set_flags(self.always),
+            "--output",
+            output,
+            *device,
+            *flags,
+        ]
 
     def problem_file(self, problem: Problem) -> Path:
         """A mapping is saved as case.yaml, and a relative path is looked up in inputs/."""

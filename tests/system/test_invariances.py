@@ -174,7 +174,9 @@ def test_the_patch_size_changes_only_rounding(run, features):
         problem["time"]["max_dt"] = END / (8 if "dual" in features else 36)
     small, large = (run(problem, {"mesh.patch": patch}) for patch in (16, 32))
     assert (small.summary["saved_updates"] > 0) == ("local" in features)
-    assert difference(Frame().state(small.last), Frame().state(large.last)) < rounding(run, features)
+    assert difference(Frame().state(small.last), Frame().state(large.last)) < rounding(
+        run, features
+    )
 
 
 def boosted(problem):

@@ -51,16 +51,22 @@ def test_a_flow_with_mhd_shocks_is_sharper(run, case, most):
 def exact_energy(start):
     """Athena++ gives each cell the wave's exact total energy, though the mean field of its faces is
     not exact. This is the pressure with which the fast wave starts likewise."""
-    sine = np.sin(2 * np.pi * sum(k * x for k, x in zip(linear_waves.FRAME[0], start.centres(), strict=True)))
+    sine = np.sin(
+        2 * np.pi * sum(k * x for k, x in zip(linear_waves.FRAME[0], start.centres(), strict=True))
+    )
     energy = 1.5 * start["pres"] + sum(start[f"mag{axis}"] ** 2 for axis in "xyz") / 2
-    lack = linear_waves.AMPLITUDE * linear_waves.EIGENVECTORS["fast"][4] - 2 * np.mean(energy * sine)
+    lack = linear_waves.AMPLITUDE * linear_waves.EIGENVECTORS["fast"][4] - 2 * np.mean(
+        energy * sine
+    )
     return {"initial.pressure": f"3/5 + (rho + {lack / 1.5})*sin(k*(x + 2*y + 2*z))"}
 
 
 def wave_error(run, wave, cells):
     case, grid = f"linear_wave_{wave}", [cells, cells // 2, cells // 2]
     start = exact_energy(run_case(run, case, grid, {"time.end": 0}).last) if wave == "fast" else {}
-    return np.linalg.norm(linear_waves.errors(wave, run_case(run, case, grid, PARABOLIC | start).last)[0])
+    return np.linalg.norm(
+        linear_waves.errors(wave, run_case(run, case, grid, PARABOLIC | start).last)[0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +91,11 @@ def vortex(cells, half_width, initial, formulas, end):
 
 def test_an_isentropic_vortex_crosses_the_box(run):
     formulas = {"swirl": "5/(2*pi)*exp((1 - r^2)/2)", "heat": "1 - swirl^2/7"}
-    initial = {"density": "heat^2.5", "pressure": "heat^3.5", "velocity": ["1 - swirl*y", "1 + swirl*x", 0]}
+    initial = {
+        "density": "heat^2.5",
+        "pressure": "heat^3.5",
+        "velocity": ["1 - swirl*y", "1 + swirl*x", 0],
+    }
     first, last = run(vortex(64, 5, initial, formulas, 10), PARABOLIC).snapshots
     error = np.abs(last["dens"] - first["dens"]).mean()
     print(f"error {error:.3g}")
@@ -100,7 +110,11 @@ def test_greshos_vortex_keeps_its_energy(run, mach, least):
         "spin": "if(r < 0.2, 5, (2 - 5*inner)/r)",
         "well": "12.5*inner^2 + if(r < 0.2, 0, 4*(1 - 5*inner + log(5*inner)))",
     }
-    initial = {"density": 1, "pressure": f"1/(1.4*{mach}^2) - 0.5 + well", "velocity": ["-spin*y", "spin*x", 0]}
+    initial = {
+        "density": 1,
+        "pressure": f"1/(1.4*{mach}^2) - 0.5 + well",
+        "velocity": ["-spin*y", "spin*x", 0],
+    }
     energy = run(vortex(32, 0.5, initial, formulas, 1), PARABOLIC).history["kinetic_energy"]
     print(f"kept {energy[-1] / energy[0]:.3f}")
     assert least < energy[-1] / energy[0] < 1
@@ -115,7 +129,9 @@ def test_a_field_loop_keeps_its_energy(run):
 @pytest.mark.parametrize("precision", ["single", "mixed"])
 @pytest.mark.parametrize("cells", [[128], [48, 48], [32, 32, 16]], ids=str)
 def test_ranks_and_restarts_change_no_bit(run, cells, precision):
-    problem = flows.stirred("mhd", cells, 4) | flows.refined_box([0] * len(cells), [0.1] * len(cells))
+    problem = flows.stirred("mhd", cells, 4) | flows.refined_box(
+        [0] * len(cells), [0.1] * len(cells)
+    )
     problem["output"] = {"history": {"steps": 1}}
     settings = PARABOLIC | {
         "solver.precision": precision,
@@ -130,7 +146,9 @@ def test_ranks_and_restarts_change_no_bit(run, cells, precision):
 
 
 def test_a_restart_may_switch_the_scheme(run):
-    problem = flows.stirred("mhd", [32, 32], 5) | flows.following("density", 1, 0.03) | {"output": {}}
+    problem = (
+        flows.stirred("mhd", [32, 32], 5) | flows.following("density", 1, 0.03) | {"output": {}}
+    )
     begun = run(problem, {"time.max_steps": 0})
     resumed = run(problem, PARABOLIC, output=begun.directory, flags=["--restart", "auto"])
     assert "changed: solver.reconstruction = parabolic" in resumed.stdout

@@ -134,12 +134,18 @@ def test_single_precision_feels_the_force_on_a_deep_level(run, dimensions, level
     """The potential changes by under 1e-6 of itself from cell to cell there."""
     place = [0.3, 0.1, 0.2][:dimensions]
     refinement = {"levels": levels, "regions": [around(1e-9, place)]}
-    problem = still(box(256 if dimensions == 1 else 32, dimensions=dimensions), "1e-3 + exp(-r^2/0.16)", refinement)
+    problem = still(
+        box(256 if dimensions == 1 else 32, dimensions=dimensions),
+        "1e-3 + exp(-r^2/0.16)",
+        refinement,
+    )
     problem["time"] = {"end": 1, "max_steps": 1, "max_dt": 1e-9}
     problem["physics"]["sound_speed"] = 1e-6
     single, double = (run(problem, {"solver.precision": p}).last for p in ("single", "double"))
     finest = single.levels == levels
-    assert single["velx"][finest] == pytest.approx(double["velx"][finest], rel=1e-4 * 2 ** (levels - 15))
+    assert single["velx"][finest] == pytest.approx(
+        double["velx"][finest], rel=1e-4 * 2 ** (levels - 15)
+    )
     assert np.abs(double["velx"][finest]).min() > 1e-10
 
 

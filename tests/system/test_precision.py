@@ -51,13 +51,17 @@ def test_fast_gas_cools_however_slowly(run):
 
 @pytest.mark.usefixtures("each_scheme")
 @pytest.mark.parametrize(
-    ("problem", "name"), [(faint_wave(14), "dens"), (slow_cooling(), "pres")], ids=["deep", "cooling"]
+    ("problem", "name"),
+    [(faint_wave(14), "dens"), (slow_cooling(), "pres")],
+    ids=["deep", "cooling"],
 )
 def test_mixed_precision_keeps_slow_change_as_double_does(run, problem, name):
     (first, double), (_, mixed) = (
         run(problem, {"solver.precision": precision}).snapshots for precision in ("double", "mixed")
     )
-    error = mean_size(mixed, mixed[name] - double[name]) / mean_size(double, double[name] - first[name])
+    error = mean_size(mixed, mixed[name] - double[name]) / mean_size(
+        double, double[name] - first[name]
+    )
     print("error over the change:", error)
     assert error < 0.01
 
@@ -70,7 +74,9 @@ def test_mixed_precision_conserves_as_double_does_on_a_moving_mesh(run, equation
     criterion = {"value": "density", "refine_above": 1.27, "coarsen_below": 1.25}
     problem["refinement"] = {"levels": 1 if len(cells) == 3 else 3, "criteria": [criterion]}
     dyed = {"physics.scalars": ["dye"], "initial.dye": 0.3}
-    mixed, double = (run(problem, dyed | {"solver.precision": name}) for name in ("mixed", "double"))
+    mixed, double = (
+        run(problem, dyed | {"solver.precision": name}) for name in ("mixed", "double")
+    )
     assert mixed.snapshots[0].leaves != mixed.last.leaves or len(cells) == 3
     assert drift(mixed.history) < 1e-13
     assert mixed.history["div_b"].max() < 1e-13
@@ -103,7 +109,9 @@ def test_dual_energy_knows_that_mixed_precision_rounds_its_fluxes(run):
 
 
 @pytest.mark.parametrize(
-    ("problem", "enough"), [(faint_wave(14), "mixed"), (slow_cooling(), "double")], ids=["deep", "cooling"]
+    ("problem", "enough"),
+    [(faint_wave(14), "mixed"), (slow_cooling(), "double")],
+    ids=["deep", "cooling"],
 )
 def test_single_precision_that_is_asked_for_gets_a_warning(run, problem, enough):
     outputs = run(problem, {"solver.precision": "single", "time.max_steps": 2})

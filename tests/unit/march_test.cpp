@@ -48,14 +48,15 @@ double march_on_host(const Scheme& scheme, const PatchTable& table, const MarchI
   using Thread = Column<Plan>;
   using Loader = RimLoader<Plan>;
   const int edge = table.layout.patch;
-  const Tile tile =
-      choose_tile(table.layout,
-                  compact ? tile_limits<Scheme, kLeastSharedMemory>() : tile_limits<Scheme>(),
-                  [](int) { return 1; });
+  const Tile tile = choose_tile(
+      table.layout, compact ? tile_limits<Scheme, kLeastSharedMemory>() : tile_limits<Scheme>(),
+      [](int) { return 1; });
   // Opposite orders of threads would disagree if a barrier were missing.
   const bool backwards = compact;
-  const int bytes = Traits::kEntryBytes + kKeptStates * Traits::kStateBytes +
-                     Traits::kStoredBytes * FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>, Traits::kShownPlanes);
+  const int bytes =
+      Traits::kEntryBytes + kKeptStates * Traits::kStateBytes +
+      Traits::kStoredBytes *
+          FusedCounts(Options, Scalars).in_planes(kSidesOf<Shape>, Traits::kShownPlanes);
   BlockHeader<Plan> header{};
   header.fill(table, inputs, patch, 0, Team{});
   double rate = 0;
@@ -159,7 +160,8 @@ void expect_the_bits_of_the_sweep(const std::string& equations,
   using Real = typename Scheme::Real;
   constexpr int kDimensions = Scheme::Shape::kDimensions;
   for (const int edge : {16, 24, 40}) {
-    RoughPatch rough(rough_problem(equations, kDimensions, edge, with_scheme_of<Scheme>(overrides)));
+    RoughPatch rough(
+        rough_problem(equations, kDimensions, edge, with_scheme_of<Scheme>(overrides)));
     const PatchTable& table = rough.table();
     const auto outcome = [&](const auto& advance) {
       const auto bits = [](std::span<Real> values) {
@@ -196,11 +198,12 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
   constexpr int kDimensions = Scheme::Shape::kDimensions;
   RoughPatch rough(rough_problem(
       equations, kDimensions, edge,
-      with_scheme_of<Scheme>({       "physics.scalars=[a, b, c]", "physics.fractions=[b, c]", "initial.a=noise(6)^2",
-       "initial.b=noise(7)^2", "initial.c=1 - noise(7)^2", "solver.dual_energy=true",
-       "initial.pressure=0.3*1000^noise(2)", "mesh.boundary={x: [outflow, reflect]}",
-       kDimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]"
-                       : "physics.gravity=[-9*x*y, 7 + t - x, 0]"})));
+      with_scheme_of<Scheme>(
+          {"physics.scalars=[a, b, c]", "physics.fractions=[b, c]", "initial.a=noise(6)^2",
+           "initial.b=noise(7)^2", "initial.c=1 - noise(7)^2", "solver.dual_energy=true",
+           "initial.pressure=0.3*1000^noise(2)", "mesh.boundary={x: [outflow, reflect]}",
+           kDimensions == 1 ? "physics.gravity=[-9*x^2, 0, 0]"
+                            : "physics.gravity=[-9*x*y, 7 + t - x, 0]"})));
   Engine& engine = rough.engine;
   const PatchTable& table = rough.table();
   const std::span<Real> results = rough.results<Real>();
@@ -218,8 +221,7 @@ void expect_what_the_packages_give_apart(const std::string& equations, int edge)
   const MarchInputs inputs{engine.requests.fields, module.load(engine.requests.acceleration)};
   Unconserved<double> added;
   const double rate = march_on_host<Options | march::kDualEnergy, 3>(
-      Scheme::of(rough.problem.solver), table, inputs,
-      rough.patch, edge > 16, added);
+      Scheme::of(rough.problem.solver), table, inputs, rough.patch, edge > 16, added);
 
   const double rounding = 1e3 * std::numeric_limits<typename Scheme::Flux>::epsilon();
   std::size_t wrong = 0;
@@ -246,19 +248,23 @@ TEST(March, FusedPackagesGiveWhatTheyGiveApart) {
 }
 
 TEST(March, FusedPackagesGiveWhatTheyGiveApartInTheOtherSchemes) {
-  expect_what_the_packages_give_apart<Godunov<Hydro<float>, 3, Parabolic>, march::kStoredFeed>("hydro", 16);
-  expect_what_the_packages_give_apart<Godunov<Mhd<double>, 3, Parabolic, Mhd<float>>, march::kFormulaFeed>("mhd", 16);
+  expect_what_the_packages_give_apart<Godunov<Hydro<float>, 3, Parabolic>, march::kStoredFeed>(
+      "hydro", 16);
+  expect_what_the_packages_give_apart<Godunov<Mhd<double>, 3, Parabolic, Mhd<float>>,
+                                      march::kFormulaFeed>("mhd", 16);
 }
 
 TEST(March, GivesTheBitsOfTheParabolicSweep) {
   expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 1, Parabolic>>("mhd");
   expect_the_bits_of_the_sweep<Godunov<Hydro<float>, 2, Parabolic>>("hydro");
-  expect_the_bits_of_the_sweep<Godunov<Hydro<float>, 3, Parabolic>>("hydro", {"physics.gravity=[x, z, -1]"});
+  expect_the_bits_of_the_sweep<Godunov<Hydro<float>, 3, Parabolic>>("hydro",
+                                                                    {"physics.gravity=[x, z, -1]"});
   expect_the_bits_of_the_sweep<Godunov<Mhd<float>, 3, Parabolic>>("mhd");
 }
 
 TEST(March, GivesTheBitsOfTheSweepInMixedPrecision) {
-  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 3, MusclHancock, Hydro<float>>>("hydro", {"solver.dual_energy=true"});
+  expect_the_bits_of_the_sweep<Godunov<Hydro<double>, 3, MusclHancock, Hydro<float>>>(
+      "hydro", {"solver.dual_energy=true"});
   expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 2, Parabolic, Mhd<float>>>("mhd");
   expect_the_bits_of_the_sweep<Godunov<Mhd<double>, 3, MusclHancock, Mhd<float>>>("mhd");
 }

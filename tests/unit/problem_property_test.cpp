@@ -71,9 +71,11 @@ void add_packages(const Problem& p, Fingerprint& add) {
   const auto limits = settings_or_default<LimitSettings>(p);
   add(limits.least_density, limits.largest_speed);
   const auto sinks = settings_or_default<SinkSettings>(p);
-  add(sinks.gravity.constant, sinks.gravity.tolerance, sinks.gravity.domain.has_walls(), sinks.density);
+  add(sinks.gravity.constant, sinks.gravity.tolerance, sinks.gravity.domain.has_walls(),
+      sinks.density);
   for (const Particle& sink : sinks.initial) {
-    add(sink.mass, fmt::format("{} {}", fmt::join(sink.position, " "), fmt::join(sink.velocity, " ")));
+    add(sink.mass,
+        fmt::format("{} {}", fmt::join(sink.position, " "), fmt::join(sink.velocity, " ")));
   }
 }
 
@@ -271,7 +273,8 @@ std::string other_value(const input::Node& node) {
 }
 
 bool may_be_changed_alone(const input::Node& node, const std::string& sample) {
-  if (sample == kFullCollapse && node.path.starts_with("mesh.cells")) return false;  // They stay cubes.
+  if (sample == kFullCollapse && node.path.starts_with("mesh.cells"))
+    return false;  // They stay cubes.
   if (node.kind != input::Node::Kind::scalar || node.key == "equations") return false;
   if (node.path == "physics.self_gravity.gas") return false;  // The sample's `jeans` needs it.
   // These are named elsewhere in the sample, or must stay 0 in 2D.

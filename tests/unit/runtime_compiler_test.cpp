@@ -33,7 +33,7 @@ output: {history: {sums: {logs: log(density) + vorticity_z}}})",
                        problem.surroundings,
                        {},
                        {},
-{},
+                       {},
                        {}},
                       kernel_facts(Scheme::of(problem.solver)));
   int count = 0;
@@ -85,10 +85,11 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
                  "correlation_time: 1, power: 1}}",
                  "mesh={cells: [16, 16]}", "solver.precision=single"})),
             4);
-  EXPECT_EQ((compile_all_modules<Godunov<Mhd<double>, 2, Parabolic, Mhd<float>>>(
-                {"physics={equations: mhd, scalars: [a]}", "initial.pressure=1", "mesh={cells: [16, 16]}",
-                 "solver={precision: mixed, reconstruction: parabolic}"})),
-            4);
+  EXPECT_EQ(
+      (compile_all_modules<Godunov<Mhd<double>, 2, Parabolic, Mhd<float>>>(
+          {"physics={equations: mhd, scalars: [a]}", "initial.pressure=1", "mesh={cells: [16, 16]}",
+           "solver={precision: mixed, reconstruction: parabolic}"})),
+      4);
 }
 
 }  // namespace
