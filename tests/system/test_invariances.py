@@ -141,7 +141,7 @@ def difference(one, other, mean=np.max):
 
 def rounding(run, features):
     """Self-gravity is solved for inexactly, and interpolates between levels within one patch. The
-    pressure of cold gas has only ten digits, and the parabolic scheme passes it on to the density."""
+    pressure of cold gas has ten digits, and the parabolic scheme passes it on to the density."""
     if "attracting" in features:
         return 1e-4
     return 1e-9 if "dual" in features and "parabolic" in run.always.values() else 1e-11

@@ -7,6 +7,9 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from dispatch_tools import plots
+from dispatch_tools.movie import write_movie
+
+USUAL_COLUMNS = ["mass", "energy", "kinetic_energy"]
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -15,7 +18,9 @@ def make_parser() -> argparse.ArgumentParser:
 
     history = commands.add_parser("history", help="columns of history.csv against time")
     history.add_argument("path", type=Path, help="the file, or the run's directory")
-    history.add_argument("columns", nargs="*", default=["mass", "energy", "kinetic_energy"])
+    history.add_argument(
+        "more", nargs="*", metavar="RUN_OR_COLUMN", help="further runs, and columns"
+    )
 
     cut = commands.add_parser("slice", help="one variable of a snapshot")
     cut.add_argument("path", type=Path, help="the snapshot")
@@ -27,18 +32,36 @@ def make_parser() -> argparse.ArgumentParser:
     spectrum = commands.add_parser("spectrum", help="power spectra")
     spectrum.add_argument("paths", type=Path, nargs="+", help="their CSV files")
 
+    phase = commands.add_parser("phase", help="a histogram of two values")
+    phase.add_argument("path", type=Path, help="its CSV file")
+
+    movie = commands.add_parser("movie", help="a run's pictures as a film, through ffmpeg")
+    movie.add_argument(
+        "frames", type=Path, nargs="+", help="PNG files, or the start of their names"
+    )
+    movie.add_argument("--fps", type=float, default=24, help="by default %(default)s")
+
     for command in (history, cut):
         command.add_argument("--log", action="store_true", help="use a logarithmic scale")
     for name, command in commands.choices.items():
+        default = "movie.mp4" if command is movie else f"{name}.png"
         command.add_argument(
-            "-o", "--output", type=Path, default=f"{name}.png", help="by default %(default)s"
+            "-o", "--output", type=Path, default=default, help="by default %(default)s"
         )
     return parser
 
 
+def names_a_run(word: str) -> bool:
+    return "/" in word or word.endswith(".csv") or Path(word, "history.csv").exists()
+
+
 def draw(given: argparse.Namespace) -> Figure:
     if given.command == "history":
-        return plots.history(given.path, given.columns, given.log)
+        runs = [Path(word) for word in given.more if names_a_run(word)]
+        columns = [word for word in given.more if not names_a_run(word)]
+        return plots.history([given.path, *runs], columns or USUAL_COLUMNS, given.log)
+    if given.command == "phase":
+        return plots.phase_diagram(given.path)
     if given.command == "spectrum":
         return plots.spectra(given.paths)
     return plots.slice_of(given.path, given.variable, given.axis, given.at, given.level, given.log)
@@ -59,6 +82,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = make_parser()
     given = parser.parse_args(arguments)
     try:
+        if given.command == "movie":
+            write_movie(given.frames, given.output, given.fps)
+            return print(given.output)
         figure = draw(given)
     except (OSError, ValueError) as error:
         parser.exit(2, f"error: {error}\n")

@@ -2,11 +2,14 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import h5py
 import numpy as np
+import unyt
 from numpy.typing import NDArray
+
+from dispatch_tools.units import with_unit
 
 Array = NDArray[np.floating[Any]]
 
@@ -17,17 +20,33 @@ DATASETS = {"density": "dens", "pressure": "pres", "temperature": "temp"} | {
 }
 
 
-class Snapshot:
-    """Arrays have the axes (z, y, x), without the unused ones. Tuples have (x, y, z)."""
+# For snapshots whose datasets do not name their own.
+CGS = {"dens": "g/cm**3", "pres": "erg/cm**3", "temp": "K", "gpot": "cm**2/s**2"} | {
+    name + axis: unit for name, unit in (("vel", "cm/s"), ("mag", "G")) for axis in AXES
+}
 
-    def __init__(self, path: str | Path) -> None:
+
+def unit_of(dataset: h5py.Dataset) -> str:
+    if "units" in dataset.attrs:
+        return str(dataset.attrs["units"].decode())
+    return CGS.get(dataset.name[1:], "dimensionless")
+
+
+class Snapshot:
+    """Arrays have the axes (z, y, x), without the unused ones. Tuples have (x, y, z).
+
+    With `units`, the values, time and corners of a problem that has any are unyt quantities.
+    """
+
+    def __init__(self, path: str | Path, units: bool = False) -> None:
         self.path = Path(path)
         if not h5py.is_hdf5(self.path):
             raise ValueError(f"{path} is missing, or is not a snapshot")
         with h5py.File(self.path) as file:
             if "leaves" not in file.attrs or "unknown names" not in file:
                 raise ValueError(f"{path} is not a snapshot")
-            self.time = float(file.attrs["time"])
+            has_units = units and "code_units" in file.attrs
+            self.time = with_unit(float(file.attrs["time"]), "s" if has_units else None)
             self.step = int(file.attrs["step"])
             self.dimensions = int(file.attrs["dimensions"])
             self._leaves = int(file.attrs["leaves"])
@@ -36,12 +55,14 @@ class Snapshot:
             boxes = file["bounding box"][:, : self.dimensions][self._levels == 0]
             datasets = [name.decode() for name in file["unknown names"][:, 0]]
             self._patch = int(file[datasets[0]].shape[-1])
+            self._units = {name: unit_of(file[name]) for name in datasets if has_units}
         names = {dataset: name for name, dataset in DATASETS.items()}
         self._datasets = {names.get(dataset, dataset): dataset for dataset in datasets}
         self.variables = list(self._datasets)
         self.finest_level = int(self._levels.max())
-        self.lower = tuple(float(edge) for edge in boxes[:, :, 0].min(axis=0))
-        self.upper = tuple(float(edge) for edge in boxes[:, :, 1].max(axis=0))
+        length = "cm" if has_units else None
+        self.lower = tuple(with_unit(float(edge), length) for edge in boxes[:, :, 0].min(axis=0))
+        self.upper = tuple(with_unit(float(edge), length) for edge in boxes[:, :, 1].max(axis=0))
 
     def cells(self, level: int = 0) -> tuple[int, ...]:
         """Along each axis of a level's uniform grid."""
@@ -59,7 +80,8 @@ class Snapshot:
         if axis not in list(AXES[: self.dimensions]):
             raise ValueError(f"{self.path} has no axis {axis}")
         normal, box = AXES.index(axis), [range(count) for count in self.cells(level)]
-        lower, upper = self.lower[normal], self.upper[normal]
+        lower, upper = float(self.lower[normal]), float(self.upper[normal])
+        at = at.to_value("cm") if isinstance(at, unyt.unyt_array) else at
         if not lower <= at <= upper:
             raise ValueError(f"{axis} = {at} is outside the box, which spans {lower} to {upper}")
         layer = min(int((at - lower) / (upper - lower) * len(box[normal])), len(box[normal]) - 1)
@@ -91,4 +113,4 @@ class Snapshot:
                 grid[place] = patch[
                     np.ix_(*((index >> shifts[n]) % self._patch for index in cells))
                 ]
-        return grid
+        return cast(Array, with_unit(grid, self._units.get(dataset)))
