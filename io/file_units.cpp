@@ -8,6 +8,14 @@
 #include "physics/sinks/settings.hpp"
 
 namespace dispatch {
+namespace {
+
+std::string pattern_of(const Problem& problem, const Analysis& analysis) {
+  return fmt::format("{}_{}_NNNN{}", problem.name, analysis.series(),
+                     std::holds_alternative<Image>(analysis.what) ? kArraySuffix : kTableSuffix);
+}
+
+}  // namespace
 
 std::vector<FileUnits> file_units(const Problem& problem) {
   std::vector<FileUnits> files;
@@ -23,11 +31,19 @@ std::vector<FileUnits> file_units(const Problem& problem) {
   for (const Analysis& analysis : problem.output.analyses) {
     const auto* image = std::get_if<Image>(&analysis.what);
     if (image != nullptr && !image->array) continue;
-    add(fmt::format("{}_{}_NNNN{}", problem.name, analysis.series(),
-                    image != nullptr ? kArraySuffix : kTableSuffix),
-        analysis.headings);
+    add(pattern_of(problem, analysis), analysis.headings);
   }
   return files;
+}
+
+PhaseDiagramNames phase_diagram_names(const Problem& problem) {
+  PhaseDiagramNames names;
+  for (const Analysis& analysis : problem.output.analyses) {
+    const auto* histogram = std::get_if<Histogram>(&analysis.what);
+    if (histogram == nullptr || histogram->axes.size() != 2) continue;
+    names[pattern_of(problem, analysis)] = {histogram->axes[0].heading.name, histogram->axes[1].heading.name, histogram->weight_heading.name};
+  }
+  return names;
 }
 
 }  // namespace dispatch

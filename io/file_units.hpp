@@ -1,6 +1,7 @@
-// The unit of each column of each table that a run writes, for summary.json.
+// What summary.json says about the columns of a run's tables.
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,5 +18,9 @@ struct FileUnits {
 
 /// None if the problem has no units.
 std::vector<FileUnits> file_units(const Problem& problem);
+
+/// For each histogram of two values, by the pattern of its files: both values, and the weight.
+using PhaseDiagramNames = std::map<std::string, std::vector<std::string>>;
+PhaseDiagramNames phase_diagram_names(const Problem& problem);
 
 }  // namespace dispatch

@@ -69,6 +69,7 @@ std::string summary_json(const Summary& summary) {
   json["patches_per_level"] = summary.patches_per_level;
   json["patches_per_step_class"] = summary.patches_per_step_class;
   json["units"] = summary.units ? units_json(*summary.units, summary.files) : Json();
+  json["histograms"] = summary.histograms;
   return text_of(json);
 }
 

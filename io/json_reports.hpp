@@ -36,6 +36,7 @@ struct Summary {
   std::string name;
   std::optional<Units> units;
   std::vector<FileUnits> files;
+  PhaseDiagramNames histograms;
   Clock clock;
   double setup_seconds = 0;
   RunSeconds seconds;

@@ -153,6 +153,7 @@ Summary RunLoop::summary(Status status, const std::string& message) const {
           .name = problem_.name,
           .units = problem_.units,
           .files = file_units(problem_),
+          .histograms = phase_diagram_names(problem_),
           .clock = simulation_.clock(),
           .setup_seconds = setup_seconds_,
           .seconds = outputs_.seconds(),

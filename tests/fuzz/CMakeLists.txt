@@ -19,15 +19,17 @@ foreach(name io/problem io/checkpoint/format io/checkpoint/reader io/files/file 
              patches/mesh/tree_check patches/platform/poll patches/platform/ranks physics/models
              physics/packages physics/gas/models physics/driving/random_force
              patches/mesh/partition patches/platform/messages physics/sources/event_list
-             scheduler/step_choice patches/grids/ladder)
+             scheduler/step_choice patches/grids/ladder io/files/hdf5 io/initial/file_kind
+             io/initial/snapshot_grid io/initial/face_field io/initial/brick io/initial/arrays
+             io/initial/initial_file io/initial/checkpoint_grid)
   list(APPEND sources ${root}/${name}.cpp)
 endforeach()
 # Clang and the GCC that built fmt give one of its templates different names.
 set_source_files_properties(${root}/io/history.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 add_library(readers STATIC ${sources} no_solvers.cpp)
-target_link_libraries(readers PUBLIC MPI::MPI_CXX fmt::fmt yaml-cpp::yaml-cpp ZLIB::ZLIB)
+target_link_libraries(readers PUBLIC MPI::MPI_CXX fmt::fmt yaml-cpp::yaml-cpp ZLIB::ZLIB HDF5::HDF5)
 
-foreach(target problem formula table checkpoint)
+foreach(target problem formula table events checkpoint snapshot)
   add_executable(${target} ${target}.cpp)
   target_link_libraries(${target} PRIVATE readers)
 endforeach()

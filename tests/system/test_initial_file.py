@@ -1,10 +1,11 @@
-"""Starting from arrays in an HDF5 file, or from another run's checkpoint."""
+"""Starting from arrays in an HDF5 file, or from another run's checkpoint or snapshot."""
 
 import h5py
 import numpy as np
 import pytest
 
 import flows
+from dispatch_tools import Snapshot
 from measures import fields, order
 from results import differing_results
 
@@ -176,8 +177,41 @@ def test_a_field_that_was_rounded_to_single_precision_starts_in_double(run):
     )
 
 
-def test_a_snapshot_is_told_from_a_checkpoint(run):
-    snapshot = run(flows.stirred("hydro", [32, 32], 1)).last.path
-    message = run(from_file("hydro", [32, 32], snapshot), status=2).stderr
-    assert "that is a snapshot" in message
-    assert "checkpoint" in message
+@pytest.mark.parametrize(("cells", "levels"), [([64], 1), ([32, 32], 0), ([32, 32], 1), ([32, 16, 16], 0)])
+def test_a_snapshot_starts_a_run_with_the_state_of_its_root_grid(run, cells, levels):
+    region = {"lower": [0] * len(cells), "upper": [0.1] * len(cells)}
+    refined = {"refinement": {"levels": 1, "regions": [region]}} if levels else {}
+    snapshot = run(flows.stirred("hydro", cells, 1) | refined).last
+    start = run(from_file("hydro", cells, snapshot.path), ranks=2).last
+    for name in ("density", "velocity_x", "pressure"):
+        expected = Snapshot(snapshot.path).read(name, level=0)
+        assert Snapshot(start.path).read(name, level=0) == pytest.approx(expected, rel=1e-12, abs=1e-14)
+
+
+@pytest.mark.parametrize("cells", [[64, 64], [32, 32, 32]])
+def test_the_field_of_a_snapshot_comes_back_without_a_divergence(run, cells):
+    field = {"vector_potential": [0, 0, "0.1*sin(2*pi*x)*cos(2*pi*y)"], "magnetic": [0.3, 0, 0.2]}
+    problem = flows.problem_of("mhd", cells, {"density": 1, "pressure": 1} | field, 0.02)
+    snapshot = run(problem).last
+    outputs = run(from_file("mhd", cells, snapshot.path))
+    assert outputs.history["div_b"][0] < 1e-12
+    for name in ("magx", "magy", "magz"):
+        assert outputs.last.uniform(name) == pytest.approx(snapshot.uniform(name), abs=0.02)
+    region = {"lower": [0] * len(cells), "upper": [0.1] * len(cells)}
+    refined = run(problem, {"refinement": {"levels": 1, "regions": [region]}, "time.end": 0}).last
+    assert "Give a checkpoint" in run(from_file("mhd", cells, refined.path), status=2).stderr
+
+
+@pytest.mark.parametrize("file", ["checkpoint_0000.h5", "case_hdf5_plt_cnt_0001.hdf"])
+def test_a_file_brings_the_units_of_its_run(run, file):
+    problem = {
+        "mesh": {"cells": [32], "upper": ["10 pc"]},
+        "initial": {"density": "2 mp/cm^3", "temperature": "1e4 K", "velocity": ["3 km/s", 0, 0]},
+        "time": {"end": "1 kyr"},
+    }
+    first = run(problem, {"units": {"length": "3 pc", "time": "7 kyr", "mass": "2 Msun"}})
+    second = run(problem, {"initial": {"file": str(first.directory / file)}})
+    assert second.summary["units"] == first.summary["units"]
+    for column in ("mass", "momentum_x", "energy"):
+        assert second.history[column][0] == pytest.approx(first.history[column][-1], rel=1e-6)
+    assert "had units" in run(from_file("hydro", [32], first.last.path), status=2).stderr

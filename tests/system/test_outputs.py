@@ -97,6 +97,7 @@ def mass_by_vtk(path):
     reader = pytest.importorskip("vtkmodules.vtkIOHDF").vtkHDFReader()
     reader.SetFileName(str(path))
     reader.Update()
+    assert reader.GetOutputDataObject(0).CheckValidity()
     patches = reader.GetOutputDataObject(0).NewIterator()
     patches.InitTraversal()
     mass = 0.0
@@ -105,7 +106,8 @@ def mass_by_vtk(path):
         density = np.asarray(memoryview(patch.GetCellData().GetArray("density")))
         ghosts = patch.GetCellGhostArray()
         shown = True if ghosts is None else np.asarray(memoryview(ghosts)) == 0
-        mass += density.sum(where=shown) * np.prod(patch.GetSpacing())
+        used = np.greater(patch.GetDimensions(), 2)
+        mass += density.sum(where=shown) * np.prod(patch.GetSpacing(), where=used)
         patches.GoToNextItem()
     return mass
 
@@ -170,12 +172,15 @@ def test_units_reach_yt_in_single_precision(run, dimensions, precision):
         ("pressure", "erg/cm**3", 1e-12),
         ("density", "g/cm**3", 1e-24),
         ("velocity_x", "km/s", 10),
+        ("temperature", "K", 7268.85),
+        ("number_density", "cm**-3", 0.99644),
     ]:
         np.testing.assert_allclose(cells["gas", name].to_value(unit), value, rtol=1e-4)
     assert snapshot.current_time.to_value("kyr") == pytest.approx(2)
     width = snapshot.domain_width[0]
     assert width.to_value("pc") == pytest.approx(10)
-    assert cells["index", "cell_volume"].sum().v == pytest.approx(width.v**dimensions)
+    mass = outputs.history["mass"][-1] * float(outputs.summary["units"]["mass"].removesuffix("*g"))
+    assert cells["gas", "cell_mass"].sum().to_value("g") == pytest.approx(mass, rel=1e-6)
     series = json.loads((outputs.directory / "case.hdf.series").read_text())
     assert series["files"][-1]["time"] == outputs.last.time
 

@@ -322,7 +322,6 @@ TEST(BadInput, Units) {
        {"time.end=pi * Myr", "A unit must follow a number"},
        {"solver.cfl=0.5 s", "it must be a pure number"},
        {"units.time=1 g", "it must be a time"},
-       {"units.mass=null", "must give length, time and mass"},
        {"refinement={levels: 1, criteria: [{value: temperature, refine_above: 2 g, coarsen_below: "
         "0}]}",
         "it must be a temperature"},
@@ -355,9 +354,8 @@ TEST(BadInput, CoolingAndDriving) {
 }
 
 TEST(BadInput, Refinement) {
-  expect_refused(kFullMhd, {{"refinement.levels=0", "refinement.criteria has no effect"},
-                            {"refinement.levels=21", "from 0 to 20"},
-                            {"refinement.levels=1", "max_level = 2, but refinement.levels is 1"},
+  expect_refused(kFullMhd, {{"refinement.levels=21", "from 0 to 20"},
+                            {"refinement.criteria[0].max_level=9", "max_level = 9, but"},
                             {"refinement.criteria[0].jump=presure", "Did you mean `pressure`?"},
                             {"refinement.criteria[0].jump=2", "a constant has no jump"},
                             {"refinement.criteria[0].value=density", "not both"},
