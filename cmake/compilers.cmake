@@ -31,6 +31,7 @@ if(DISPATCH_HAS_CUDA)
     set(hopper_from_ptx ${DISPATCH_HOPPER_FLAG})
   endif()
   enable_language(CUDA)
+  string(REPLACE "-O3" "-O2" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")  # For the host.
   find_package(CUDAToolkit REQUIRED)
   # CMake before 3.25.2 does not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION "-std=c++20")

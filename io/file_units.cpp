@@ -41,7 +41,9 @@ PhaseDiagramNames phase_diagram_names(const Problem& problem) {
   for (const Analysis& analysis : problem.output.analyses) {
     const auto* histogram = std::get_if<Histogram>(&analysis.what);
     if (histogram == nullptr || histogram->axes.size() != 2) continue;
-    names[pattern_of(problem, analysis)] = {histogram->axes[0].heading.name, histogram->axes[1].heading.name, histogram->weight_heading.name};
+    names[pattern_of(problem, analysis)] = {histogram->axes[0].heading.name,
+                                            histogram->axes[1].heading.name,
+                                            histogram->weight_heading.name};
   }
   return names;
 }

@@ -38,7 +38,13 @@ TURBULENCE = {
     "output": {
         "snapshots": "none",
         "checkpoints": "none",
-        "spectra": [{"value": ["velocity_x", "velocity_y", "velocity_z"], "name": "velocity", "every": "turnover/2"}],
+        "spectra": [
+            {
+                "value": ["velocity_x", "velocity_y", "velocity_z"],
+                "name": "velocity",
+                "every": "turnover/2",
+            }
+        ],
     },
 }
 
@@ -47,10 +53,23 @@ class Study:
     def __init__(self, program: str, shrink: int, scratch: Path) -> None:
         self.program, self.shrink, self.scratch = program, shrink, scratch
 
-    def run(self, file: str, scheme: str, cells: list[int], changes: dict[str, Any]) -> dispatch_tools.Run:
-        settings = {"output": {"checkpoints": "none", "snapshots": {"variables": ["density"]}}} | changes
-        settings |= {"solver.reconstruction": scheme, "mesh.cells": [n // self.shrink for n in cells]}
-        return dispatch_tools.run(INPUTS / f"{file}.yaml", settings, output=self.scratch, options=["--overwrite"], program=self.program)
+    def run(
+        self, file: str, scheme: str, cells: list[int], changes: dict[str, Any]
+    ) -> dispatch_tools.Run:
+        settings = {
+            "output": {"checkpoints": "none", "snapshots": {"variables": ["density"]}}
+        } | changes
+        settings |= {
+            "solver.reconstruction": scheme,
+            "mesh.cells": [n // self.shrink for n in cells],
+        }
+        return dispatch_tools.run(
+            INPUTS / f"{file}.yaml",
+            settings,
+            output=self.scratch,
+            options=["--overwrite"],
+            program=self.program,
+        )
 
     def errors(self, case: str) -> dict[str, list[tuple[int, float, float]]]:
         """For each scheme and grid: its cells, the seconds of its steps, and the L1 error."""
@@ -66,19 +85,32 @@ class Study:
                 first, last = (run.snapshots[n].read("density") for n in (0, -1))
                 exact = first if reference is None else block_mean(reference, last.shape)
                 error = np.abs(last - exact).mean() / np.abs(exact - exact.mean()).mean()
-                found[scheme].append((side // self.shrink, run.summary["step_seconds"], float(error)))
+                found[scheme].append(
+                    (side // self.shrink, run.summary["step_seconds"], float(error))
+                )
         return found
 
     def spectrum(self, scheme: str) -> dict[str, Any]:
         """The mean of the last three."""
         run = self.run("turbulence", scheme, [256] * 3, TURBULENCE)
-        power = np.mean([table["power"] for table in run.analyses["spectrum_velocity"][-3:]], axis=0)
-        return {"seconds": run.summary["step_seconds"], "power": power[1 : 128 // self.shrink].tolist()}
+        power = np.mean(
+            [table["power"] for table in run.analyses["spectrum_velocity"][-3:]], axis=0
+        )
+        return {
+            "seconds": run.summary["step_seconds"],
+            "power": power[1 : 128 // self.shrink].tolist(),
+        }
 
 
 def block_mean(values: Array, shape: tuple[int, ...]) -> Array:
-    blocks = [n for fine, coarse in zip(values.shape, shape, strict=True) for n in (coarse, fine // coarse)]
-    return np.asarray(values.reshape(blocks).mean(axis=tuple(range(1, len(blocks), 2)), dtype=np.float64))
+    blocks = [
+        n
+        for fine, coarse in zip(values.shape, shape, strict=True)
+        for n in (coarse, fine // coarse)
+    ]
+    return np.asarray(
+        values.reshape(blocks).mean(axis=tuple(range(1, len(blocks), 2)), dtype=np.float64)
+    )
 
 
 def draw(results: dict[str, Any]) -> Figure:
@@ -86,14 +118,22 @@ def draw(results: dict[str, Any]) -> Figure:
     *panels, last = figure.subplots(2, 2).flat
     for panel, case in zip(panels, CASES, strict=True):
         for scheme, points in results[case].items():
-            panel.loglog([point[1] for point in points], [point[2] for point in points], "o-", label=scheme)
+            panel.loglog(
+                [point[1] for point in points], [point[2] for point in points], "o-", label=scheme
+            )
             for cells, seconds, error in points:
                 panel.annotate(cells, (seconds, error), xytext=(4, 4), textcoords="offset points")
         panel.set(title=case, xlabel="seconds", ylabel="relative L1 error in density")
     for scheme, spectrum in results["turbulence"].items():
         shells = np.arange(1, len(spectrum["power"]) + 1)
-        last.loglog(shells, shells ** (5 / 3) * spectrum["power"], label=f"{scheme}, {spectrum['seconds']:.1f} s")
-    last.set(title="Driven turbulence", xlabel="waves in the box, k", ylabel="velocity power × k^(5/3)")
+        last.loglog(
+            shells,
+            shells ** (5 / 3) * spectrum["power"],
+            label=f"{scheme}, {spectrum['seconds']:.1f} s",
+        )
+    last.set(
+        title="Driven turbulence", xlabel="waves in the box, k", ylabel="velocity power × k^(5/3)"
+    )
     panels[0].legend()
     last.legend()
     return figure

@@ -139,6 +139,11 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
   if (problem.solver.model->has(Capability::gas)) {
     offer(scope, "sound_speed",
           {combine(Operation::sqrt, sound_speed_squared(problem)), dimension::kSpeed});
+    scope.between_steps = {"cooling_rate", "velocity_divergence"};
+    for (const std::string& axis : kAxisNames) {
+      scope.between_steps.insert(scope.between_steps.end(),
+                                 {"vorticity_" + axis, "current_" + axis});
+    }
   }
   return scope;
 }
@@ -146,6 +151,7 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
 FormulaScope analysis_scope(const FormulaScope& constants, const Problem& problem) {
   using namespace dimension;
   FormulaScope scope = state_scope(constants, problem);
+  scope.between_steps.clear();
   for (const auto& package : problem.packages) {
     for (const auto& [name, quantity] : package->quantities()) offer(scope, name, quantity);
   }

@@ -96,10 +96,11 @@ void read_snapshot_contents(const Section& snapshots, const FormulaScope& scope,
   output.snapshot_variables.resize(problem.solver.shown_variables().size());
   std::iota(output.snapshot_variables.begin(), output.snapshot_variables.end(), 0);
   // yt cannot work it out.
-  const auto is_temperature = [](const SnapshotFormula& one) {
+  const auto is_temperature = [](const auto& one) {
     return dataset_of(one.name) == dataset_of(kTemperatureKey);
   };
   if (problem.units && problem.gas_constant &&
+      std::ranges::none_of(problem.solver.shown_variables(), is_temperature) &&
       std::ranges::none_of(output.snapshot_formulas, is_temperature)) {
     output.snapshot_formulas.push_back(
         {kTemperatureKey, scope.derived.at(kTemperatureKey), dimension::kTemperature});

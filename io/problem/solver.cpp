@@ -170,8 +170,9 @@ void read_cfl(const Section& solver, const FormulaScope& constants, Problem& pro
 void read_molecular_weight(const Section& root, const FormulaScope& constants, Problem& problem) {
   if (!problem.solver.model->has(Capability::gas)) return;
   const Section physics = root.section("physics");
-  const bool has_temperature = problem.is_adiabatic() && (needs_temperature(root.node()) ||
-                                                          mentions(root.node(), kTemperatureKey));
+  const bool has_temperature =
+      problem.is_adiabatic() && (constants.base_sizes || needs_temperature(root.node()) ||
+                                 mentions(root.node(), kTemperatureKey));
   if (!has_temperature && !uses_molecular_weight(root, constants)) {
     const Node* idle = physics.find("mean_molecular_weight");
     if (idle != nullptr)

@@ -140,6 +140,13 @@ Quantity look_up(const Token& name, const FormulaScope& scope) {
   if (find_function(name.text) != nullptr || scope.tables.contains(name.text)) {
     throw FormulaError(name.offset, fmt::format("`{0}` is a function: write {0}(...).", name.text));
   }
+  if (std::ranges::count(scope.between_steps, name.text) > 0) {
+    throw FormulaError(
+        name.offset,
+        fmt::format(
+            "`{}` is known only between steps: in outputs, `value` criteria and time.stop_when.",
+            name.text));
+  }
   if (scope.base_sizes && name.text.size() > 1 && find_unit(name.text) != nullptr) {
     throw FormulaError(name.offset,
                        fmt::format("A unit must follow a number: write 1 {}.", name.text));

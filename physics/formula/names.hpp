@@ -34,6 +34,7 @@ struct FormulaScope {
   std::map<std::string, Formula, std::less<>> derived{};         ///< Of the state.
   std::map<std::string, NamedFormula, std::less<>> named{};
   std::map<std::string, NamedTable, std::less<>> tables{};  ///< They shadow built-in functions.
+  std::vector<std::string> between_steps{};  ///< Names that only other formulas may use.
 
   /// Whether the user has given that name to a constant, a formula or a scalar.
   bool has_own(std::string_view name) const;

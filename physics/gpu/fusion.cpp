@@ -48,12 +48,6 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
     return {{threads, packages > 0 ? (blocks + 1) / 2 : blocks, entries}, entry_bytes};
   const bool spares = always_spares || load > kLoadInRegisters;
   const int bytes = entry_bytes + (spares ? kKeptStates * plain.state_bytes : 0);
-  if (const char* tune = std::getenv("DISPATCH_TUNE")) {  // TUNE
-    int t, b, s;
-    std::sscanf(tune, "%d,%d,%d", &t, &b, &s);                            // TUNE
-    const int e = entry_bytes + s * kKeptStates * plain.state_bytes;      // TUNE
-    return {{t, b, std::min(most, entries_in(room / b, e))}, e, s != 0};  // TUNE
-  }                                                                       // TUNE
   const int whole_tile = (16 + 2 * layout.halo) * (16 + 2 * layout.halo);
   const int each_of_two = std::min(most, entries_in(room / 2, bytes));
   if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= whole_tile) {

@@ -1,4 +1,4 @@
-// Clamped fifth-order faces with a third-order predictor, for a gas. docs/method.md has the
+// Clamped fifth-order faces with a third-order predictor, for a gas. docs/schemes.md has the
 // formulas. V is a float, a double or a SIMD pack.
 #pragma once
 

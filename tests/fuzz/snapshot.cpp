@@ -26,7 +26,8 @@ void write_dataset(hid_t file, const std::string& part) {
   for (std::string word; text >> word;) values.push_back(std::strtod(word.c_str(), nullptr));
   if (values.empty() || shape.empty() || count > 100'000) return;
   for (std::size_t n = 0; values.size() < count; ++n) values.push_back(values[n]);
-  const hid_t dataset = H5Dcreate2(file, name.c_str(), H5T_NATIVE_DOUBLE, hdf5::space(shape), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t dataset = H5Dcreate2(file, name.c_str(), H5T_NATIVE_DOUBLE, hdf5::space(shape),
+                                   H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
   if (dataset < 0) return;
   H5Dwrite(hdf5::Handle(dataset), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
 }
@@ -44,7 +45,8 @@ void fuzz::read(const std::string& input) {
 physics: {equations: mhd}
 mesh: {cells: [32, 16], boundary: {y: outflow}}
 initial: {file: start.hdf}
-time: {end: 1})", "case.yaml");
+time: {end: 1})",
+                                          "case.yaml");
     const std::unique_ptr<StoredGrid> grid = open_snapshot_grid(problem);
     CellRange cells;
     for (int axis = 0; axis < 2; ++axis) {

@@ -28,14 +28,21 @@ def eddies(cells, dimensions=3):
 def derivative_errors(snapshot):
     x, y, z = (K * np.cos(K * place) for place in snapshot.centres())
     z = z if snapshot.dimensions == 3 else 0
-    exact = {"velocity_divergence": x, "vorticity_x": -3 * z, "vorticity_y": -5 * x, "vorticity_z": -2 * y}
+    exact = {
+        "velocity_divergence": x,
+        "vorticity_x": -3 * z,
+        "vorticity_y": -5 * x,
+        "vorticity_z": -2 * y,
+    }
     exact |= {"current_x": 0.13 * y, "current_y": 0.7 * z, "current_z": 0.11 * x}
     return np.array([np.abs(snapshot[name] - value).max() for name, value in exact.items()])
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_derivatives_are_of_second_order_also_at_walls_and_levels(run, dimensions):
-    settings = flows.refined_box([0] * dimensions, [0.1] * dimensions) | {"mesh.boundary.x": "outflow"}
+    settings = flows.refined_box([0] * dimensions, [0.1] * dimensions) | {
+        "mesh.boundary.x": "outflow"
+    }
     coarse, fine = (derivative_errors(run(eddies(n, dimensions), settings).last) for n in (32, 64))
     assert fine.max() < 0.02 * K
     assert order(coarse[coarse > 0], fine[coarse > 0]).min() > 1.9
@@ -43,7 +50,11 @@ def test_derivatives_are_of_second_order_also_at_walls_and_levels(run, dimension
 
 def test_derivatives_do_not_depend_on_patches_or_ranks(run):
     problem = eddies(96, 2) | {"time": {"end": 1, "max_steps": 3}}
-    problem["output"]["history"] = {"steps": 1, "sums": {"enstrophy": "vorticity_z^2"}, "max": {"most": "current_z"}}
+    problem["output"]["history"] = {
+        "steps": 1,
+        "sums": {"enstrophy": "vorticity_z^2"},
+        "max": {"most": "current_z"},
+    }
     alone, shared, larger = run(problem), run(problem, ranks=3), run(problem, {"mesh.patch": 32})
     assert differing_results(alone.directory, shared.directory) == []
     assert np.array_equal(alone.last.uniform("vorticity_z"), larger.last.uniform("vorticity_z"))
@@ -55,10 +66,15 @@ def test_vorticity_refines_and_stops_a_run(run, ranks):
     initial = {"density": 1, "pressure": 1, "velocity": ["0.1*tanh((y - 0.5)/0.02)", 0, 0]}
     problem = flows.problem_of("hydro", [64, 128], initial, 1)
     problem["mesh"]["boundary"] = {"y": "reflect"}
-    problem["refinement"] = {"levels": 1, "criteria": [{"value": "abs(vorticity_z)", "refine_above": 2, "coarsen_below": 1}]}
+    problem["refinement"] = {
+        "levels": 1,
+        "criteria": [{"value": "abs(vorticity_z)", "refine_above": 2, "coarsen_below": 1}],
+    }
     outputs = run(problem, {"time.stop_when": "t > 0 and vorticity_z < -4"}, ranks=ranks)
     assert outputs.summary["steps"] == 1
-    assert set(outputs.last.boxes[outputs.last.levels == 1, 1].flat) == {n / 16 for n in range(6, 11)}
+    assert set(outputs.last.boxes[outputs.last.levels == 1, 1].flat) == {
+        n / 16 for n in range(6, 11)
+    }
 
 
 @pytest.mark.parametrize("gas", [lambda problem: problem, flows.isothermal])
@@ -72,14 +88,18 @@ def test_the_cooling_rate_is_what_the_gas_loses(run):
     initial = {"density": "1 + x", "temperature": "0.05 + x^2"}
     problem = flows.problem_of("hydro", [64], initial, 1e-5)
     cooling = {"rate": "sqrt(temperature)", "floor": 0.1, "factor": "1 + x", "particle_weight": 2}
-    history = run(problem, {"physics.cooling": cooling, "output.history.sums": {"light": "cooling_rate"}}).history
+    history = run(
+        problem, {"physics.cooling": cooling, "output.history.sums": {"light": "cooling_rate"}}
+    ).history
     assert -history["cooling_energy"][-1] / 1e-5 == pytest.approx(history["light"][0], rel=1e-4)
 
 
 def test_a_users_name_shadows_a_built_in_one(run):
     problem = flows.problem_of("hydro", [16], {"density": 1, "pressure": 1, "vorticity_x": 0.5}, 0)
     settings = {"constants": {"sound_speed": 7}, "physics.scalars": ["vorticity_x"]}
-    history = run(problem, settings | {"output.history.max": {"sum": "sound_speed + vorticity_x"}}).history
+    history = run(
+        problem, settings | {"output.history.max": {"sum": "sound_speed + vorticity_x"}}
+    ).history
     assert history["sum"] == [7.5]
 
 
@@ -94,14 +114,19 @@ def test_the_history_has_minima_and_maxima_after_its_other_columns(run, ranks):
     row, last = {name: values[-1] for name, values in outputs.history.items()}, outputs.last
     assert list(row)[-7:] == ["boundary_energy", *extremes["min"], *extremes["max"]]
     assert [row["thinnest"], row["under"]] == [last["dens"].min(), -last["dens"].min()]
-    assert [row["negative"], row["fastest"]] == pytest.approx([-last["pres"].max(), last["vely"].max()], rel=1e-14)
+    assert [row["negative"], row["fastest"]] == pytest.approx(
+        [-last["pres"].max(), last["vely"].max()], rel=1e-14
+    )
     assert np.isnan(row["undefined"])
     assert row["boundary_mass"] == 0
 
 
 @pytest.mark.parametrize("steps", [1, 3, 6])
 def test_rows_come_at_exact_times_also_across_a_restart(run, steps):
-    problem = flows.stirred("hydro", [16], 1) | {"time": {"end": 0.35}, "output": {"history": {"every": 0.1}}}
+    problem = flows.stirred("hydro", [16], 1) | {
+        "time": {"end": 0.35},
+        "output": {"history": {"every": 0.1}},
+    }
     whole = run(problem)
     assert whole.history["time"].tolist() == [0, 0.1, 2 * 0.1, 3 * 0.1, 0.35]
     at_a_row = {"time.max_steps": int(whole.history["step"][1]) - 3 + steps}

@@ -177,7 +177,9 @@ def test_a_field_that_was_rounded_to_single_precision_starts_in_double(run):
     )
 
 
-@pytest.mark.parametrize(("cells", "levels"), [([64], 1), ([32, 32], 0), ([32, 32], 1), ([32, 16, 16], 0)])
+@pytest.mark.parametrize(
+    ("cells", "levels"), [([64], 1), ([32, 32], 0), ([32, 32], 1), ([32, 16, 16], 0)]
+)
 def test_a_snapshot_starts_a_run_with_the_state_of_its_root_grid(run, cells, levels):
     region = {"lower": [0] * len(cells), "upper": [0.1] * len(cells)}
     refined = {"refinement": {"levels": 1, "regions": [region]}} if levels else {}
@@ -185,7 +187,9 @@ def test_a_snapshot_starts_a_run_with_the_state_of_its_root_grid(run, cells, lev
     start = run(from_file("hydro", cells, snapshot.path), ranks=2).last
     for name in ("density", "velocity_x", "pressure"):
         expected = Snapshot(snapshot.path).read(name, level=0)
-        assert Snapshot(start.path).read(name, level=0) == pytest.approx(expected, rel=1e-12, abs=1e-14)
+        assert Snapshot(start.path).read(name, level=0) == pytest.approx(
+            expected, rel=1e-12, abs=1e-14
+        )
 
 
 @pytest.mark.parametrize("cells", [[64, 64], [32, 32, 32]])

@@ -79,7 +79,9 @@ def test_a_jet_with_a_toroidal_field_leaves_a_hole_in_a_wall(run):
     problem["mesh"] |= {"lower": [-2, -2, 0], "upper": [2, 2, 2]}
     problem["mesh"]["boundary"] = {"x": "outflow", "y": "outflow", "z": [inflow, "outflow"]}
     history = run(problem, {"solver.precision": "single"}).history
-    assert history["magnetic_energy"][-1] == pytest.approx(2.5, rel=0.1)
+    # The grid is coarse. On twice the cells, they give 2.9 and 3.8.
+    expected = {"linear": 2.5, "parabolic": 3.6}[run.always["solver.reconstruction"]]
+    assert history["magnetic_energy"][-1] == pytest.approx(expected, rel=0.1)
     assert floor_share(history) < 1e-3
 
 

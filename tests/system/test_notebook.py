@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
+import flows
 from harness import DEVICE, INPUTS, PROGRAM, environment
 from small_problems import blast
 
@@ -33,15 +34,36 @@ def box(dimensions=3):
     """Uniform, with a side that a sweep may change."""
     return {
         "constants": {"side": "1 pc"},
-        "physics": {"equations": "mhd", "scalars": ["dye"], "cooling": {"rate": "1e-26 erg cm^3/s", "floor": "100 K", "particle_weight": 1}},
+        "physics": {
+            "equations": "mhd",
+            "scalars": ["dye"],
+            "cooling": {"rate": "1e-26 erg cm^3/s", "floor": "100 K", "particle_weight": 1},
+        },
         "mesh": {"cells": [16] * dimensions, "upper": ["side"] * dimensions},
-        "initial": {"density": "2 mp/cm^3", "temperature": "1e4 K", "velocity": ["3 km/s", 0, 0], "magnetic": [0, 0, "5 uG"], "dye": 0.5},
+        "initial": {
+            "density": "2 mp/cm^3",
+            "temperature": "1e4 K",
+            "velocity": ["3 km/s", 0, 0],
+            "magnetic": [0, 0, "5 uG"],
+            "dye": 0.5,
+        },
         "time": {"end": "side/(100 km/s)"},
         "output": {
             "snapshots": {"formulas": {"cell_energy": "pressure*dx^3", "light": "cooling_rate"}},
-            "history": {"sums": {"size": 1}, "max": {"field": "magnetic_z"}, "min": {"cold": "temperature"}},
+            "history": {
+                "sums": {"size": 1},
+                "max": {"field": "magnetic_z"},
+                "min": {"cold": "temperature"},
+            },
             "images": [{"projection": "density", "array": True}],
-            "histograms": [{"value": ["density", "temperature"], "weight": "cooling_rate", "bins": 4, "scale": "log"}],
+            "histograms": [
+                {
+                    "value": ["density", "temperature"],
+                    "weight": "cooling_rate",
+                    "bins": 4,
+                    "scale": "log",
+                }
+            ],
             "profiles": [{"value": "velocity_x", "axis": "x"}],
             "spectra": [{"value": "velocity_x"}],
         },
@@ -67,10 +89,14 @@ def test_a_sweep_over_the_size_gives_the_same_physics(parsecs):
 
     start = {name: series[0] for name, series in result.analyses.items()}
     assert is_about(start["projection_density_z"]["values"] / side, 2 * PROTON.d, "g/cm**3")
-    assert is_about(start["histogram_density_temperature"]["weight"].sum() / side**3, 4e-26, "erg/cm**3/s")
+    assert is_about(
+        start["histogram_density_temperature"]["weight"].sum() / side**3, 4e-26, "erg/cm**3/s"
+    )
     assert is_about(start["profile_velocity_x_x"]["mean"], 3, "km/s")
     assert is_about(start["spectrum_velocity_x"]["power"][0], 9, "km**2/s**2")
-    assert is_about(start["spectrum_velocity_x"]["wavenumber"][1] * side, 2 * np.pi, "dimensionless")
+    assert is_about(
+        start["spectrum_velocity_x"]["wavenumber"][1] * side, 2 * np.pi, "dimensionless"
+    )
 
     snapshot = result.snapshots[0]
     assert is_about(snapshot.read("temperature"), 1e4, "K")
@@ -89,7 +115,10 @@ def test_each_call_gets_its_own_directory_and_plain_problems_give_plain_numbers(
     assert [str(result.directory) for result in results] == ["out/sod_1", "out/sod_2"]
     assert [len(result.snapshots[-1].read("density")) for result in results] == [64, 128]
     assert type(results[0].history["mass"]) is np.ndarray
-    assert type(dispatch_tools.read_table(launch(box()).directory / "history.csv")["mass"]) is np.ndarray
+    assert (
+        type(dispatch_tools.read_table(launch(box()).directory / "history.csv")["mass"])
+        is np.ndarray
+    )
 
 
 def test_a_dict_finds_its_files_from_the_working_directory(tmp_path):
@@ -100,11 +129,16 @@ def test_a_dict_finds_its_files_from_the_working_directory(tmp_path):
 
 
 def test_failures_and_doubts_reach_python(tmp_path):
-    with pytest.raises(dispatch_tools.ProblemError, match="^the problem: mesh.cels .* Did you mean `cells`"):
+    with pytest.raises(
+        dispatch_tools.ProblemError, match="^the problem: mesh.cels .* Did you mean `cells`"
+    ):
         launch(blast() | {"mesh": {"cels": [16]}})
     assert not list((tmp_path / "out").iterdir())
     with pytest.raises(dispatch_tools.RunError, match="dt has collapsed") as failure:
-        launch(blast(1), {"physics.gravity": ["if(t > 0.01 and abs(x - 0.7) < 0.2, 1e10, 0)", 0, 0]})
+        launch(
+            flows.problem_of("hydro", [64], {"density": 1, "pressure": 1}, 1),
+            {"physics.gravity": ["if(t > 0.1 and abs(x - 0.7) < 0.2, 1e10, 0)", 0, 0]},
+        )
     assert failure.value.status == 3
     assert dispatch_tools.Run(failure.value.directory).summary["status"] == "numerical_failure"
     with pytest.warns(RuntimeWarning, match="reflect_normal_field"):
@@ -127,7 +161,12 @@ def test_figures_name_units_that_suit_all_their_runs():
 
 
 def test_a_phase_diagram_shows_the_table():
-    varied = {"initial.density": "1 mp/cm^3 * 100^(x/side)", "initial.temperature": "1e4 K*(1 + y/side)", "output.histograms[0].bins": [8, 4], "output.histograms[0].scale": ["log", "linear"]}
+    varied = {
+        "initial.density": "1 mp/cm^3 * 100^(x/side)",
+        "initial.temperature": "1e4 K*(1 + y/side)",
+        "output.histograms[0].bins": [8, 4],
+        "output.histograms[0].scale": ["log", "linear"],
+    }
     result = launch(box(), varied | {"time.end": 0})
     panel, bar = plots.phase_diagram(next(result.directory.glob("*histogram*.csv"))).axes
     assert (panel.get_xscale(), panel.get_yscale()) == ("log", "linear")
@@ -139,11 +178,19 @@ def test_a_phase_diagram_shows_the_table():
 
 @pytest.mark.skipif(shutil.which("ffprobe") is None, reason="ffmpeg is not installed")
 def test_a_movie_has_each_frame_of_one_series(capsys):
-    result = launch(blast(), {"name": "it's 100%d", "output.images": [{"slice": "density"}, {"slice": "pressure"}]})
+    result = launch(
+        blast(),
+        {"name": "it's 100%d", "output.images": [{"slice": "density"}, {"slice": "pressure"}]},
+    )
     main(["movie", str(result.directory / "it's 100%d_slice_density"), "-o", "a:b %d.mp4"])
     count = ["-count_frames", "-show_entries", "stream=nb_read_frames", "-of", "csv=p=0"]
-    assert subprocess.check_output(["ffprobe", "-v", "error", *count, "./a:b %d.mp4"]).strip() == b"4"
-    for words, cause in [([result.directory], "name one of"), ([*result.images["slice_density"], "-o", "film.nonsense"], "ffmpeg cannot write")]:
+    assert (
+        subprocess.check_output(["ffprobe", "-v", "error", *count, "./a:b %d.mp4"]).strip() == b"4"
+    )
+    for words, cause in [
+        ([result.directory], "name one of"),
+        ([*result.images["slice_density"], "-o", "film.nonsense"], "ffmpeg cannot write"),
+    ]:
         with pytest.raises(SystemExit, match="2"):
             main(["movie", *map(str, words)])
         assert cause in capsys.readouterr().err

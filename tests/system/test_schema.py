@@ -22,7 +22,9 @@ def test_it_accepts_every_shipped_problem_and_what_runs_resolve_them_to(run, val
     files = sorted(INPUTS.rglob("*.yaml"))
     files.append(run("wind_bubble.yaml", {"time.max_steps": 0}).directory / "problem.yaml")
     for file in files:
-        assert [error.message for error in validator.iter_errors(yaml.safe_load(file.read_text()))] == [], file
+        assert [
+            error.message for error in validator.iter_errors(yaml.safe_load(file.read_text()))
+        ] == [], file
     assert validator.is_valid(blast() | {"solver": {"riemann": "HLLD", "dual_energy": "True"}})
 
 
@@ -49,7 +51,9 @@ def test_it_explains_every_key(run, validator):
     def descriptions(part):
         if isinstance(part, dict) and isinstance(part.get("description"), str):
             yield part["description"]
-        for child in part.values() if isinstance(part, dict) else part if isinstance(part, list) else []:
+        for child in (
+            part.values() if isinstance(part, dict) else part if isinstance(part, list) else []
+        ):
             yield from descriptions(child)
 
     text = "\n".join(descriptions(validator.schema))
@@ -72,7 +76,10 @@ mesh:
 time: {end: 0}
 """)
     resolved = yaml.safe_load((run(file).directory / "problem.yaml").read_text())
-    assert [[side[key] for key in ("density", "pressure", "velocity")] for side in resolved["mesh"]["boundary"]["x"]] == [[2, 5, [1, 0, 0]], [2, 3, [1, 0, 0]]]
+    assert [
+        [side[key] for key in ("density", "pressure", "velocity")]
+        for side in resolved["mesh"]["boundary"]["x"]
+    ] == [[2, 5, [1, 0, 0]], [2, 3, [1, 0, 0]]]
     file.write_text("mesh:\n  <<: 3\n")
     assert "merged.yaml:2: `<<` merges maps" in run(file, status=2).stderr
 

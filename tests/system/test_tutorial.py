@@ -16,11 +16,17 @@ def test_the_tutorial_works_as_written(tmp_path):
     commands = tmp_path / "bin"
     commands.mkdir()
     (commands / "dispatch").symlink_to(PROGRAM)
-    (commands / "dispatch-plot").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m dispatch_tools "$@"\n')
+    (commands / "dispatch-plot").write_text(
+        f'#!/bin/sh\nexec "{sys.executable}" -m dispatch_tools "$@"\n'
+    )
     (commands / "dispatch-plot").chmod(0o755)
-    variables = environment(extra={"PATH": f"{commands}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT / "tools")})
+    variables = environment(
+        extra={"PATH": f"{commands}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT / "tools")}
+    )
 
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S)
+    blocks = re.findall(
+        r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S
+    )
     printed = ""
     for language, text in blocks:
         if language == "yaml":
@@ -30,7 +36,14 @@ def test_the_tutorial_works_as_written(tmp_path):
             assert text.strip() in printed
         else:
             shell = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}[language]
-            done = subprocess.run([*shell, text], cwd=tmp_path, env=variables, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                [*shell, text],
+                cwd=tmp_path,
+                env=variables,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
             assert done.returncode == 0, text + done.stderr
             printed += done.stdout + done.stderr
 

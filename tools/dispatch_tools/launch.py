@@ -71,7 +71,7 @@ def find_program(program: str | Path | None) -> str:
     if found is None:
         raise FileNotFoundError(
             f"there is no program {name}. Put dispatch on the PATH, "
-"or give its path as program= or in DISPATCH_PROGRAM."
+            "or give its path as program= or in DISPATCH_PROGRAM."
         )
     return str(found)
 

@@ -136,7 +136,9 @@ def phase_diagram(path: Path) -> Figure:
     edges = []
     for n, axis in enumerate("xy"):
         unit = customary_unit(bins[f"upper_{n + 1}"])
-        lower, upper = (shown(bins[f"{edge}_{n + 1}"], unit).take(0, n) for edge in ("lower", "upper"))
+        lower, upper = (
+            shown(bins[f"{edge}_{n + 1}"], unit).take(0, n) for edge in ("lower", "upper")
+        )
         edges.append(np.append(lower, upper[-1]))
         is_linear = np.allclose(upper - lower, upper[0] - lower[0], rtol=1e-6, atol=0)
         panel.set(
