@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 
 #include "io/log.hpp"
 #include "src/bench/whole_run.hpp"
@@ -12,6 +13,7 @@ namespace dispatch::bench {
 namespace {
 
 constexpr int kModelledRanks = 4096;
+constexpr double kSecondsToPostRound = 2 * 26 * 1e-6;
 
 struct LoopedCase {
   std::string name;
@@ -42,14 +44,38 @@ double modelled_seconds(const Outcome& looped, const Problem& problem, const Net
   const double collectives = ticks + looped.steps * (adaptive ? 10 : 2) + 2 * looped.history_rows;
   const double seconds = looped.seconds + collectives * network.delay * std::log2(kModelledRanks);
   if (!adaptive) return seconds;
-  constexpr double kRoundsWithNeighbours = 20, kMessagesInRound = 2 * 26, kSecondsToPost = 1e-6;
+  constexpr double kRoundsWithNeighbours = 20;
   constexpr double kImbalance = 0.05, kShareThatMoves = 0.1;
   const double state_bytes =
       looped.most_patches * problem.domain.cells_per_patch() * looped.bytes_per_update / 2;
   return seconds + kImbalance * looped.seconds +
-         looped.steps *
-             (kRoundsWithNeighbours * (network.delay + kMessagesInRound * kSecondsToPost) +
-              kShareThatMoves * state_bytes / network.bytes_per_second);
+         looped.steps * (kRoundsWithNeighbours * (network.delay + kSecondsToPostRound) +
+                         kShareThatMoves * state_bytes / network.bytes_per_second);
+}
+
+/// What the messages of one multigrid cycle add on a uniform mesh. Nothing hides them.
+double modelled_cycle_seconds(const Problem& problem, const Network& network) {
+  const double side = problem.domain.cells[0];
+  const double grids = std::log2(side * std::cbrt(kModelledRanks) / kPatch);
+  constexpr double kCollectives = 2, kLayersOfFloats = 10;
+  return (2 * grids + 2) * (network.delay + kSecondsToPostRound) +
+         kCollectives * network.delay * std::log2(kModelledRanks) +
+         kLayersOfFloats * 6 * side * side * sizeof(float) / network.bytes_per_second;
+}
+
+/// With one cycle in each step. `added` is the model's seconds for the messages of a plain step.
+void model_gravity(const Context& context, const LoopedCase& run, const Network& network,
+                   double added, Report& report) {
+  const std::vector<std::string> gravity{"physics.self_gravity.G=0.1",
+                                         "time={end: 1000, max_steps: 20}"};
+  const Outcome alone = measure_run(
+      context, [&] { return problem_for(flow_for(context, run.problem.domain.cells[0]), gravity); },
+      {});
+  const double step = alone.seconds / alone.steps;
+  report.add({fmt::format("self-gravity {}, no messages", run.name), 1e3 * step,
+              alone.ns_per_cell(), "", 1, 0.0, 100.0,
+              100 * step / (step + added + modelled_cycle_seconds(run.problem, network)),
+              static_cast<int>(alone.most_patches)});
 }
 
 void time_case(const Context& context, const LoopedCase& run, const Network& network,
@@ -68,6 +94,7 @@ void time_case(const Context& context, const LoopedCase& run, const Network& net
                 static_cast<int>(outcome.most_patches)});
   };
   add("no messages", alone, {});
+  double best = std::numeric_limits<double>::infinity();
   for (const MessagePath& path : context.message_paths()) {
     const Outcome looped = measure({path.direct, network});
     if (looped.kinetic_energy != alone.kinetic_energy) {
@@ -75,7 +102,12 @@ void time_case(const Context& context, const LoopedCase& run, const Network& net
                         "the next row's result differs from that without messages, so its time "
                         "would mean nothing");
     }
-    add(path.name, looped, 100 * alone.seconds / modelled_seconds(looped, run.problem, network));
+    const double modelled = modelled_seconds(looped, run.problem, network);
+    add(path.name, looped, 100 * alone.seconds / modelled);
+    best = std::min(best, modelled);
+  }
+  if (run.problem.refinement.levels == 0) {
+    model_gravity(context, run, network, (best - alone.seconds) / alone.steps, report);
   }
 }
 

@@ -53,6 +53,7 @@ def test_the_loopback_sends_the_periodic_borders_no_faster_than_its_network(run)
     for row in looped:
         assert float(row["milliseconds"]) >= float(row["megabytes"]) / 0.5
         assert 0 < float(row["model_pct"]) < float(row["speed_pct"])
+    assert 0 < float(rows["self-gravity 32^3, no messages"]["model_pct"]) < 100
 
 
 def test_the_speed_study_makes_whole_runs(run):

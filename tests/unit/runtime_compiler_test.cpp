@@ -66,8 +66,7 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
            "physics.frame={follow: density*a}", "physics.limits={largest_speed: 9}",
            "physics.sources=[{name: s, where: r < t, total_rates: {mass: erf(x)}}]",
            "physics.viscosity=1", "physics.resistivity=1/density", "physics.scalar_diffusivity=1",
-           "physics.conduction={conductivity: temperature^2.5, along_field: true, saturation: "
-           "1}"})),
+           "physics.conduction={conductivity: pressure, along_field: true, saturation: 1}"})),
       7);
   EXPECT_EQ((compile_all_modules<Godunov<IsothermalHydro<float>, 3>>(
                 {"physics={sound_speed: 1, scalars: [a], self_gravity: {G: 1}, sinks: true}",
