@@ -61,7 +61,8 @@ void NodeList::add_own(const Ladder& ladder, const Mesh& mesh) {
   numbers.reserve(std::size_t{2} * mesh.own_count());
   for (auto& level : by_level) {
     // So that the leaves of a level are in one run, and its parents in another.
-    std::ranges::stable_partition(level, [](const auto& node) { return node.second < 0; });
+    std::stable_partition(level.begin(), level.end(),
+                          [](const auto& node) { return node.second < 0; });
     for (const auto& [key, patch] : level) add(key, patch);
   }
   own_end = static_cast<int>(keys.size());

@@ -34,7 +34,7 @@ class Tile {
     const int z = plane + (Dimensions == 3 ? 2 : 1);
     const Box rows{{0, first_row_, z},
                    {edge_, work.rows, z <= (Dimensions == 3 ? edge_ : 0) ? 1 : 0}};
-    return grown(rows, Dimensions < 3 ? Dimensions : 2, 1);
+    return grown(rows, Dimensions == 1 ? 1 : 2, 1);
   }
   /// The cells whose lower faces and edges are solved. Those along z lie one plane higher.
   HOST_DEVICE Box solved() const {

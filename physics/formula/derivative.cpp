@@ -89,7 +89,7 @@ class Differentiator {
     switch (formula_.code[part].operation) {
       case negate: return -1;
       case abs: return a.of(sign);
-      case exp: return f;
+      case exp: return value(part);
       case log: return a.to_the(-1);
       case log10: return std::numbers::log10e * a.to_the(-1);
       case sin: return a.of(cos);

@@ -40,8 +40,9 @@ struct DepositMass {
       nodes.size[axis] =
           static_cast<int>(std::ceil(place(tile.size[axis] - 1))) + 1 - nodes.first[axis];
       for (int n = team.lane; n < 16 * nodes.size[axis]; n += team.size) {
-        const double distance = abs(place(n % 16) - (nodes.first[axis] + n / 16));
-        weights[axis][n / 16][n % 16] = static_cast<Real>(max(0.0, 1 - distance));
+        const int node = n / 16, cell = n % 16;
+        const double distance = abs(place(cell) - (nodes.first[axis] + node));
+        weights[axis][node][cell] = static_cast<Real>(max(0.0, 1 - distance));
       }
     }
     for (int k = 0; k < nodes.size[2]; ++k) {

@@ -97,7 +97,7 @@ struct Images {
     for (int axis = 0; axis < 3; ++axis) {
       const double place = -way[axis] * reciprocal(length * spacing[axis]), limit = reach[axis];
       const double within = max(-limit, min(limit, place));
-      node[axis] = static_cast<int>(within + limit + 0.5);
+      node[axis] = static_cast<int>(std::floor(within + limit + 0.5));
       offset[axis] = static_cast<float>((within + limit - node[axis]) * spacing[axis]);
     }
     return table[Box{{}, 2 * reach + Int3{1, 1, 1}}.number(node)].about(offset);

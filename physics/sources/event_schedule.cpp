@@ -27,6 +27,7 @@ struct PeriodicImage {
 std::vector<PeriodicImage> images_of(std::span<const TimedEvent> events, const Domain& domain,
                                      double reach) {
   std::vector<PeriodicImage> images;
+  images.reserve(events.size());
   for (int n = 0; n < std::ssize(events); ++n) images.push_back({events[n].position, n});
   for (int axis = 0; axis < domain.dimensions; ++axis) {
     if (domain.boundary[axis][0] != Boundary::periodic) continue;

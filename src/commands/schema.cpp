@@ -94,7 +94,7 @@ class SchemaWriter {
 
   Json single(Type type, const Key& key) const {
     // A number may be a formula, or have a unit.
-    const Json number{{"type", {"number", "string"}}};
+    Json number{{"type", {"number", "string"}}};
     switch (type) {
       case Type::section: return section(key.members);
       case Type::word:
