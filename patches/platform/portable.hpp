@@ -45,6 +45,15 @@ using Int3 = std::array<int, 3>;
 using Long3 = std::array<std::int64_t, 3>;
 using Double3 = std::array<double, 3>;
 
+// The library compares integers by memcmp. In a kernel, nvcc drops such a call and all that depends
+// on it, without a word.
+HOST_DEVICE bool operator==(const Int3& a, const Int3& b) {
+  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+HOST_DEVICE bool operator==(const Long3& a, const Long3& b) {
+  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
 HOST_DEVICE int lowest_bit(unsigned bits) {
 #ifdef __CUDA_ARCH__
   return __ffs(static_cast<int>(bits)) - 1;

@@ -50,6 +50,14 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
   const int bytes = entry_bytes + (spares ? kKeptStates * plain.state_bytes : 0);
   const int whole_tile = (16 + 2 * layout.halo) * (16 + 2 * layout.halo);
   const int each_of_two = std::min(most, entries_in(room / 2, bytes));
+  const bool is_bare_hydro =
+      !layout.staggered && layout.precision == Precision::float32 && load == 0;
+  if (layout.halo > kHalo && is_bare_hydro) {
+    const int spared = entry_bytes + kKeptStates * plain.state_bytes;
+    const int each = std::min(most, entries_in(room / 2, spared));
+    const int half_tile = whole_tile - 8 * (16 + 2 * layout.halo);
+    if (each >= half_tile) return {{320, 2, each}, spared, true};
+  }
   if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= whole_tile) {
     return {{threads, blocks, each_of_two}, bytes, spares};
   }

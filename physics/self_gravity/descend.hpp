@@ -142,11 +142,9 @@ struct FindResiduals {
   template <class Densities>
   HOST_DEVICE void measure(const PatchRecord& record, const Box& tile, Densities& densities,
                            const Real* potential, Measures& measures, const Team& team) const {
-    typename Own::template PerColumn<Real> excess, field, pull;
+    typename Own::template PerColumn<Real> excess{}, field{}, pull{};
     const auto background = static_cast<Real>(cycle.background);
     const auto weights = cycle.weights_in<Real>();
-    Own::each_column(tile.size, team,
-                     [&](const Int3& at) { excess[at] = field[at] = pull[at] = 0; });
     Own::each(tile.size, team, [&](const Int3& at) { excess[at] += densities[at] - background; });
     // The field is smooth, so every other plane will do.
     const Int3 planes = Own::on_plane(tile.size, tile.size[Own::kLast] / 2);

@@ -67,7 +67,9 @@ class SelfGravity final : public Package {
   /// So that the mesh can follow a collapse. Sinks take over on the finest level.
   double longest_step(const WholeMesh& mesh, double time) override {
     constexpr double kLongestPhase = 0.4;
-    if (schedule_.last_change > settings_.tolerance) fail(time);
+    if (schedule_.last_change > settings_.tolerance) {
+      throw SavableFailure(shortfall(time), "a larger physics.self_gravity.tolerance");
+    }
     if (!mesh.job.table.multirate) return std::numeric_limits<double>::infinity();
     const bool has_sinks = requests_.point_masses != nullptr;
     return kLongestPhase / mesh.largest_rate([&](const Job& job) {
@@ -108,6 +110,8 @@ class SelfGravity final : public Package {
   }
   void inspect(const WholeMesh& mesh, const Inspection& run) override {
     binding_.inspect(mesh, run);
+    // The next step would fail, but there may be none.
+    if (schedule_.last_change > settings_.tolerance) run.warn("multigrid", shortfall(run.time));
     run.note_size("self-gravity",
                   fmt::format("self-gravity has taken {} cycles in {} solves, and the last cycle "
                               "of a solve has changed the force by at most {:.2g}",
@@ -184,13 +188,11 @@ class SelfGravity final : public Package {
     return solve;
   }
 
-  [[noreturn]] void fail(double time) const {
-    throw SavableFailure(
-        fmt::format("{} has not converged at t = {:.9g}: after {} cycles, the last still changed "
-                    "the force by {:.2g}, which is over the tolerance of {:.2g}.",
-                    settings_.source, time, Schedule::kMostCycles, schedule_.last_change,
-                    settings_.tolerance),
-        "a larger physics.self_gravity.tolerance");
+  std::string shortfall(double time) const {
+    return fmt::format(
+        "{} has not converged at t = {:.9g}: after {} cycles, the last still changed "
+        "the force by {:.2g}, which is over the tolerance of {:.2g}.",
+        settings_.source, time, Schedule::kMostCycles, schedule_.last_change, settings_.tolerance);
   }
 
   SelfGravitySettings settings_;

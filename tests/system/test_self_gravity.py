@@ -255,6 +255,8 @@ def test_a_solve_that_does_not_converge_saves_the_run(run):
     resumed = run(problem, output=failed.directory, flags=["--restart", "auto"])
     assert resumed.summary["steps"] > 0
     assert "self-gravity has taken" in resumed.stdout
+    stepless = run(problem, {"physics.self_gravity.tolerance": 1e-15, "time.end": 0})
+    assert "has not converged" in stepless.warnings[0]
 
 
 @pytest.mark.parametrize("gas", [{"gamma": 4 / 3}, ISOTHERMAL], ids=str)

@@ -244,7 +244,10 @@ TEST(EveryKey, WithAValueOfTheWrongTypeIsRefusedByName) {
       if (node.kind == input::Node::Kind::scalar) values.emplace_back("");
       for (const std::string& value : values) {
         const std::string message = refusal(text, {node.path + "=" + value});
-        EXPECT_TRUE(message.starts_with("case.yaml (--set): " + node.path)) << message;
+        const bool is_named_by_its_user =
+            message.find(node.path + " at case.yaml (--set)") != std::string::npos;
+        EXPECT_TRUE(is_named_by_its_user || message.starts_with("case.yaml (--set): " + node.path))
+            << message;
       }
     }
   }

@@ -118,6 +118,7 @@ initial:
   cloud: x
 solver:
   dual_energy: true
+  reconstruction: parabolic
 time:
   end: 1
 output:
