@@ -69,7 +69,7 @@ def physics_rows(run, *words):
 
 def test_the_physics_study_sets_each_feature_against_its_plain_step(run):
     rows = physics_rows(run, "--rows", "features")
-    assert len(rows) == 30
+    assert len(rows) == 35
     for name, row in rows.items():
         is_refined = "adaptive" in name or "levels" in name
         plain = rows["mhd" if name.startswith("mhd") else "hydro"]

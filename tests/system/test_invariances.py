@@ -194,7 +194,11 @@ def often_written(_problem):
     return {"output.snapshots.every": END / 23}, 0, 0
 
 
-@each_mixture
+@pytest.mark.parametrize(
+    "features",
+    [slow_on_cpu(f, id=f) if "diffusing fed field" in f else f for f in MIXTURES],
+    ids=lambda text: text or "plain",
+)
 @pytest.mark.parametrize("change", [boosted, falling, often_written])
 def test_the_effect_vanishes_with_the_cell_size(run, features, change):
     errors = []

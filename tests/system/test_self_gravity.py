@@ -157,7 +157,7 @@ def clumps(cells, boundary, equations="hydro"):
         "time": {"end": 1, "max_steps": 8} | ({"max_dt": 0.004} if len(cells) == 3 else {}),
         "refinement": {
             "levels": 2 if len(cells) < 3 else 1,
-            "criteria": [{"jeans": 40 if len(cells) < 3 else 14}],
+            "criteria": [{"jeans": 40 if len(cells) < 3 else 15}],
         },
         "output": {"history": {"steps": 1}},
     }
@@ -218,13 +218,13 @@ def test_the_patch_size_and_a_mirror_change_no_more_than_the_solves_error(run):
 
 def test_it_adds_to_external_gravity(run):
     """Together they fall as the clump alone stays."""
-    problem = clumps([128], "periodic") | {"time": {"end": 0.25}}
+    problem = clumps([512], "periodic") | {"time": {"end": 0.25}}
     problem["initial"]["velocity"] = [0, 0, 0]
     del problem["refinement"]
     resting, falling = (
         run(problem, {"physics.gravity": [g, 0, 0]}).last.uniform("dens") for g in (0, 4)
     )
-    assert np.abs(np.roll(resting, 16) - falling).mean() < 0.02 * resting.mean()
+    assert np.abs(np.roll(resting, 64) - falling).mean() < 0.02 * resting.mean()
 
 
 def test_a_restart_may_switch_it_on_and_off_and_a_checkpoint_may_start_a_run(run):

@@ -65,7 +65,7 @@ FORESEEN = {
     "precision": (
         {"solver.precision": "single", "time.max_steps": 1}
         | flows.refined_box([0, 0], [1e-9, 1e-9], 10),
-        ["solver.precision", "10 levels", "double"],
+        ["solver.precision", "10 levels", "mixed"],
     ),
     "intake": (
         {"physics.gravity": [0, -1, 0], "mesh.boundary.y": ["reflect", "outflow"], "time.end": 0.3},
