@@ -60,6 +60,7 @@ class Ruler {
   /// At most `most` of them, and at least one.
   std::vector<Tick> ticks(int most) const {
     const bool by_decades = logarithmic_ && length_ >= 2;
+    if (logarithmic_ && !by_decades && length_ >= 0.7 && most >= 7) return ones_twos_and_fives();
     const double least = by_decades ? start_ : range_.least;
     const double largest = by_decades ? start_ + length_ : range_.largest;
     const double step = round_step(std::max((largest - least) / most, by_decades ? 1.0 : 0.0));
@@ -79,6 +80,19 @@ class Ruler {
 
  private:
   double stretched(double value) const { return logarithmic_ ? std::log10(value) : value; }
+
+  std::vector<Tick> ones_twos_and_fives() const {
+    std::vector<Tick> ticks;
+    for (int decade = 0; decade < 3; ++decade) {
+      for (const double digit : {1, 2, 5}) {
+        const double value = digit * std::pow(10, std::floor(start_) + decade);
+        const double place = stretched(value) - start_;
+        if (place < -1e-6 || place > length_ + 1e-6) continue;
+        ticks.push_back({fraction(value), fmt::format("{:.4g}", value)});
+      }
+    }
+    return ticks;
+  }
 
   static double round_step(double least) {
     const double decade = std::pow(10, std::floor(std::log10(least)));

@@ -23,9 +23,12 @@ struct TallyEntry {
 
 /// In one superstep, so that a wave as long as the box errs in time by a quarter of what it does in
 /// space, or by 1e-4 if that allows more.
-double most_explicit_steps(const Domain& domain) {
+double most_explicit_steps(const Domain& domain, const Processes& processes) {
+  // RKL2 is not monotonic. In the ring test, 45 undershoot the least temperature by 6e-7.
+  constexpr double kMostAlongField = 15;
   const auto cells = static_cast<double>(std::ranges::max(domain.cells));
-  return std::min(1000.0, std::max(cells / 6, domain.dimensions * cells * cells / 1900));
+  return std::min(processes.along_field ? kMostAlongField : 1000.0,
+                  std::max(cells / 6, domain.dimensions * cells * cells / 1900));
 }
 
 /// Its rate is that of the last superstep. One that meets a rate too large for it is taken again.
@@ -88,7 +91,7 @@ Diffusion::Diffusion(const DiffusionSettings& settings, const PackageSetup& setu
     : settings_(settings),
       module_(setup.compiler.module({"physics/diffusion/kernels.hpp"})),
       dimensions_(setup.domain.dimensions),
-      most_explicit_steps_(most_explicit_steps(setup.domain)),
+      most_explicit_steps_(most_explicit_steps(setup.domain, settings.processes)),
       tally_(setup.device, 1) {
   const Layout& layout = setup.fields.layout();
   const Processes& processes = law_.processes = settings.processes;
