@@ -62,7 +62,7 @@ plot::Picture picture_of(Frame& frame) {
   const Image& image = frame.image;
   const Range across = extent(frame, image.axes[0]);
   const Conversion of_length =
-      plot::shown_in(frame.units, dimension::kLength, (across.largest - across.least) / 10);
+      plot::shown_in(frame.units, dimension::kLength, across.largest - across.least);
   const Conversion of_value = plot::shown_in(frame.units, image.dimension);
   for (double& pixel : frame.pixels) pixel *= of_value.factor;
   plot::Picture picture{of_value.label(image.title),

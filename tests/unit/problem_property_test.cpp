@@ -94,6 +94,7 @@ std::string fingerprint(const Problem& p) {
   }
   add(p.solver.model->name, p.solver.riemann, static_cast<int>(p.solver.precision),
       static_cast<int>(p.solver.limiter), static_cast<int>(p.stepping), p.refinement.levels);
+  add(static_cast<int>(p.solver.reconstruction), p.solver.precision_word());
   for (const auto& parameter : p.solver.parameters) add(parameter.second);
   for (const Formula& formula : p.initial.variables) add.formula(formula);
   add(p.solver.dual_energy, fmt::format("{}", fmt::join(p.solver.scalars, " ")));
@@ -258,7 +259,8 @@ std::string other_value(const input::Node& node) {
       {"outflow", "reflect"},  {"reflect", "outflow"},  {"reflect_normal_field", "reflect"},
       {"periodic", "outflow"}, {"double", "single"},    {"hll", "hlld"},
       {"minmod", "mc"},        {"linear", "power_law"}, {"events.csv", "other.csv"},
-      {"true", "false"},       {"global", "local"},     {"isolated", "mesh"}};
+      {"true", "false"},       {"global", "local"},     {"isolated", "mesh"},
+      {"parabolic", "linear"}};
   if (by_value.contains(node.text)) return by_value.at(node.text);
   if (node.key == "name") return "other";
   if (node.key == "logarithms") return "both";
