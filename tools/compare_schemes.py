@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 import dispatch_tools
 from dispatch_tools.units import Array
@@ -124,6 +125,10 @@ def draw(results: dict[str, Any]) -> Figure:
             for cells, seconds, error in points:
                 panel.annotate(cells, (seconds, error), xytext=(4, 4), textcoords="offset points")
         panel.set(title=case, xlabel="seconds", ylabel="relative L1 error in density")
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+            axis.set_major_formatter("{x:g}")
+        panel.margins(0.12)
     for scheme, spectrum in results["turbulence"].items():
         shells = np.arange(1, len(spectrum["power"]) + 1)
         last.loglog(
