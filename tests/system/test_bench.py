@@ -80,7 +80,7 @@ def test_the_physics_study_sets_each_feature_against_its_plain_step(run):
         if is_refined:
             continue
         assert float(row["million_updates"]) == pytest.approx(40 * 16**3 / 1e6, rel=1e-3)
-        assert int(row["history_rows"]) == (41 if name == "history_sums" else 5)
+        assert int(row["history_rows"]) == (41 if name.endswith("_sums") else 5)
 
 
 def test_the_physics_study_carries_its_jobs_with_it(run):
