@@ -18,11 +18,11 @@ struct Run {
   std::int64_t first, on_grid, size;
 };
 
-std::vector<Run> runs_along(const CellRange& range, int axis, std::int64_t cells, bool periodic) {
+std::vector<Run> runs_along(const Domain& domain, const CellRange& range, int axis,
+                            std::int64_t cells) {
   std::vector<Run> runs;
   for (std::int64_t n = range.first[axis]; n < range.end[axis]; ++n) {
-    const std::int64_t on_grid =
-        periodic ? (n % cells + cells) % cells : std::clamp<std::int64_t>(n, 0, cells - 1);
+    const std::int64_t on_grid = cell_on_grid(domain, axis, cells, n);
     if (runs.empty() || runs.back().on_grid + runs.back().size != on_grid)
       runs.push_back({n, on_grid, 0});
     ++runs.back().size;
@@ -34,6 +34,11 @@ std::vector<Run> runs_along(const CellRange& range, int axis, std::int64_t cells
 
 void refuse_initial_file(const Problem& problem, std::string_view reason) {
   throw Error(Status::bad_input, fmt::format("{}, but {}", problem.initial_file->source, reason));
+}
+
+std::int64_t cell_on_grid(const Domain& domain, int axis, std::int64_t cells, std::int64_t n) {
+  return domain.boundary[axis][0] == Boundary::periodic ? (n % cells + cells) % cells
+                                                        : std::clamp<std::int64_t>(n, 0, cells - 1);
 }
 
 std::optional<int> level_with_cells(const Domain& domain, const Long3& cells) {
@@ -154,7 +159,7 @@ Brick InitialFileReader::read_with_margin(const CellRange& range) const {
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t cells =
         axis < domain.dimensions ? std::llround(std::ldexp(domain.cells[axis], grid_->level())) : 1;
-    runs[axis] = runs_along(range, axis, cells, domain.boundary[axis][0] == Boundary::periodic);
+    runs[axis] = runs_along(domain, range, axis, cells);
     choices.end[axis] = std::ssize(runs[axis]);
   }
   Brick whole(layout_, range);

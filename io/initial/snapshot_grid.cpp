@@ -188,15 +188,13 @@ class SnapshotGrid final : public StoredGrid {
     return values;
   }
 
-  /// At the centres. Beyond a side of the box, it repeats if it is periodic, or else its last cell.
+  /// At the centres. The brick may reach beyond the box.
   void fill(Brick& brick) const {
     std::map<Long3, std::vector<double>> patches;
     brick.range().for_each([&](const Long3& cell) {
       Long3 index{}, within{};
       for (int axis = 0; axis < 3; ++axis) {
-        const std::int64_t place = domain_.boundary[axis][0] == Boundary::periodic
-                                       ? (cell[axis] + cells_[axis]) % cells_[axis]
-                                       : std::clamp<std::int64_t>(cell[axis], 0, cells_[axis] - 1);
+        const std::int64_t place = cell_on_grid(domain_, axis, cells_[axis], cell[axis]);
         index[axis] = place / patch_[axis];
         within[axis] = place % patch_[axis];
       }

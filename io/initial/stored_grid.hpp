@@ -39,6 +39,9 @@ std::unique_ptr<StoredGrid> open_checkpoint_grid(const Problem& problem);
 
 /// The level on which the mesh has that many cells along each axis, if there is one.
 std::optional<int> level_with_cells(const Domain& domain, const Long3& cells);
+/// The one of an axis's `cells` that stands for cell n. Beyond the box, the grid repeats or its
+/// last cells do.
+std::int64_t cell_on_grid(const Domain& domain, int axis, std::int64_t cells, std::int64_t n);
 /// Ends a message that refuses a grid.
 constexpr std::string_view kGridsAllowed =
     "mesh.cells, or that halved any number of times or doubled up to 4 times";

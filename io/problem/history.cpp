@@ -19,9 +19,7 @@ void read_columns(const Section& history, const char* key, const char* example,
                   const FormulaScope& scope, const Problem& problem, const Add& add) {
   const Node* map = history.find(key);
   if (map == nullptr) return;
-  if (map->kind != Node::Kind::map || map->children.size() > kMostSums) {
-    refuse(*map, fmt::format("it must name up to {} formulas, as in {}.", kMostSums, example));
-  }
+  require_formulas(*map, kMostSums, example);
   const std::vector<std::string> taken = reserved_columns(problem.solver);
   for (const Node& column : map->children) {
     if (!is_name(column.key)) {

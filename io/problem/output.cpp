@@ -66,9 +66,11 @@ void read_snapshot_variables(const Node& list, const FormulaScope& scope, Proble
     const std::size_t chosen = read_choice(entry, choices);
     Node named = entry;
     named.text = choices[chosen];
-    if (chosen >= stored)
+    if (chosen >= stored) {
       add_snapshot_formula(entry, named.text, read_quantity(named, scope), problem);
-    for (int number = 0; number < std::ssize(variables) && chosen < stored; ++number) {
+      continue;
+    }
+    for (int number = 0; number < std::ssize(variables); ++number) {
       if (variables[number].name != named.text && variables[number].key != named.text) continue;
       if (std::ranges::count(numbers, number) > 0) {
         refuse(entry, fmt::format("{} is in the list already.", variables[number].name));
@@ -83,12 +85,7 @@ void read_snapshot_contents(const Section& snapshots, const FormulaScope& scope,
   const Node* list = snapshots.find("variables");
   if (list != nullptr) read_snapshot_variables(*list, scope, problem);
   if (const Node* formulas = snapshots.find("formulas")) {
-    if (formulas->kind != Node::Kind::map || formulas->children.size() > kMostSnapshotFormulas) {
-      refuse(
-          *formulas,
-          fmt::format("it must name up to {} formulas, as in {{entropy: pressure/density^(5/3)}}.",
-                      kMostSnapshotFormulas));
-    }
+    require_formulas(*formulas, kMostSnapshotFormulas, "{entropy: pressure/density^(5/3)}");
     for (const Node& one : formulas->children)
       add_snapshot_formula(one, one.key, read_quantity(one, scope), problem);
   }
@@ -176,6 +173,12 @@ ProblemKeys output_keys() {
       Key("output.checkpoints.steps", Type::count,
           "In place of `minutes`, the steps between checkpoints."),
   };
+}
+
+void require_formulas(const Node& map, std::size_t most, const char* example) {
+  if (map.kind != Node::Kind::map || map.children.size() > most) {
+    refuse(map, fmt::format("it must name up to {} formulas, as in {}.", most, example));
+  }
 }
 
 double read_interval(const Node& every, const FormulaScope& constants, const Problem& problem) {

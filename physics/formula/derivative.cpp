@@ -85,11 +85,12 @@ class Differentiator {
 
   Term outer_slope(int part) const {
     using enum Operation;
-    const Term a = value(part - 1), f = value(part);
+    const Term a = value(part - 1);
+    Term f = value(part);
     switch (formula_.code[part].operation) {
       case negate: return -1;
       case abs: return a.of(sign);
-      case exp: return value(part);
+      case exp: return f;
       case log: return a.to_the(-1);
       case log10: return std::numbers::log10e * a.to_the(-1);
       case sin: return a.of(cos);
