@@ -155,6 +155,8 @@ def test_figures_name_units_that_suit_all_their_runs():
     panel, bar = plots.slice_of(large.snapshots[0].path, "velocity_x", None, None, None, False).axes
     assert (panel.get_xlabel(), bar.get_ylabel()) == ("x [pc]", "velocity_x [km/s]")
     assert panel.images[0].get_extent()[1] == pytest.approx(50)
+    panel, _ = plots.slice_of(small.snapshots[0].path, "density", None, None, None, False).axes
+    assert panel.get_xlabel() == "x [pc]"
     main(["history", str(small.directory), str(large.directory), "mass", "-o", "both.png"])
     with pytest.raises(ValueError, match="cannot share an axis"):
         plots.history([small.directory, launch(blast(1)).directory], ["mass"], log=False)

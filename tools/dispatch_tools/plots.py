@@ -74,7 +74,7 @@ def slice_of(
     snapshot = Snapshot(path, units=True)
     level = default_level(snapshot) if level is None else level
     axes, title = list(AXES[: snapshot.dimensions]), stated("t", snapshot.time)
-    length = customary_unit((snapshot.upper[0] - snapshot.lower[0]) / 10)
+    length = customary_unit(snapshot.upper[0] - snapshot.lower[0])
     if axis is None and snapshot.dimensions == 3:
         axis = "z"
     if axis is None and at is None:
