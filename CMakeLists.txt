@@ -26,7 +26,8 @@ dispatch_library(io dispatch_physics dispatch_scheduler HDF5::HDF5 yaml-cpp::yam
                  nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB Threads::Threads)
 dispatch_library(src dispatch_io CLI11::CLI11 dispatch::fftw)
 # It holds only the flux correction of the rarer schemes, which is seldom at work.
-set_source_files_properties(physics/gas/integrators.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(physics/gas/integrators.cpp PROPERTIES
+                            COMPILE_DEFINITIONS DISPATCH_SELDOM_RUN)
 include(cmake/sweeps.cmake)
 include(cmake/kernel_headers.cmake)
 include(cmake/bench_inputs.cmake)

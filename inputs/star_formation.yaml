@@ -1,7 +1,7 @@
 # A turbulent, magnetised cloud, until 5% of its mass is in stars. See docs/star-formation.md.
 constants:
   side: 2 pc
-  cloud: 400 Msun
+  cloud: 800 Msun
   sound: 0.2 km/s
   mach: 5
 units: {length: 1 pc, time: 1 Myr, mass: 1 Msun}

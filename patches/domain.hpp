@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <compare>
 
-#include "patches/platform/portable.hpp"
+#include "patches/geometry.hpp"
 
 namespace dispatch {
 
@@ -34,7 +34,7 @@ HOST_DEVICE Int3 place_in_parent(const PatchKey& key) {
 /// An unused axis has one cell, spans [0, 1], is periodic and is never refined.
 struct Domain {
   int dimensions = 1;
-  int patch = 16;  ///< Cells along each used axis of a patch.
+  int patch = kUsualPatch;  ///< Cells along each used axis of a patch.
   Long3 cells{16, 1, 1};
   Double3 lower{0, 0, 0};
   Double3 upper{1, 1, 1};

@@ -7,6 +7,7 @@
 
 namespace dispatch {
 
+constexpr int kUsualPatch = 16;       ///< Cells along each axis.
 constexpr int kHalo = 2;              ///< Cells that the linear scheme reads beyond a patch.
 constexpr int kWideHalo = kHalo + 1;  ///< The parabolic one, and a potential's gradient.
 

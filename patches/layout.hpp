@@ -101,7 +101,7 @@ struct FieldPlace {
 struct Layout {
   Precision precision = Precision::float32;
   int dimensions = 1;
-  int patch = 16;
+  int patch = kUsualPatch;
   int variables = 1;
   /// Whether the solver's last three are a divergence-free field. Its components along the used
   /// axes live on faces.
@@ -137,6 +137,15 @@ struct Layout {
     return between_faces(lower, block.at(variable, moved(cell, axis, 1), axis));
   }
 
+  /// A copy whose shape the compiler knows. An `Edge` of 0 stands for any.
+  template <int Dimensions, int Edge>
+  HOST_DEVICE Layout known() const {
+    Layout copy = *this;
+    copy.dimensions = Dimensions;
+    if (Edge > 0) copy.patch = Edge;
+    return copy;
+  }
+  HOST_DEVICE bool is_usual() const { return dimensions == 3 && patch == kUsualPatch; }
   HOST_DEVICE Box cells() const { return cube(dimensions, patch); }
   /// Where scratch fields have values, whatever the scheme.
   HOST_DEVICE Box cells_with_halo() const { return grown(cells(), dimensions, kHalo); }

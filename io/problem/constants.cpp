@@ -12,6 +12,20 @@ namespace {
 
 const std::string kMolecularWeight = "mu";
 
+std::map<std::string, Quantity> derivatives(bool magnetic) {
+  using namespace dimension;
+  std::map<std::string, Quantity> all{
+      {"velocity_divergence", {state_variable(kFirstDerivative), kNone / kTime}}};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto component = [&](int first) { return state_variable(first + axis); };
+    all["vorticity_" + kAxisNames[axis]] = {component(kFirstDerivative + 1), kNone / kTime};
+    if (!magnetic) continue;
+    all["current_" + kAxisNames[axis]] = {component(kFirstDerivative + 4),
+                                          kMagneticField / kLength};
+  }
+  return all;
+}
+
 void add_built_in_constants(const Section& root, FormulaScope& scope) {
   const bool units = scope.base_sizes.has_value();
   const Node* weight = root.section("physics").find("mean_molecular_weight");
@@ -139,31 +153,21 @@ FormulaScope state_scope(const FormulaScope& constants, const Problem& problem) 
   if (problem.solver.model->has(Capability::gas)) {
     offer(scope, "sound_speed",
           {combine(Operation::sqrt, sound_speed_squared(problem)), dimension::kSpeed});
-    scope.between_steps = {"cooling_rate", "velocity_divergence"};
-    for (const std::string& axis : kAxisNames) {
-      scope.between_steps.insert(scope.between_steps.end(),
-                                 {"vorticity_" + axis, "current_" + axis});
-    }
+    scope.between_steps = {"cooling_rate"};
+    for (const auto& [name, quantity] : derivatives(true)) scope.between_steps.push_back(name);
   }
   return scope;
 }
 
 FormulaScope analysis_scope(const FormulaScope& constants, const Problem& problem) {
-  using namespace dimension;
   FormulaScope scope = state_scope(constants, problem);
   scope.between_steps.clear();
   for (const auto& package : problem.packages) {
     for (const auto& [name, quantity] : package->quantities()) offer(scope, name, quantity);
   }
   if (!problem.solver.model->has(Capability::gas)) return scope;
-  offer(scope, "velocity_divergence", {state_variable(kFirstDerivative), kNone / kTime});
-  for (int axis = 0; axis < 3; ++axis) {
-    offer(scope, "vorticity_" + kAxisNames[axis],
-          {state_variable(kFirstDerivative + 1 + axis), kNone / kTime});
-    if (!problem.solver.model->magnetic) continue;
-    offer(scope, "current_" + kAxisNames[axis],
-          {state_variable(kFirstDerivative + 4 + axis), kMagneticField / kLength});
-  }
+  for (const auto& [name, quantity] : derivatives(problem.solver.model->magnetic))
+    offer(scope, name, quantity);
   return scope;
 }
 

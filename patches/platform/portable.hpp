@@ -5,11 +5,21 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __CUDACC__
+// The CPU's sweeps need all of it inlined. What else the host runs compiles far sooner if that is
+// left to the compiler.
+#if defined(__CUDA_ARCH__)
 #define HOST_DEVICE __host__ __device__ __forceinline__
-#define OUT_OF_LINE __host__ __device__ __attribute__((noinline))
+#elif defined(__CUDACC__)
+#define HOST_DEVICE __host__ __device__ inline
+#elif defined(DISPATCH_SELDOM_RUN)
+#define HOST_DEVICE inline
 #else
 #define HOST_DEVICE inline __attribute__((always_inline))
+#endif
+
+#ifdef __CUDACC__
+#define OUT_OF_LINE __host__ __device__ __attribute__((noinline))
+#else
 #define OUT_OF_LINE __attribute__((noinline))
 #endif
 

@@ -1,8 +1,24 @@
 #pragma once
 
+#include <cstring>
+
 #include "patches/platform/portable.hpp"
 
 namespace dispatch {
+
+#ifdef __CUDA_ARCH__
+/// The value of the thread that comes `gap` later in the warp.
+template <class T>
+__device__ __forceinline__ T shuffled_down(T value, int gap) {
+  std::array<unsigned, sizeof(T) / sizeof(unsigned)> words;
+  std::memcpy(&words, &value, sizeof value);
+  UNROLL
+  for (int n = 0; n < sizeof(T) / sizeof(unsigned); ++n)
+    words[n] = __shfl_down_sync(~0U, words[n], gap);
+  std::memcpy(&value, &words, sizeof value);
+  return value;
+}
+#endif
 
 /// The threads that share one work item: a block on the GPU, a single thread on the CPU.
 struct Team {
@@ -54,7 +70,7 @@ struct Team {
   HOST_DEVICE T reduce(T value, [[maybe_unused]] Combine combine) const {
 #ifdef __CUDA_ARCH__
     __shared__ T of_warp[32];
-    for (int gap = 16; gap > 0; gap /= 2) value = combine(value, __shfl_down_sync(~0U, value, gap));
+    for (int gap = 16; gap > 0; gap /= 2) value = combine(value, shuffled_down(value, gap));
     __syncthreads();
     if (lane % 32 == 0) of_warp[lane / 32] = value;
     __syncthreads();

@@ -43,22 +43,16 @@ Sizing size_for(const Fused& fused, const Layout& layout, const KernelFacts& pla
   const auto& [threads, blocks, most, always_spares] = plain.limits;
   const int entries = std::min(most, entries_in(room, entry_bytes));
   const int packages = 2 * int{fused.gravity} + int{fused.dual_energy} + fused.scalars;
-  const int load = layout.mixed ? kLoadWhenSparing + packages : packages;
+  const int load = always_spares ? kLoadWhenSparing + packages : packages;
   if (layout.dimensions < 3)
     return {{threads, packages > 0 ? (blocks + 1) / 2 : blocks, entries}, entry_bytes};
   const bool spares = always_spares || load > kLoadInRegisters;
   const int bytes = entry_bytes + (spares ? kKeptStates * plain.state_bytes : 0);
   const int whole_tile = (16 + 2 * layout.halo) * (16 + 2 * layout.halo);
   const int each_of_two = std::min(most, entries_in(room / 2, bytes));
-  const bool is_bare_hydro =
-      !layout.staggered && layout.precision == Precision::float32 && load == 0;
-  if (layout.halo > kHalo && is_bare_hydro) {
-    const int spared = entry_bytes + kKeptStates * plain.state_bytes;
-    const int each = std::min(most, entries_in(room / 2, spared));
-    const int half_tile = whole_tile - 8 * (16 + 2 * layout.halo);
-    if (each >= half_tile) return {{320, 2, each}, spared, true};
-  }
-  if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= whole_tile) {
+  // With the wider halo, two blocks gain even if each has half a tile.
+  const int least_tile = whole_tile - (layout.halo > kHalo ? 8 * (16 + 2 * layout.halo) : 0);
+  if (blocks == 2 && load <= kLoadWhenSparing && each_of_two >= least_tile) {
     return {{threads, blocks, each_of_two}, bytes, spares};
   }
   const int when_sparing = std::min(most, entries_in(room, bytes));

@@ -32,7 +32,8 @@ constexpr TileLimits tile_limits() {
   if (Shape::kDimensions == 3 && !Scheme::kIsPlain) {
     if (Traits::kFluxBytes == 8) return {256, 1, entries};
     if (Shape::kFaces == 3) return {384, 1, entries, true};
-    return {kIsWide ? 384 : 320, kIsWide ? 1 : 2, entries, !kIsWide};
+    if (kIsWide && Traits::kStoredBytes == 8) return {384, 1, entries};
+    return {320, 2, entries, true};
   }
   const int threads = kStateWords > 5 ? 384 : 320;
   if (Shape::kDimensions == 2) {

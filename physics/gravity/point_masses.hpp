@@ -11,11 +11,9 @@ using Vector = State<double, 3>;
 /// force is Newton's from that radius on.
 template <class V>
 HOST_DEVICE V softened_inverse_cube(V distance_squared, V radius_squared) {
-  const V outer = max(distance_squared, radius_squared), inverse = reciprocal(outer);
-  const V u = distance_squared * inverse;
-  const V share = select(distance_squared < radius_squared,
-                         V(35.0 / 8) + u * (V(15.0 / 8) * u - V(42.0 / 8)), V(1));
-  return share * inverse * sqrt(inverse);
+  const V inverse = inverse_sqrt(max(distance_squared, radius_squared));
+  const V u = saturate(distance_squared * reciprocal(radius_squared));
+  return (V(35.0 / 8) + u * (V(15.0 / 8) * u - V(42.0 / 8))) * inverse * square(inverse);
 }
 
 /// To the nearest image. `periods` is 0 along an axis that has none.

@@ -28,8 +28,10 @@ struct StoredPotential {
     return static_cast<int>(cells * (sizeof(Real) + sizeof(float)) + sizeof(PotentialHeader));
   }
   HOST_DEVICE static StoredPotential in(const PatchTable& table, std::byte* slot) {
-    const int cells = table.layout.cells().count();
-    auto* values = reinterpret_cast<Real*>(table.kept(slot, table.layout.potential));
+    return from(table.layout, reinterpret_cast<Real*>(table.kept(slot, table.layout.potential)));
+  }
+  HOST_DEVICE static StoredPotential from(const Layout& layout, Real* values) {
+    const int cells = layout.cells().count();
     auto* rates = reinterpret_cast<float*>(values + cells);
     return {values, rates, reinterpret_cast<PotentialHeader*>(rates + cells)};
   }
@@ -75,29 +77,40 @@ HOST_DEVICE double potential_in(const PatchTable& table, const PatchRecord& reco
   });
 }
 
-/// Where a cell in or near a patch is stored.
-struct LeafCell {
-  const PatchRecord* record;
+/// Where a cell in or near a patch lies in the leaf that holds it.
+struct PlaceInLeaf {
   int finer;  ///< Than the patch: -1, 0 or 1.
   Int3 cell;  ///< In a finer leaf, the first of those that cover it.
   Int3 half;  ///< Which half of a coarser cell it takes along each axis.
 
-  HOST_DEVICE static LeafCell of(const PatchTable& table, int patch, const Int3& at) {
-    const PatchKey& key = table.records[patch].key;
-    const PatchRecord* record = &table.records[table.patch_at(patch, at)];
-    LeafCell found{record, record->key.level - key.level, {}, {}};
-    const int edge = table.layout.patch;
+  /// `in_parent` is the patch's own place.
+  HOST_DEVICE static PlaceInLeaf of(const Layout& layout, const Int3& in_parent, int finer,
+                                    const Int3& at) {
+    PlaceInLeaf found{finer, {}, {}};
+    const int edge = layout.patch;
     const auto wrapped = [&](int index) { return index - side_of(index, edge) * edge; };
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      if (axis >= table.layout.dimensions) continue;
-      const int in_parent = place_in_parent(key)[axis] * edge + at[axis];
-      found.half[axis] = in_parent & 1;
-      found.cell[axis] = wrapped(found.finer < 0   ? in_parent >> 1
-                                 : found.finer > 0 ? 2 * wrapped(at[axis])
-                                                   : at[axis]);
+      if (axis >= layout.dimensions) continue;
+      const int index = in_parent[axis] * edge + at[axis];
+      found.half[axis] = index & 1;
+      found.cell[axis] = wrapped(finer < 0   ? index >> 1
+                                 : finer > 0 ? 2 * wrapped(at[axis])
+                                             : at[axis]);
     }
     return found;
+  }
+};
+
+/// The same with that leaf.
+struct LeafCell : PlaceInLeaf {
+  const PatchRecord* record;
+
+  HOST_DEVICE static LeafCell of(const PatchTable& table, int patch, const Int3& at) {
+    const PatchKey& key = table.records[patch].key;
+    const PatchRecord* record = &table.records[table.patch_at(patch, at)];
+    return {PlaceInLeaf::of(table.layout, place_in_parent(key), record->key.level - key.level, at),
+            record};
   }
 };
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "patches/geometry.hpp"
+#include "patches/state.hpp"
 
 #ifdef __CUDACC__
 #define SIMD_LOOP
@@ -21,6 +22,13 @@ HOST_DEVICE T* in_global_memory(T* address) {
   __builtin_assume(__isGlobal(address));
 #endif
   return address;
+}
+
+/// Starts to bring memory that is needed soon into the GPU's cache.
+HOST_DEVICE void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
 }
 
 /// `select` for these loops. The host's compiler would load only the chosen value, and so lose
@@ -52,10 +60,32 @@ struct Columns {
   HOST_DEVICE static Int3 on_plane(const Int3& at, int k) {
     return moved(at, kLast, k - at[kLast]);
   }
+  /// For a loop in which places beyond `extent` do no harm. On the GPU they spare a branch for
+  /// each.
+  HOST_DEVICE static Int3 padded(const Int3& extent) {
+#ifdef __CUDA_ARCH__
+    return on_plane(extent, Depth);
+#else
+    return extent;
+#endif
+  }
   /// The number of tiles that cover a box, and one of them.
   HOST_DEVICE static int tiles(const Box& box) { return tiles_over(box, size()).count(); }
   HOST_DEVICE static Box tile(const Box& box, int number) {
-    return intersection(box, tile_of(box, size(), tiles_over(box, size()).cell(number)));
+    const Box places = tiles_over(box, size());
+    // The compiler can work the first case out, but not a division.
+    const Int3 place =
+        places.count() == places.size[kLast] ? on_plane({}, number) : places.cell(number);
+    return intersection(box, tile_of(box, size(), place));
+  }
+  /// Calls `body(tile)` for all of them. The GPU unrolls as many as are `Known` to be there.
+  template <int Known = 1, class Body>
+  HOST_DEVICE static void each_tile(const Box& box, const Body& body) {
+    const int count = tiles(box);
+#ifdef __CUDA_ARCH__
+#pragma unroll Known
+#endif
+    for (int n = 0; n < count; ++n) body(tile(box, n));
   }
 
   /// A value for each cell that only its column's thread uses. On the GPU they stay in registers.
@@ -109,6 +139,16 @@ struct Columns {
 #endif
   }
 
+  /// The same without SIMD, for a body that carries something from one column to the next.
+  template <class Body>
+  HOST_DEVICE static void in_turn(const Int3& extent, const Team& team, const Body& body) {
+#ifdef __CUDA_ARCH__
+    each_column(extent, team, body);
+#else
+    for_each_cell({{}, on_plane(extent, 1)}, team, body);
+#endif
+  }
+
   /// Calls `body(place, number)` with the number of each place of `box` in an array of that
   /// `size`. On the GPU a place beyond the box may get that of the column's last, so that no
   /// branch keeps the loads apart.
@@ -117,7 +157,7 @@ struct Columns {
                                     const Body& body) {
     const Box array{{}, size};
 #ifdef __CUDA_ARCH__
-    each(on_plane(box.size, Depth), team, [&](const Int3& at) {
+    each(padded(box.size), team, [&](const Int3& at) {
       body(at, array.number(box.first + on_plane(at, std::min(at[kLast], box.size[kLast] - 1))));
     });
 #else
@@ -147,7 +187,7 @@ struct Columns {
       body(at, kSelf + x.direction + y.direction + z.direction, x.number + y.number + z.number);
     };
 #ifdef __CUDA_ARCH__
-    each(on_plane(box.size, Depth), team, [&](const Int3& at) {
+    each(padded(box.size), team, [&](const Int3& at) {
       const Int3 place = on_plane(at, std::min(at[kLast], box.size[kLast] - 1));
       load(at, along(0, place[0]), along(1, place[1]), along(2, place[2]));
     });
@@ -167,22 +207,60 @@ struct Columns {
 #endif
   }
 
-  /// Combines the columns' values in a fixed order. All threads call it and get the result.
-  template <class T, class Combine>
-  HOST_DEVICE static T reduce(const Int3& extent, PerColumn<T>& values, const Team& team,
-                              const Combine& combine) {
-    T result = 0;
+  /// Fills a tile with `value(direction, number)`, as above.
+  template <class T, class Value>
+  HOST_DEVICE static void gather(const Box& box, const Int3& size, unsigned mirrors, T* tile,
+                                 const Team& team, const Value& value) {
 #ifdef __CUDA_ARCH__
-    each_column(extent, team, [&](const Int3& at) { result = values[at]; });
+    // A store between two loads would make the second wait for the first.
+    Private<T> values;
+    each_load_around(box, size, mirrors, team, [&](const Int3& at, int direction, int number) {
+      values[at] = value(direction, number);
+    });
+    each(padded(box.size), team, [&](const Int3& at) { tile[index(at)] = values[at]; });
 #else
-    for_each_cell({{}, on_plane(extent, 1)}, team,
-                  [&](const Int3& at) { result = combine(result, values[at]); });
+    each_load_around(box, size, mirrors, team, [&](const Int3& at, int direction, int number) {
+      tile[index(at)] = value(direction, number);
+    });
 #endif
+  }
+
+  /// Combines `value(first place)` of the columns, and zeros, in a fixed order. All threads call it
+  /// and get the result.
+  template <class Value, class Combine>
+  HOST_DEVICE static auto reduce(const Int3& extent, const Team& team, const Value& value,
+                                 const Combine& combine) {
+    decltype(value(extent)) result{};
+    in_turn(extent, team, [&](const Int3& at) { result = combine(result, value(at)); });
     return team.reduce(result, combine);
   }
-  template <class T>
-  HOST_DEVICE static T sum(const Int3& extent, PerColumn<T>& values, const Team& team) {
-    return reduce(extent, values, team, [](T a, T b) { return a + b; });
+  template <class Value>
+  HOST_DEVICE static auto sum(const Int3& extent, const Team& team, const Value& value) {
+    return reduce(extent, team, value, [](const auto& a, const auto& b) { return a + b; });
+  }
+
+  /// The sum of what all threads hold. For many values it takes fewer instructions than `sum`.
+  template <class T, int Size>
+  HOST_DEVICE static State<T, Size> sum_over_team(const State<T, Size>& own,
+                                                  [[maybe_unused]] const Team& team) {
+#ifdef __CUDA_ARCH__
+    struct alignas(16) Four : State<T, 4> {};
+    __shared__ Four rows[Size][kThreads / 4 + 1];
+    __shared__ State<T, Size> sums;
+    UNROLL
+    for (int n = 0; n < Size; ++n) rows[n][team.lane / 4][team.lane % 4] = own[n];
+    team.synchronise();
+    if (team.lane < Size) {
+      State<T, 4> sum{};
+      UNROLL
+      for (int n = 0; n < kThreads / 4; ++n) sum = sum + Four(rows[team.lane][n]);
+      sums[team.lane] = (sum[0] + sum[1]) + (sum[2] + sum[3]);
+    }
+    team.synchronise();
+    return sums;
+#else
+    return own;
+#endif
   }
 
  private:

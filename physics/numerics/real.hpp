@@ -109,6 +109,15 @@ HOST_DEVICE T sqrt(T x) {
 
 #endif
 
+template <Scalar T>
+HOST_DEVICE T inverse_sqrt(T x) {
+#ifdef __CUDA_ARCH__
+  return rsqrt(x);
+#else
+  return reciprocal(sqrt(x));
+#endif
+}
+
 /// a / b, rounded well enough that it is 1 if they are equal.
 template <Scalar T>
 HOST_DEVICE T quotient(T a, T b) {

@@ -12,8 +12,9 @@
 namespace dispatch::poisson {
 
 /// The items are the tiles of some nodes of one grid. A leaf adds the correction to its potential.
-template <class Real, int Dimensions>
+template <class Real, int Dimensions, int Edge = 0>
 struct Ascend {
+  using Usual = Ascend<Real, Dimensions, Dimensions == 3 ? kUsualPatch : 0>;
   static constexpr int kLast = Dimensions - 1;
   using Own = Columns<Dimensions, 16>;
   using Wide = Columns<Dimensions, 20>;
@@ -25,31 +26,44 @@ struct Ascend {
   PatchTable table;
   Cycle cycle;
   int first;
-  Int3 size, parent_size;
+  Int3 any_size, any_parent_size;  ///< Of a node.
+
+  bool is_usual() const {
+    return table.layout.is_usual() && any_size == table.layout.cells().size &&
+           any_parent_size == any_size;
+  }
+  HOST_DEVICE Layout layout() const { return table.layout.known<Dimensions, Edge>(); }
+  HOST_DEVICE Int3 size() const { return Edge > 0 ? layout().cells().size : any_size; }
+  HOST_DEVICE Int3 parent_size() const { return Edge > 0 ? size() : any_parent_size; }
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
     constexpr int kSweeps = 2;
     TEAM_SHARED std::array<Sources, 2> sources;
+    TEAM_SHARED Leaf leaf;
     TEAM_SHARED std::array<float, Wide::kCells + 3 * kMargin> memory;
     float* colours = memory.data() + kMargin;
-    const int tiles = Own::tiles({{}, size}), number = small_quotient(item, tiles);
+    const int tiles = Own::tiles({{}, size()}),
+              number = tiles == 1 ? item : small_quotient(item, tiles);
     const GridNode& node = cycle.nodes[first + number];
     const GridNode& parent = cycle.nodes[node.parent];
-    const Box tile = Own::tile({{}, size}, item - number * tiles),
+    const Box tile = Own::tile({{}, size()}, item - number * tiles),
               wide = grown(tile, Dimensions, 2);
-    find(sources[0], node, &GridNode::residual, team);
-    find(sources[1], parent, &GridNode::correction, team.after(kDirections));
+    find(sources[0], node, &GridNode::residual, -share(), team);
+    find(sources[1], parent, &GridNode::correction, 1, team.after(kDirections));
+    const bool is_leaf = node.patch != GridNode::kNone;
+    if (is_leaf && team.after(64).lane == 0) leaf = leaf_of(node, parent);
     team.synchronise();
 
     Residuals residuals;
     load_residuals(sources[0], node, wide, residuals, team);
     Box coarse = grown(coarsened(tile, Dimensions), Dimensions, 2);
     coarse.first = coarse.first + node.corner;
-    Coarse::each_load_around(
-        coarse, parent_size, parent.walls, team, [&](const Int3& at, int direction, int cell) {
-          const Source& source = sources[1][direction];
-          colours[Coarse::index(at)] = source.sign * in_global_memory(source.array)[cell];
-        });
+    Coarse::gather(coarse, parent_size(), parent.walls, colours, team,
+                   [&](int direction, int cell) {
+                     const Source& source = sources[1][direction];
+                     return source.factor * in_global_memory(source.array)[cell];
+                   });
+    if (is_leaf) prefetch_potential(leaf, tile, team);
     team.synchronise();
     interpolate(coarse.size, wide.size, colours, team);
     for (int sweep = 0; sweep < kSweeps; ++sweep) {
@@ -57,29 +71,53 @@ struct Ascend {
       relax<1>(wide.size, residuals, colours, team);
     }
     if (node.correction != nullptr) store(tile, colours, in_global_memory(node.correction), team);
-    if (node.patch == GridNode::kNone) return;
-    const Int3 middle = node.corner + Int3{size[0] / 4, size[1] / 4, size[2] / 4};
-    correct(table.records[node.patch], tile, colours,
-            parent.correction[Box{{}, parent_size}.number(middle)], team);
+    if (is_leaf) correct(leaf, tile, colours, team);
   }
 
  private:
+  static constexpr float kFactor = Dimensions == 1 ? 1.0F : 1.15F;  ///< Of over-relaxation.
   /// In place of the residual of a cell that keeps its interpolated value.
   static constexpr float kFrozen = std::numeric_limits<float>::infinity();
   /// Frozen cells read this far beyond the colours, and discard it.
   static constexpr int kMargin = Colour::kThreads;
   static constexpr int kBlack = Colour::kCells + kMargin;  ///< From a red cell to its pair.
+  /// Times minus their `share`.
   using Residuals = typename Wide::template Private<float>;
 
   struct alignas(16) Source {
     const float* array;
-    float sign;    ///< Beyond a wall, the correction is an odd mirror image.
+    float factor;  ///< It changes sign beyond a wall, where the correction is an odd mirror image.
     float absent;  ///< kFrozen if there is no node, and otherwise 0.
   };
   using Sources = std::array<Source, kDirections>;
 
+  /// What one thread looks up for all, before they need it.
+  struct Leaf {
+    Real* values;
+    Real lift;
+    float rate_lift;
+    float common;  ///< The part of the correction that goes into the patch's offsets.
+    int patch;
+  };
+
+  HOST_DEVICE Leaf leaf_of(const GridNode& node, const GridNode& parent) const {
+    const auto stored = StoredPotential<Real>::in(table, table.records[node.patch].slot);
+    const Int3 middle = node.corner + Int3{size()[0] / 4, size()[1] / 4, size()[2] / 4};
+    return {stored.values, static_cast<Real>(stored.header->lift),
+            static_cast<float>(stored.header->rate_lift),
+            parent.correction[Box{{}, parent_size()}.number(middle)], node.patch};
+  }
+
+  HOST_DEVICE void prefetch_potential(const Leaf& leaf, const Box& tile, const Team& team) const {
+    const auto stored = StoredPotential<Real>::from(layout(), leaf.values);
+    for_each_cell({tile.first, {1, tile.size[1], tile.size[2]}}, team, [&](const Int3& row) {
+      prefetch(&stored.values[Box{{}, size()}.number(row)]);
+      prefetch(&stored.rates[Box{{}, size()}.number(row)]);
+    });
+  }
+
   HOST_DEVICE void find(Sources& sources, const GridNode& node, float* GridNode::*array,
-                        const Team& team) const {
+                        float factor, const Team& team) const {
     const int reach = direction_reach(Dimensions);
     for (int direction = kSelf - reach + team.lane; direction <= kSelf + reach;
          direction += team.size) {
@@ -91,18 +129,19 @@ struct Ascend {
           sign = -sign;
       }
       const int other = node.around[direction];
-      sources[direction] = other == GridNode::kNone ? Source{node.*array, 0, kFrozen}
-                                                    : Source{cycle.nodes[other].*array, sign, 0};
+      sources[direction] = other == GridNode::kNone
+                               ? Source{node.*array, 0, kFrozen}
+                               : Source{cycle.nodes[other].*array, sign * factor, 0};
     }
   }
 
   HOST_DEVICE void load_residuals(const Sources& sources, const GridNode& node, const Box& wide,
                                   Residuals& residuals, const Team& team) const {
     Wide::each_load_around(
-        wide, size, node.walls, team, [&](const Int3& at, int direction, int cell) {
+        wide, size(), node.walls, team, [&](const Int3& at, int direction, int cell) {
           const Source& source = sources[direction];
           const float residual =
-              multiply_add(source.sign, in_global_memory(source.array)[cell], source.absent);
+              multiply_add(source.factor, in_global_memory(source.array)[cell], source.absent);
           int outermost = 0;
           UNROLL
           for (int axis = 0; axis < Dimensions; ++axis) {
@@ -164,14 +203,19 @@ struct Ascend {
     return Wide::on_plane(extent, extent[kLast] / 2);
   }
 
+  /// Of a cell's residual that a sweep takes from its correction.
+  HOST_DEVICE float share() const {
+    const auto weights = cycle.weights_in<float>();
+    return kFactor *
+           reciprocal(2 * sum_over_axes<Dimensions>([&](int axis) { return weights[axis]; }));
+  }
+
   /// Over-relaxes the red (0) or the black (1) cells.
   template <int Which>
   HOST_DEVICE void relax(const Int3& wide_size, Residuals& residuals, float* colours,
                          const Team& team) const {
-    constexpr float kFactor = Dimensions == 1 ? 1.0F : 1.15F;
     const auto weights = cycle.weights_in<float>();
-    const float share =
-        kFactor / (2 * sum_over_axes<Dimensions>([&](int axis) { return weights[axis]; }));
+    const float share = this->share();
     float* mine = colours + Which * kBlack;
     const float* others = colours + (1 - Which) * kBlack;
     Colour::each(pairs_of(wide_size), team, [&](const Int3& at) {
@@ -183,15 +227,17 @@ struct Ascend {
 #else
       const float next = choose(is_upper, other[Colour::kCount], other[-Colour::kCount]);
 #endif
-      const float around = sum_over_axes<Dimensions>([&](int axis) {
-        const int step = Colour::step(axis);
-        return weights[axis] * (axis == kLast ? *other + next : other[-step] + other[step]);
-      });
       const float residual = choose(is_upper, residuals[Wide::on_plane(at, 2 * pair + 1)],
                                     residuals[Wide::on_plane(at, 2 * pair)]);
       const float old = mine[index];
-      mine[index] =
-          choose(residual == kFrozen, old, share * (around - residual) + (1 - kFactor) * old);
+      float value = (1 - kFactor) * old + residual;
+      UNROLL
+      for (int axis = 0; axis < Dimensions; ++axis) {
+        const int step = Colour::step(axis);
+        value +=
+            share * weights[axis] * (axis == kLast ? *other + next : other[-step] + other[step]);
+      }
+      mine[index] = choose(residual == kFrozen, old, value);
     });
     team.synchronise();
   }
@@ -208,58 +254,62 @@ struct Ascend {
 
   HOST_DEVICE void store(const Box& tile, const float* colours, float* array,
                          const Team& team) const {
-    const Box cells{{}, size};
+    const Box cells{{}, size()};
     Own::each(tile.size, team, [&](const Int3& at) {
       array[cells.number(tile.first + at)] = correction_at(colours, at);
     });
   }
 
-  /// The part of the correction that is `common` to the patch goes into its offsets.
-  HOST_DEVICE void correct(const PatchRecord& record, const Box& tile, const float* colours,
-                           float common, const Team& team) const {
-    const auto stored = StoredPotential<Real>::in(table, in_global_memory(record.slot));
-    PotentialHeader& header = *stored.header;
-    const auto ahead = static_cast<Real>(cycle.ahead), lift = static_cast<Real>(header.lift);
-    const auto gain = static_cast<float>(cycle.gain),
-               rate_lift = static_cast<float>(header.rate_lift);
+  HOST_DEVICE void correct(const Leaf leaf, const Box& tile, const float* colours,
+                           const Team& team) const {
+    const auto stored = StoredPotential<Real>::from(layout(), in_global_memory(leaf.values));
+    const auto ahead = static_cast<Real>(cycle.ahead);
+    const auto gain = static_cast<float>(cycle.gain);
     typename Own::template Private<Real> values;
     typename Own::template Private<float> rates;
-    typename Own::template PerColumn<Real> total;
-    Own::each_load(tile, size, team, [&](const Int3& at, int cell) {
+    typename Own::template PerColumn<Real> total{}, squares{};
+    Own::each_load(tile, size(), team, [&](const Int3& at, int cell) {
       values[at] = stored.values[cell];
       rates[at] = stored.rates[cell];
     });
-    Own::each_column(tile.size, team, [&](const Int3& at) { total[at] = 0; });
-    const Box cells{{}, size};
+    const Box cells{{}, size()};
     Own::each(tile.size, team, [&](const Int3& at) {
-      const float correction = correction_at(colours, at) - common;
+      const float correction = correction_at(colours, at) - leaf.common;
       const int cell = cells.number(tile.first + at);
       const Real value =
-          (multiply_add(ahead, static_cast<Real>(rates[at]), values[at]) - lift) + correction;
+          (multiply_add(ahead, static_cast<Real>(rates[at]), values[at]) - leaf.lift) + correction;
       stored.values[cell] = value;
-      stored.rates[cell] = (rates[at] - rate_lift) + gain * correction;
+      stored.rates[cell] = (rates[at] - leaf.rate_lift) + gain * correction;
       total[at] += value;
     });
+
+    State<Real, 2> sums{};
+    if (cycle.sums != nullptr) {
+      add_squares(tile, colours, squares, team);
+      sums = Own::sum(tile.size, team, [&](const Int3& at) {
+        return State<Real, 2>{total[at], squares[at]};
+      });
+    }
+    if (team.lane != 0) return;
+    PotentialHeader& header = *stored.header;
     double offsets = 0;
-    if (team.lane == 0 && tile.first == Int3{}) {
-      header.offset = stored.offset(cycle.ahead) + header.lift + common;
-      header.rate_offset += header.rate_lift + static_cast<double>(gain) * common;
+    if (tile.first == Int3{}) {
+      header.offset = stored.offset(cycle.ahead) + header.lift + leaf.common;
+      header.rate_offset += header.rate_lift + static_cast<double>(gain) * leaf.common;
       header.time = cycle.time;
       offsets = header.offset * cells.count();
     }
     if (cycle.sums == nullptr) return;
-    const double integral =
-        table.cell_volume(record) * (offsets + Own::sum(tile.size, total, team));
-    const double change = header.mean_density * measure(tile, colours, team);
-    if (team.lane != 0) return;
-    cycle.sums[kPotentialIntegral].add_atomically(integral);
-    cycle.sum(record.key.level, kCorrection).add_atomically(change);
+    const PatchRecord& record = table.records[leaf.patch];
+    cycle.sums[kPotentialIntegral].add_atomically(table.cell_volume(record) * (offsets + sums[0]));
+    cycle.sum(record.key.level, kCorrection).add_atomically(header.mean_density * 2 * sums[1]);
   }
 
-  /// The sum of the squares of its differences from cell to cell, from those around the red ones.
-  HOST_DEVICE static double measure(const Box& tile, const float* colours, const Team& team) {
-    typename Own::template PerColumn<Real> squares;
-    Own::each_column(tile.size, team, [&](const Int3& at) { squares[at] = 0; });
+  /// Those of the correction's differences from cell to cell. It takes half of them: one along each
+  /// axis from each red cell.
+  template <class Squares>
+  HOST_DEVICE static void add_squares(const Box& tile, const float* colours, Squares& squares,
+                                      const Team& team) {
     Columns<Dimensions, 16, 8>::each(pairs_of(tile.size), team, [&](const Int3& at) {
       const float* red = colours + pair_index(Own::on_plane(at, 2 * at[kLast]));
       squares[at] += sum_over_axes<Dimensions>([&](int axis) {
@@ -267,7 +317,6 @@ struct Ascend {
         return square(static_cast<Real>(red[kBlack + step] - *red));
       });
     });
-    return 2.0 * Own::sum(tile.size, squares, team);
   }
 };
 

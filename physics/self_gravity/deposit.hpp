@@ -8,8 +8,9 @@
 namespace dispatch::poisson {
 
 /// The items are the tiles of the own patches. The sums are integers, so their order cannot matter.
-template <class Real>
+template <class Real, int Edge = 0>
 struct DepositMass {
+  using Usual = DepositMass<Real, kUsualPatch>;
   using Own = Columns<3, 16>;
   static constexpr int kMostNodes = 10;  ///< Along a tile, since an interval has two cells or more.
 
@@ -18,22 +19,27 @@ struct DepositMass {
   double counts_per_mass;
   std::int64_t* counts;
 
+  bool is_usual() const { return table.layout.is_usual(); }
+  HOST_DEVICE Layout layout() const {
+    return Edge > 0 ? table.layout.known<3, Edge>() : table.layout;
+  }
+
   HOST_DEVICE void operator()(int item, const Team& team) const {
     TEAM_SHARED std::array<std::array<std::array<Real, 16>, kMostNodes>, 3> weights;
     TEAM_SHARED std::array<Real, Own::kCount> plane;
     TEAM_SHARED std::array<std::array<Real, 16>, kMostNodes> rows;
-    const Box cells = table.layout.cells();
+    const Box cells = layout().cells();
     const int tiles = Own::tiles(cells), patch = item / tiles;
     const PatchRecord& record = table.records[patch];
     const Box tile = Own::tile(cells, item - patch * tiles);
     typename Own::template Private<Real> densities;
-    load_densities<Own, Real>(table, record, tile, densities, team);
+    load_densities<Own, Real>(table, record, cells.size, tile, densities, team);
 
     Box nodes;
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const auto place = [&](int n) {
-        const bool is_used = axis < table.layout.dimensions;
+        const bool is_used = axis < layout().dimensions;
         return is_used ? lattice.place(table.domain, record.key, axis, tile.first[axis] + n) : 0;
       };
       nodes.first[axis] = static_cast<int>(place(0));

@@ -9,12 +9,21 @@
 
 namespace dispatch::poisson {
 
+/// A node's residuals, and the part of its parent's that they cover.
+struct Restriction {
+  float *fine, *coarse;
+
+  HOST_DEVICE static Restriction of(const GridNode* nodes, int number, const Int3& parent_size) {
+    const GridNode& node = nodes[number];
+    return {node.residual, nodes[node.parent].residual + Box{{}, parent_size}.number(node.corner)};
+  }
+};
+
 template <int Dimensions>
-HOST_DEVICE void restrict_residual(const GridNode* nodes, int number, const Int3& size,
+HOST_DEVICE void restrict_residual(const Restriction& arrays, const Int3& size,
                                    const Int3& parent_size, const Team& team) {
-  const GridNode& node = nodes[number];
-  const float* fine = node.residual;
-  float* coarse = nodes[node.parent].residual + Box{{}, parent_size}.number(node.corner);
+  const float* fine = in_global_memory(arrays.fine);
+  float* coarse = in_global_memory(arrays.coarse);
   const Box cells{{}, size};
   for_each_cell(coarsened(cells, Dimensions), team, [&](const Int3& at) {
     const float* first = fine + cells.number(2 * at);
@@ -35,13 +44,15 @@ struct RestrictParents {
   Int3 size, parent_size;
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
-    restrict_residual<Dimensions>(nodes, first + item, size, parent_size, team);
+    restrict_residual<Dimensions>(Restriction::of(nodes, first + item, parent_size), size,
+                                  parent_size, team);
   }
 };
 
 /// Of the potential extrapolated in time. The items are the own patches.
-template <class Real, int Dimensions>
+template <class Real, int Dimensions, int Edge = 0>
 struct FindResiduals {
+  using Usual = FindResiduals<Real, Dimensions, Dimensions == 3 ? kUsualPatch : 0>;
   using Own = Columns<Dimensions, 16>;
   using Wide = Columns<Dimensions, 18>;
   static constexpr TeamPolicy kTeams{Wide::kThreads, Dimensions == 3 && sizeof(Real) == 4 ? 3 : 0};
@@ -52,38 +63,45 @@ struct FindResiduals {
   Int3 size_below_root;  ///< Of a node.
   WallValues walls;
 
+  bool is_usual() const { return table.layout.is_usual(); }
+  HOST_DEVICE Layout layout() const { return table.layout.known<Dimensions, Edge>(); }
+
   HOST_DEVICE void operator()(int patch, const Team& team) const {
-    TEAM_SHARED EqualNeighbours<Real, Dimensions> neighbours;
+    TEAM_SHARED Neighbours<Real, Dimensions> neighbours;
+    TEAM_SHARED Restriction residuals;
     TEAM_SHARED std::array<Real, Wide::kCells> potential;
     const PatchRecord& record = table.records[patch];
     const auto stored = StoredPotential<Real>::in(table, record.slot);
-    const Box cells = table.layout.cells();
-    const int number = nodes_of_patches[patch];
-    const double reference = stored.offset(cycle.ahead);
-    const unsigned unequal = neighbours.find(table, patch, cycle.ahead, reference, team);
-    if (team.lane == 0) {
+    const Box cells = layout().cells();
+    const Int3 parent_size = record.key.level > 0 ? cells.size : size_below_root;
+    const auto ahead = static_cast<Real>(cycle.ahead);
+
+    // Each of these waits for memory several times, so each has its own warp.
+    neighbours.find(table, patch, cycle.ahead, stored.offset(cycle.ahead), team);
+    if (team.after(64).lane == 0)
+      residuals = Restriction::of(cycle.nodes, nodes_of_patches[patch], parent_size);
+    if (team.after(96).lane == 0) {
       const int middle = cells.number({cells.size[0] / 2, cells.size[1] / 2, cells.size[2] / 2});
-      stored.header->lift = stored.difference(middle, static_cast<Real>(cycle.ahead));
+      stored.header->lift = stored.difference(middle, ahead);
       stored.header->rate_lift = stored.rates[middle];
     }
+
     Measures measures;
     for (int n = 0; n < Own::tiles(cells); ++n) {
       const Box tile = Own::tile(cells, n);
       typename Own::template Private<Real> densities;
-      load_densities<Own, Real>(table, record, tile, densities, team);
+      load_densities<Own, Real>(table, record, cells.size, tile, densities, team);
       team.synchronise();
-      neighbours.template gather<Wide>(grown(tile, Dimensions, 1), table.layout,
-                                       static_cast<Real>(cycle.ahead), potential.data(), team);
+      neighbours.template gather<Wide>(grown(tile, Dimensions, 1), layout(), ahead,
+                                       potential.data(), team);
       team.synchronise();
-      complete_faces(patch, tile, unequal, reference, potential.data(), team);
-      write_residuals(record, tile, densities, potential.data(), cycle.nodes[number].residual,
-                      team);
+      complete_faces(record.key, neighbours, tile, potential.data(), team);
+      write_residuals(record, tile, densities, potential.data(), residuals.fine, team);
       if (cycle.sums != nullptr) measure(record, tile, densities, potential.data(), measures, team);
     }
-    if (cycle.sums != nullptr && team.lane == 0) report(record, measures, *stored.header);
     team.synchronise();
-    restrict_residual<Dimensions>(cycle.nodes, number, cells.size,
-                                  record.key.level > 0 ? cells.size : size_below_root, team);
+    restrict_residual<Dimensions>(residuals, cells.size, parent_size, team);
+    if (cycle.sums != nullptr && team.lane == 0) report(record, measures, *stored.header);
   }
 
  private:
@@ -96,18 +114,22 @@ struct FindResiduals {
   }
 
   /// Fills the cells beyond walls and beyond changes of level.
-  HOST_DEVICE void complete_faces(int patch, const Box& tile, unsigned unequal, double reference,
-                                  Real* potential, const Team& team) const {
-    const PatchKey& key = table.records[patch].key;
+  HOST_DEVICE void complete_faces(const PatchKey& key,
+                                  const Neighbours<Real, Dimensions>& neighbours, const Box& tile,
+                                  Real* potential, const Team& whole) const {
     const unsigned at_walls = isolated_faces(table.domain, cycle.isolated, key);
+    const unsigned unequal = table.multirate ? neighbours.unequal(whole) : 0;
     if ((at_walls | unequal) == 0) return;
-    const UnequalNeighbours<Real, Dimensions> others{table, patch, cycle.ahead, at_walls};
+    const UnequalNeighbours<Real, Dimensions> others{neighbours, layout(), place_in_parent(key),
+                                                     static_cast<Real>(cycle.ahead), at_walls};
+    const double reference = neighbours.leaf_at(layout(), {}).offset;
+    Team team = whole;
     NO_UNROLL
     for (int face = 0; face < 2 * Dimensions; ++face) {
       const int axis = face / 2, side = 2 * (face % 2) - 1;
       const bool is_wall = (at_walls >> face & 1) != 0;
       if (!is_wall && (unequal >> direction_of_face(face) & 1) == 0) continue;
-      const Box layer = intersection(tile, table.layout.cells().peel(face));
+      const Box layer = intersection(tile, layout().cells().peel(face));
       for_each_cell(layer, team, [&](const Int3& at) {
         const int inside = index_of(at + -1 * tile.first);
         potential[inside + side * Wide::step(axis)] =
@@ -116,8 +138,9 @@ struct FindResiduals {
                       potential[inside]
                 : static_cast<Real>(others.matched(moved(at, axis, side), axis, side) - reference);
       });
+      team = team.after(layer.count());
     }
-    team.synchronise();
+    whole.synchronise();
   }
 
   template <class Densities>
@@ -126,7 +149,7 @@ struct FindResiduals {
                                    const Team& team) const {
     const auto source = static_cast<Real>(cycle.source * square(table.dx(record, 0)));
     const auto background = static_cast<Real>(cycle.background);
-    const Box cells = table.layout.cells();
+    const Box cells = layout().cells();
     const auto weights = cycle.weights_in<Real>();
     float* out = in_global_memory(residuals) + cells.number(tile.first);
     Own::each(tile.size, team, [&](const Int3& at) {
@@ -160,16 +183,25 @@ struct FindResiduals {
       field[at] += squares;
       pull[at] = max(pull[at], sizes);
     });
-    measures.excess += Own::sum(tile.size, excess, team);
-    measures.field += 0.5 * Own::sum(tile.size, field, team);
-    const Real most = Own::reduce(tile.size, pull, team, [](Real a, Real b) { return max(a, b); });
-    measures.pull = max(measures.pull, 0.5 * most * square(table.inverse_dx(record, 0)));
+    using Three = State<Real, 3>;
+    const Three all = Own::reduce(
+        tile.size, team,
+        [&](const Int3& at) {
+          return Three{excess[at], field[at], pull[at]};
+        },
+        [](const Three& a, const Three& b) {
+          return Three{a[0] + b[0], a[1] + b[1], max(a[2], b[2])};
+        });
+    if (team.lane != 0) return;
+    measures.excess += all[0];
+    measures.field += 0.5 * all[1];
+    measures.pull = max(measures.pull, 0.5 * all[2] * square(table.inverse_dx(record, 0)));
   }
 
   HOST_DEVICE void report(const PatchRecord& record, const Measures& measures,
                           PotentialHeader& header) const {
     const double mean =
-        static_cast<Real>(cycle.background) + measures.excess / table.layout.cells().count();
+        static_cast<Real>(cycle.background) + measures.excess / layout().cells().count();
     header.mean_density = max(mean, 0.0);
     header.pull = measures.pull;
     cycle.sums[kExcessMass].add_atomically(measures.excess * table.cell_volume(record));

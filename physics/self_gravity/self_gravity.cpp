@@ -35,8 +35,7 @@ class SelfGravity final : public Package {
   void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
     with_shape(job.table.layout, [&]<class One>(One) {
       using Kernel = FillAttraction<typename One::Real, One::kDimensions>;
-      kernels_.launch(job.stream,
-                      job.bunch.count * Kernel::Own::tiles(job.table.layout.cells_with_halo()),
+      kernels_.launch(job.stream, job.bunch.count,
                       Kernel{job.table, job.bunch, accelerations_, multigrid_.isolated_axes()});
     });
   }

@@ -20,53 +20,94 @@ HOST_DEVICE unsigned isolated_faces(const Domain& domain, unsigned isolated, con
   return faces;
 }
 
-/// The neighbours on the patch's own level. It belongs in shared memory, and the team must
-/// synchronise after `find`.
+/// A potential as the sum of two floats. A difference then keeps its digits, without the cost of
+/// converting to and from double precision.
+struct alignas(8) SplitValue {
+  float high, low;
+
+  SplitValue() = default;
+  HOST_DEVICE explicit SplitValue(double value)
+      : high(static_cast<float>(value)), low(static_cast<float>(value - high)) {}
+  HOST_DEVICE explicit operator float() const { return high; }
+  HOST_DEVICE friend SplitValue operator+(SplitValue value, float little) {
+    value.low += little;
+    return value;
+  }
+  HOST_DEVICE friend float operator-(const SplitValue& a, const SplitValue& b) {
+    return (a.high - b.high) + (a.low - b.low);
+  }
+};
+
+template <class Real>
+using Precise = std::conditional_t<sizeof(Real) == sizeof(float), SplitValue, double>;
+
+/// The leaves around a patch. It belongs in shared memory, and the team must synchronise after
+/// `find`.
 template <class Real, int Dimensions>
-class EqualNeighbours {
+class Neighbours {
  public:
-  /// Returns a bit for each direction with a neighbour on another level. Values will count from
-  /// `reference`.
-  HOST_DEVICE unsigned find(const PatchTable& table, int patch, double ahead, double reference,
-                            const Team& team) {
-    const int reach = direction_reach(Dimensions), level = table.records[patch].key.level;
-    const auto neighbour = [&](int direction) {
-      const int other = table.neighbour(patch, octant_towards(Dimensions, direction));
-      return other == kOutside ? patch : other;
-    };
-    for (int direction = kSelf - reach + team.lane; direction <= kSelf + reach;
-         direction += team.size) {
-      const auto stored =
-          StoredPotential<Real>::in(table, table.records[neighbour(direction)].slot);
-      sources_[direction] = {stored.values, stored.offset(ahead) - reference};
+  struct alignas(16) Leaf {
+    Real* values;
+    double offset;
+  };
+
+  /// The values of `gather` will count from `reference`.
+  HOST_DEVICE void find(const PatchTable& table, int patch, double ahead, double reference,
+                        const Team& team) {
+    const int level = table.records[patch].key.level;
+    for (int octant = team.lane; octant < kOctants; octant += team.size) {
+      const int other = table.neighbour(patch, octant);
+      const PatchRecord& record = table.records[other == kOutside ? patch : other];
+      const auto stored = StoredPotential<Real>::in(table, record.slot);
+      leaves_[octant] = {stored.values, stored.offset(ahead)};
+      finer_[octant] =
+          static_cast<std::int8_t>(other == kOutside ? kNone : record.key.level - level);
+      const int direction = direction_of_octant(Dimensions, octant);
+      if (octant != octant_towards(Dimensions, direction)) continue;
+      sources_[direction] = {stored.values, Precise<Real>(stored.offset(ahead) - reference)};
+      is_unequal_[direction] = record.key.level != level;
     }
-    if (!table.multirate) return 0;
+  }
+
+  /// A bit for each direction with a neighbour on another level. All threads call it.
+  HOST_DEVICE unsigned unequal(const Team& team) const {
+    const int reach = direction_reach(Dimensions);
     return team.vote(kSelf + reach + 1, [&](int direction) {
-      return direction >= kSelf - reach && table.records[neighbour(direction)].key.level != level;
+      return direction >= kSelf - reach && is_unequal_[direction];
     });
+  }
+
+  HOST_DEVICE const Leaf& leaf_at(const Layout& layout, const Int3& cell) const {
+    return leaves_[octant_of(Dimensions, layout.patch, cell)];
+  }
+
+  /// By how many levels that is finer than the patch. Beyond a wall it is no level's.
+  HOST_DEVICE int finer_at(const Layout& layout, const Int3& cell) const {
+    return finer_[octant_of(Dimensions, layout.patch, cell)];
   }
 
   /// Fills a tile. Where a neighbour is on another level or missing, the values mean nothing.
   template <class Tile, class T>
   HOST_DEVICE void gather(const Box& box, const Layout& layout, Real ahead, T* tile,
                           const Team& team) const {
-    const Box cells = layout.cells();
-    const int count = cells.count();
-    Tile::each_load_around(box, cells.size, 0, team, [&](const Int3& at, int direction, int cell) {
-      Real* values = in_global_memory(sources_[direction].values);
-      const StoredPotential<Real> stored{values, reinterpret_cast<float*>(values + count), nullptr};
-      tile[Tile::index(at)] = static_cast<T>(sources_[direction].offset) +
-                              static_cast<T>(stored.difference(cell, ahead));
+    Tile::gather(box, layout.cells().size, 0, tile, team, [&](int direction, int cell) {
+      const Source& source = sources_[direction];
+      const auto stored = StoredPotential<Real>::from(layout, in_global_memory(source.values));
+      return static_cast<T>(source.offset) + stored.difference(cell, ahead);
     });
   }
 
  private:
+  static constexpr int kOctants = 1 << 2 * Dimensions, kNone = 2;
+
   struct alignas(16) Source {
     Real* values;
-    double offset;
+    Precise<Real> offset;
   };
-
   std::array<Source, kDirections> sources_;
+  std::array<Leaf, kOctants> leaves_;
+  std::array<std::int8_t, kOctants> finer_;
+  std::array<bool, kDirections> is_unequal_;
 };
 
 /// Linear within a coarse cell: at the centre of a child, but not moved along `unmoved`.
@@ -89,50 +130,48 @@ template <class Real, int Dimensions>
 struct UnequalNeighbours {
   static constexpr int kNoAxis = -1;
 
-  const PatchTable& table;
-  int patch;
-  double ahead;
+  const Neighbours<Real, Dimensions>& neighbours;
+  Layout layout;
+  Int3 in_parent;  ///< The patch's place.
+  Real ahead;
   unsigned walls;  ///< As from `isolated_faces`.
 
   /// For a cell that lies on `side` of one of the patch's level. The difference of the two then
   /// gives the flux on which both levels agree.
   HOST_DEVICE double matched(const Int3& at, int axis, int side) const {
-    const LeafCell beyond = LeafCell::of(table, patch, at);
-    const double inside = mean(LeafCell::of(table, patch, moved(at, axis, -side)), kNoAxis, 0);
-    const double inverse_distance = beyond.finer < 0 ? 2.0 / 3 : 4.0 / 3;
-    return multiply_add(inverse_distance, mean(beyond, axis, side) - inside, inside);
+    const double inside = mean(moved(at, axis, -side), kNoAxis, 0);
+    const double inverse_distance = neighbours.finer_at(layout, at) < 0 ? 2.0 / 3 : 4.0 / 3;
+    return multiply_add(inverse_distance, mean(at, axis, side) - inside, inside);
   }
 
   /// For any of their cells.
   HOST_DEVICE double operator()(const Int3& at) const {
-    const int edge = table.layout.patch, level = table.records[patch].key.level;
     double sum = 0;
     int faces = 0;
     NO_UNROLL
     for (int face = 0; face < 2 * Dimensions; ++face) {
       const int axis = face / 2, side = 2 * (face % 2) - 1, index = State<int, 3>{at}.pick(axis);
       const int upper = side > 0 ? index : index + 1;  // The cell above the face between the two.
-      if (upper != 0 && upper != edge) continue;
+      if (upper != 0 && upper != layout.patch) continue;
       if ((walls >> (2 * axis + (upper == 0 ? 0 : 1)) & 1) != 0) continue;
-      const int other = table.patch_at(patch, moved(at, axis, -side));
-      if (other == kOutside || table.records[other].key.level != level) continue;
+      if (neighbours.finer_at(layout, moved(at, axis, -side)) != 0) continue;
       sum += matched(at, axis, side);
       ++faces;
     }
-    return faces > 0 ? sum / faces : mean(LeafCell::of(table, patch, at), kNoAxis, 0);
+    return faces > 0 ? sum / faces : mean(at, kNoAxis, 0);
   }
 
  private:
   /// Over a place. With an `axis`, at the centres of the leaf's cells that lie nearest along it,
   /// as seen from the other `side`.
-  HOST_DEVICE double mean(const LeafCell& place, int axis, int side) const {
-    const auto stored = StoredPotential<Real>::in(table, place.record->slot);
-    const Layout& layout = table.layout;
-    const auto value = [&](int number) {
-      return stored.difference(number, static_cast<Real>(ahead));
-    };
+  HOST_DEVICE double mean(const Int3& at, int axis, int side) const {
+    const auto& leaf = neighbours.leaf_at(layout, at);
+    const PlaceInLeaf place =
+        PlaceInLeaf::of(layout, in_parent, neighbours.finer_at(layout, at), at);
+    const auto stored = StoredPotential<Real>::from(layout, in_global_memory(leaf.values));
+    const auto value = [&](int number) { return stored.difference(number, ahead); };
     if (place.finer < 0) {
-      return stored.offset(ahead) + at_child(layout, place.cell, place.half, axis, value);
+      return leaf.offset + at_child(layout, place.cell, place.half, axis, value);
     }
     const unsigned axes = place.finer > 0 ? axes_but(Dimensions, axis) : 0;
     const Int3 first = moved(place.cell, axis, place.finer > 0 && side < 0 ? 1 : 0);
@@ -142,7 +181,7 @@ struct UnequalNeighbours {
       if ((child & ~axes) == 0) sum += value(layout.cells().number(first + child_offset(child)));
       if (child < Dimensions && (axes >> child & 1) != 0) weight *= Real(0.5);
     }
-    return stored.offset(ahead) + product(weight, sum);
+    return leaf.offset + product(weight, sum);
   }
 };
 

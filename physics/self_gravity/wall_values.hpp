@@ -4,6 +4,7 @@
 #include "patches/domain.hpp"
 #include "patches/geometry.hpp"
 #include "patches/state.hpp"
+#include "physics/numerics/real.hpp"
 
 namespace dispatch::poisson {
 
@@ -14,8 +15,8 @@ struct Lattice {
   /// The place of a cell's centre, in intervals.
   HOST_DEVICE double place(const Domain& domain, const PatchKey& key, int axis, int index) const {
     const auto cells = static_cast<double>(domain.cells[axis] << key.level);
-    return (static_cast<double>(key.index[axis] * domain.patch + index) + 0.5) * intervals[axis] /
-           cells;
+    return (static_cast<double>(key.index[axis] * domain.patch + index) + 0.5) *
+           (intervals[axis] * reciprocal(cells));
   }
   HOST_DEVICE int wrapped(int axis, int node) const {
     return node - side_of(node, nodes[axis]) * nodes[axis];
@@ -30,6 +31,7 @@ struct WallValues {
   /// On the face of a patch's cell, by cubics along the wall.
   HOST_DEVICE double at(const Domain& domain, const PatchKey& key, int face,
                         const Int3& cell) const {
+    constexpr float kSixth = 1.0F / 6;
     struct Stencil {
       int count;
       State<int, 4> offsets;
@@ -51,8 +53,8 @@ struct WallValues {
       const Stencil stencil{
           4,
           State<int, 4>::from([&](int n) { return lattice.wrapped(axis, first + n) * stride; }),
-          {(1 - u) * (u - 2) * (u - 3) / 6, u * (u - 2) * (u - 3) / 2, u * (1 - u) * (u - 3) / 2,
-           u * (u - 1) * (u - 2) / 6}};
+          {(1 - u) * (u - 2) * (u - 3) * kSixth, u * (u - 2) * (u - 3) / 2,
+           u * (1 - u) * (u - 3) / 2, u * (u - 1) * (u - 2) * kSixth}};
       if (axis == 0 || (axis == 1 && face < 2)) {
         stencils[0] = stencil;
       } else {

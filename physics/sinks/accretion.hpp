@@ -10,6 +10,8 @@ namespace dispatch::sinks {
 
 template <class Real>
 struct Accrete {
+  static constexpr TeamPolicy kTeams{128};  // For the cells of one sink.
+
   PatchTable table;
   Bunch bunch;
   const Sinks* sinks;
@@ -19,35 +21,18 @@ struct Accrete {
   bool measures;  ///< Whether to raise the table's rates to those of the changed cells.
 
   HOST_DEVICE void operator()(int item, const Team& team) const {
-    TEAM_SHARED std::array<unsigned, (kMostSinks + 31) / 32> touching;
+    TEAM_SHARED SinkSet touching;
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
-    const int words = (sinks->masses.count + 31) / 32;
-    bool any = false;
-    for (int first = 0; first < words; first += (team.size + 31) / 32) {
-      const int word = first + team.lane / 32;
-      const unsigned bits = team.vote(32, [&](int bit) {
-        return 32 * word + bit < sinks->masses.count && reach(record, 32 * word + bit).count() > 0;
-      });
-      if (word < words && team.lane % 32 == 0) touching[word] = bits;
-      any = any || bits != 0;
-    }
-    if (!team.any(any)) return;
+    touching.choose(sinks->masses.count, team,
+                    [&](int sink) { return reach(record, sink).count() > 0; });
+    team.synchronise();
     Real rate = 0;
-    for_each_sink(touching.data(),
-                  [&](int sink) { feed(record, sink, touching.data(), rate, team); });
+    touching.for_each([&](int sink) { feed(record, sink, touching, rate, team); });
     if (measures) raise_to(&table.rates[patch], rate, team);
   }
 
  private:
-  template <class Body>
-  HOST_DEVICE void for_each_sink(const unsigned* touching, const Body& body) const {
-    for (int first = 0; first < sinks->masses.count; first += 32) {
-      for (unsigned rest = touching[first / 32]; rest != 0; rest &= rest - 1)
-        body(first + lowest_bit(rest));
-    }
-  }
-
   /// The patch's cells in the cube around a sink.
   HOST_DEVICE Box reach(const PatchRecord& record, int sink) const {
     const double edge = table.layout.patch, half = edge / 2;
@@ -68,11 +53,11 @@ struct Accrete {
 
   /// Of those that reach a cell, the one that binds it most. Ties go to the older one.
   HOST_DEVICE int owner_of(const Vector& position, const Vector& velocity,
-                           const unsigned* touching) const {
+                           const SinkSet& touching) const {
     const PointMasses& masses = sinks->masses;
     int owner = -1;
     double least = 0;
-    for_each_sink(touching, [&](int sink) {
+    touching.for_each([&](int sink) {
       const Vector way = masses.towards(sink, position, table.tick->time);
       if (dot(way, way) > square(masses.radius)) return;
       const Vector relative = velocity - masses.each[sink].velocity;
@@ -102,7 +87,7 @@ struct Accrete {
            State<double, 5>{lost[0], lost[1], lost[2], lost[3], -gained};
   }
 
-  HOST_DEVICE void feed(const PatchRecord& record, int sink, const unsigned* touching, Real& rate,
+  HOST_DEVICE void feed(const PatchRecord& record, int sink, const SinkSet& touching, Real& rate,
                         const Team& team) const {
     const Block<Real> state = table.start<Real>(record);
     double mass = 0, energy = 0;

@@ -6,6 +6,7 @@
 #include "patches/table.hpp"
 #include "physics/numerics/columns.hpp"
 #include "physics/sinks/expansion.hpp"
+#include "physics/sinks/sink_set.hpp"
 
 namespace dispatch::sinks {
 
@@ -16,7 +17,8 @@ struct Sinks {
   double counts_per_pull;  ///< Of the sums of accelerations.
 };
 
-/// Lengths count in cells along x, and a sink's strength gives accelerations with those.
+/// Lengths count in cells along x, and a sink's strength gives accelerations with those. It
+/// belongs in shared memory, and the team must synchronise after `find`.
 template <class Real>
 class Corner {
  public:
@@ -24,16 +26,16 @@ class Corner {
   struct Seen {
     Triple way;  ///< To the sink.
     Real strength;
-    bool is_near;
   };
 
   /// `beyond` has a bit for each axis along which it is taken on the far side of the box.
-  HOST_DEVICE Corner(const PatchTable& table, const PatchRecord& record, const Sinks& sinks,
-                     int number, unsigned beyond = 0)
-      : sinks_(sinks),
-        first_(table.layout.patch * child_offset(number)),
-        time_(table.tick->time + 0.5 * table.dt(record)),
-        inverse_dx_(table.inverse_dx(record, 0)) {
+  HOST_DEVICE void find(const PatchTable& table, const PatchRecord& record, const Sinks& sinks,
+                        int number, unsigned beyond, const Team& team) {
+    if (team.lane != 0) return;
+    sinks_ = &sinks;
+    first_ = table.layout.patch * child_offset(number);
+    time_ = table.tick->time + 0.5 * table.dt(record);
+    inverse_dx_ = table.inverse_dx(record, 0);
     constexpr double kNearWithin = 4;  // In patches. A far sink's pull then errs by 0.2% (rms).
     double widest = 0;
     UNROLL
@@ -47,7 +49,8 @@ class Corner {
       cell_[axis] = static_cast<Real>(table.dx(record, axis) * inverse_dx_);
       widest = max(widest, static_cast<double>(cell_[axis]));
     }
-    near_squared_ = square(kNearWithin * table.layout.patch * widest);
+    near_squared_ = static_cast<Real>(square(kNearWithin * table.layout.patch * widest));
+    in_images_ = static_cast<float>(table.dx(record, 0) * reciprocal(sinks.images.length));
     radius_squared_ = static_cast<Real>(square(sinks.masses.radius * inverse_dx_));
   }
 
@@ -59,36 +62,44 @@ class Corner {
     return {offset(0, cell[0]), offset(1, cell[1]), offset(2, cell[2])};
   }
 
-  /// `far` gets the expansion of all but a near sink's nearest image, for a strength of 1.
-  HOST_DEVICE Seen see(int sink, Expansion<float>& far) const {
-    const Vector way = sinks_.masses.towards(sink, position_, time_), cells = inverse_dx_ * way;
-    const bool is_near = dot(cells, cells) < near_squared_;
-    far = is_near ? Expansion<float>{} : Expansion<float>::of_point(converted_to<float>(cells));
-    const Images& images = sinks_.images;
-    if (images.table != nullptr)
-      far.add(images.about(way), static_cast<float>(reciprocal(inverse_dx_ * images.length)));
-    return {converted_to<Real>(cells),
-            static_cast<Real>(sinks_.masses.each[sink].strength * square(inverse_dx_)), is_near};
+  HOST_DEVICE Seen see(int sink) const {
+    return {converted<Real>(inverse_dx_ * sinks().masses.towards(sink, position_, time_)),
+            static_cast<Real>(sinks().masses.each[sink].strength * square(inverse_dx_))};
   }
 
-  /// Of a near sink with a strength of 1.
-  HOST_DEVICE Triple pull(const Triple& way, const Triple& offset) const {
+  /// Puts the near sinks into a set, and calls `body(sink, strength, expansion)` in one thread for
+  /// each sink. The expansion is for a strength of 1, and leaves out a near sink's nearest image.
+  template <class Body>
+  HOST_DEVICE void survey(SinkSet& near, const Team& team, const Body& body) const {
+    near.choose(sinks().masses.count, team, [&](int sink) {
+      const Seen seen = see(sink);
+      const bool is_near = dot(seen.way, seen.way) < near_squared_;
+      const State<float, 3> way = converted<float>(seen.way);
+      const Images& images = sinks().images;
+      Expansion<float> far{};
+      if (images.table != nullptr) far = images.about(in_images_ * way).scaled(in_images_);
+      if (!is_near) far.derivatives = far.derivatives + Expansion<float>::of_point(way).derivatives;
+      body(sink, seen.strength, far);
+      return is_near;
+    });
+  }
+
+  /// Of a near sink.
+  HOST_DEVICE Triple pull(const Triple& way, const Triple& offset, Real strength) const {
     const Triple left = way - offset;
-    return softened_inverse_cube(dot(left, left), radius_squared_) * left;
+    return strength * softened_inverse_cube(dot(left, left), radius_squared_) * left;
   }
 
  private:
-  template <class To>
-  HOST_DEVICE static State<To, 3> converted_to(const Vector& vector) {
-    return State<To, 3>::from([&](int axis) { return static_cast<To>(vector[axis]); });
-  }
+  HOST_DEVICE const Sinks& sinks() const { return *in_global_memory(sinks_); }
 
-  const Sinks& sinks_;
+  const Sinks* sinks_;
   Int3 first_;  ///< The cell just above it.
-  double time_, inverse_dx_, near_squared_;
+  double time_, inverse_dx_;
   Vector position_;
   Triple cell_;
-  Real radius_squared_;
+  Real near_squared_, radius_squared_;
+  float in_images_;  ///< A cell, in the unit of their table.
 };
 
 /// The cells of a patch that are nearest to a corner, with those of a halo.

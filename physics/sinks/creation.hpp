@@ -10,8 +10,12 @@
 namespace dispatch::sinks {
 
 /// In the state at the start of the substep, which has its halo. A patch reports its densest.
-template <class Real>
+template <class Real, int Edge = 0>
 struct FindCollapse {
+  using Usual = FindCollapse<Real, kUsualPatch>;
+  using Tile = Columns<3, 16>;
+  static constexpr TeamPolicy kTeams{Tile::kThreads, 3};
+
   PatchTable table;
   Bunch bunch;
   const Sinks* sinks;
@@ -20,24 +24,29 @@ struct FindCollapse {
   int level;  ///< The only one on which sinks form.
   Reports reports;
 
+  bool is_usual() const { return table.layout.is_usual(); }
+  HOST_DEVICE Layout layout() const { return table.layout.known<3, Edge>(); }
+
   HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
-    if (record.key.level != level || !team.any(may_hold_one(record, team))) return;
+    if (record.key.level != level) return;
     const Block<Real> state = table.start<Real>(record);
-    const Box cells = table.layout.cells();
+    const Box cells = layout().cells();
     double densest = 0;
     int best = 0;
-    for_each_cell(cells, team, [&](const Int3& at) {
+    for_each_candidate(record, team, [&](const Int3& at) {
       const double density = state.at(0, at);
-      if (density <= densest || density <= threshold.in(law, table.layout, state, at)) return;
+      if (density < densest || density <= threshold.in(law, layout(), state, at)) return;
+      if (density == densest && cells.number(at) > best) return;
       if (!collapses(patch, bunch.first_scratch + item, at)) return;
       densest = density;
       best = cells.number(at);
     });
+    if (!team.any(densest > 0)) return;
     const double most = team.max(densest);
     const double first = -team.max(densest == most ? -best : -cells.count());
-    if (most == 0 || team.lane != 0) return;
+    if (team.lane != 0) return;
     const Int3 at = cells.cell(static_cast<int>(first));
     reports.add({Report::kNewSink,
                  record.key,
@@ -48,30 +57,30 @@ struct FindCollapse {
   }
 
  private:
-  /// A quick test that most patches fail. Without a given threshold it would read all variables, so
-  /// it asks first for a least potential along x.
-  HOST_DEVICE bool may_hold_one(const PatchRecord& record, const Team& team) const {
-    const Block<Real> state = table.start<Real>(record);
-    const Box cells = table.layout.cells();
-    bool found = false;
-    if (threshold.given > 0 || !stored_gas::has_energy(table.layout)) {
-      const auto least = static_cast<Real>(threshold.in(law, table.layout, state, {}));
-      for (int n = team.lane; n < cells.count(); n += team.size) found |= state.data[n] >= least;
-      return found;
-    }
-    const auto stored = StoredPotential<Real>::in(table, record.slot);
+  /// A quick test that most cells fail: for a least potential along z, within a tile.
+  template <class Body>
+  HOST_DEVICE void for_each_candidate(const PatchRecord& record, const Team& team,
+                                      const Body& body) const {
+    const auto stored = StoredPotential<Real>::in(table, in_global_memory(record.slot));
     const auto ahead = static_cast<Real>(table.tick->time - stored.header->time);
-    for_each_cell(cells, team, [&](const Int3& at) {
-      const int cell = cells.number(at);
-      const auto is_above = [&](int axis, int side) {
-        if (side_of(at[axis] + side, table.layout.patch) != 0) return false;
-        return stored.difference(cell, ahead) >
-               stored.difference(cells.number(moved(at, axis, side)), ahead);
-      };
-      if (is_above(0, -1) || is_above(0, 1) || is_above(1, -1) || is_above(1, 1)) return;
-      found |= state.at(0, at) > threshold.in(law, table.layout, state, at);
-    });
-    return found;
+    const Box cells = layout().cells();
+    for (int n = 0; n < Tile::tiles(cells); ++n) {
+      const Box tile = Tile::tile(cells, n);
+      typename Tile::template Private<Real> potential;
+      typename Tile::template PerColumn<unsigned> ruled_out{};
+      Tile::each_load(tile, cells.size, team, [&](const Int3& at, int cell) {
+        potential[at] = stored.difference(cell, ahead);
+      });
+      Tile::each(moved(tile.size, 2, -1), team, [&](const Int3& at) {
+        const Real here = potential[at], above = potential[moved(at, 2, 1)];
+        ruled_out[at] |= ((here > above ? 1U : 0U) | (above > here ? 2U : 0U)) << at[2];
+      });
+      Tile::in_turn(tile.size, team, [&](const Int3& at) {
+        for (unsigned rest = ~ruled_out[at] & ((1U << tile.size[2]) - 1); rest != 0;
+             rest &= rest - 1)
+          body(tile.first + moved(at, 2, lowest_bit(rest)));
+      });
+    }
   }
 
   /// Calls `body(cell, offset)` for the cells of the sphere, until that returns false.
@@ -98,6 +107,12 @@ struct FindCollapse {
 
   HOST_DEVICE bool collapses(int patch, int scratch_slot, const Int3& centre) const {
     const PatchRecord& record = table.records[patch];
+    const Vector position = position_of(table, record, centre_of(centre));
+    for (int sink = 0; sink < sinks->masses.count; ++sink) {
+      const Vector way = sinks->masses.towards(sink, position, table.tick->time);
+      if (dot(way, way) < square(2 * sinks->masses.radius)) return false;
+    }
+
     const auto is_inside = [&](const Int3& at) { return table.patch_at(patch, at) != kOutside; };
     const double least = potential_at(patch, centre);
     double highest = least;
@@ -108,19 +123,13 @@ struct FindCollapse {
           return potential >= least;
         });
     if (!is_lowest) return false;
-    const Vector position = position_of(table, record, centre_of(centre));
-    for (int sink = 0; sink < sinks->masses.count; ++sink) {
-      const Vector way = sinks->masses.towards(sink, position, table.tick->time);
-      if (dot(way, way) < square(2 * sinks->masses.radius)) return false;
-    }
-
     double mass = 0, binding = 0, heat = 0, kinetic_and_magnetic = 0, expansion = 0;
     Vector momentum{}, moment{};
     all_in_sphere(record, centre, [&](const Int3& at, const Vector& offset) {
       if (!is_inside(at)) return true;
       const Block<Real> view =
-          table.view<Real>(patch, scratch_slot, direction_of(at, table.layout.patch));
-      const auto w = in_double(law.primitive<Real>(table.layout, view, at));
+          table.view<Real>(patch, scratch_slot, direction_of(at, layout().patch));
+      const auto w = in_double(law.primitive<Real>(layout(), view, at));
       const Vector velocity{w[1], w[2], w[3]};
       mass += w[0];
       momentum = momentum + w[0] * velocity;

@@ -64,26 +64,19 @@ class EwaldSum {
 /// By central differences of `value(node)`.
 template <class Value>
 Expansion<float> fitted(const Value& value, const Int3& node, const Vector& spacing) {
-  Expansion<float> fit;
-  const auto put = [&](int term, const Vector& sum, double divisor) {
-    fit.terms[term] =
-        State<float, 3>::from([&](int n) { return static_cast<float>(sum[n] / divisor); });
-  };
-  put(0, value(node), 1);
-  for (int a = 0; a < 3; ++a) {
-    const auto change = [&](const Int3& at) {
-      return value(moved(at, a, 1)) - value(moved(at, a, -1));
+  return Expansion<float>::from([&](int term) {
+    const Powers powers = Powers::of(term);
+    const int a = powers.axis(0), b = powers.axis(1), c = powers.axis(2);
+    const auto at = [&](const Int3& place, int steps) { return value(moved(place, b, steps))[a]; };
+    const auto slope = [&](const Int3& place) {
+      return (at(place, 1) - at(place, -1)) / (2 * spacing[b]);
     };
-    put(1 + a, change(node), 2 * spacing[a]);
-    put(product_term(a, a),
-        value(moved(node, a, 1)) + value(moved(node, a, -1)) - 2.0 * value(node),
-        2 * square(spacing[a]));
-    for (int b = a + 1; b < 3; ++b) {
-      put(product_term(a, b), change(moved(node, b, 1)) - change(moved(node, b, -1)),
-          4 * spacing[a] * spacing[b]);
-    }
-  }
-  return fit;
+    return static_cast<float>(
+        powers.degree() == 1   ? at(node, 0)
+        : powers.degree() == 2 ? slope(node)
+        : b == c               ? (at(node, 1) + at(node, -1) - 2 * at(node, 0)) / square(spacing[b])
+                 : (slope(moved(node, c, 1)) - slope(moved(node, c, -1))) / (2 * spacing[c]));
+  });
 }
 
 }  // namespace
@@ -98,21 +91,21 @@ EwaldTable::EwaldTable(const Vector& sides, const Vector& periods) {
   }
   // An open axis gets a period with a gap so wide that the images across it pull only as a uniform
   // background does. That pull is then taken away.
-  Vector repeats{};
+  Vector repeats{}, spacing{};
   for (int axis = 0; axis < 3; ++axis) {
     const double extent = (periods[axis] > 0 ? periods[axis] / 2 : sides[axis]) / lattice_.length;
     repeats[axis] = periods[axis] > 0 ? 2 * extent : extent + 2 * longest / lattice_.length;
     lattice_.reach[axis] =
         static_cast<int>(std::min(kMostReach, std::ceil(kIntervalsInPeriod * extent)));
-    lattice_.spacing[axis] = extent / lattice_.reach[axis];
+    spacing[axis] = extent / lattice_.reach[axis];
   }
+  lattice_.spacing = converted<float>(spacing);
   const EwaldSum sum(repeats);
   const Box octant{{}, lattice_.reach + Int3{2, 2, 2}};
   std::vector<Vector> values(octant.count());
 #pragma omp parallel for schedule(dynamic, 64)
   for (int n = 0; n < octant.count(); ++n) {
-    const auto place =
-        Vector::from([&](int axis) { return octant.cell(n)[axis] * lattice_.spacing[axis]; });
+    const auto place = Vector::from([&](int axis) { return octant.cell(n)[axis] * spacing[axis]; });
     values[n] = sum(place) - Vector::from([&](int axis) {
                   return periods[axis] > 0 ? 0 : 4 * pi / sum.volume() * place[axis];
                 });
@@ -124,9 +117,8 @@ EwaldTable::EwaldTable(const Vector& sides, const Vector& periods) {
       return at[axis] == 0 ? 0 : at[axis] < 0 ? -found[axis] : found[axis];
     });
   };
-  for_each_cell(
-      {-1 * lattice_.reach, 2 * lattice_.reach + Int3{1, 1, 1}}, Team{},
-      [&](const Int3& node) { entries_.push_back(fitted(value, node, lattice_.spacing)); });
+  for_each_cell({-1 * lattice_.reach, 2 * lattice_.reach + Int3{1, 1, 1}}, Team{},
+                [&](const Int3& node) { entries_.push_back(fitted(value, node, spacing)); });
 }
 
 Images EwaldTable::images(const Expansion<float>* table) const {
@@ -137,7 +129,8 @@ Images EwaldTable::images(const Expansion<float>* table) const {
 
 Vector EwaldTable::correction(const Vector& way) const {
   if (entries_.empty()) return {};
-  const State<float, 3> found = images(entries_.data()).about(way).terms[0];
+  const State<float, 3> found =
+      images(entries_.data()).about(converted<float>(1 / lattice_.length * way)).on_z_axis(0);
   return Vector::from([&](int axis) { return found[axis] / square(lattice_.length); });
 }
 

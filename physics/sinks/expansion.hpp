@@ -1,106 +1,155 @@
 // An acceleration as a quadratic of the offset from some point.
 #pragma once
 
+#include <utility>
+
 #include "physics/gravity/point_masses.hpp"
+#include "physics/numerics/columns.hpp"
 
 namespace dispatch::sinks {
 
-constexpr int kMonomials = 10;
+// The terms of a Taylor series in x, y and z come in order of degree: 1; x, y, z; xx, xy, xz, yy
+// ...
 
-/// 1, x, y, z, then the products of two: see `product_term`.
+HOST_DEVICE constexpr int terms_up_to(int degree) {
+  return (degree + 1) * (degree + 2) * (degree + 3) / 6;
+}
+
+struct Powers {
+  int x = 0, y = 0, z = 0;
+
+  HOST_DEVICE static constexpr Powers of(int term) {
+    int degree = 0, rest = 0;
+    while (terms_up_to(degree) <= term) ++degree;
+    for (term -= terms_up_to(degree - 1); term > rest;) term -= ++rest;
+    return {degree - rest, rest - term, term};
+  }
+  HOST_DEVICE constexpr int degree() const { return x + y + z; }
+  HOST_DEVICE constexpr int term() const {
+    return terms_up_to(degree() - 1) + (y + z) * (y + z + 1) / 2 + z;
+  }
+  /// The axis of one of its factors.
+  HOST_DEVICE constexpr int axis(int factor) const {
+    return factor < x ? 0 : factor < x + y ? 1 : 2;
+  }
+  HOST_DEVICE constexpr Powers times(const Powers& other) const {
+    return {x + other.x, y + other.y, z + other.z};
+  }
+};
+
+constexpr int kMonomials = terms_up_to(2), kDerivatives = terms_up_to(3);
+
+/// Each over its factorials.
 template <class V>
 HOST_DEVICE State<V, kMonomials> monomials(const State<V, 3>& at) {
-  return {V(1),          at[0],         at[1],         at[2],         at[0] * at[0],
-          at[0] * at[1], at[0] * at[2], at[1] * at[1], at[1] * at[2], at[2] * at[2]};
-}
-
-/// The number of the product of two coordinates.
-HOST_DEVICE constexpr int product_term(int a, int b) {
-  return 4 + a + b + (a > 0 && b > 0 ? 1 : 0);
+  const V x = at[0], y = at[1], z = at[2];
+  return {V(1), x, y, z, x * x / 2, x * y, x * z, y * y / 2, y * z, z * z / 2};
 }
 
 template <class V>
-struct Expansion {
+struct alignas(16) Expansion {
   using Triple = State<V, 3>;
+  using Weights = State<V, kMonomials>;
 
-  State<Triple, kMonomials> terms;
+  /// Of minus the potential, by term. The first is not used.
+  State<V, kDerivatives> derivatives;
+
+  /// From `derivative(term)`, which gets the number of a term as a constant.
+  template <class Derivative>
+  HOST_DEVICE static Expansion from(const Derivative& derivative) {
+    return from(derivative, std::make_integer_sequence<int, kDerivatives - 1>{});
+  }
 
   /// Of a unit G m that lies at `way`.
   HOST_DEVICE static Expansion of_point(const Triple& way) {
-    const V inverse = reciprocal(sqrt(dot(way, way))), size = square(inverse);
+    const V inverse = inverse_sqrt(dot(way, way)), size = square(inverse);
     const Triple n = inverse * way;
-    const auto along = [](int axis) {
-      return Triple::from([&](int i) { return V(i == axis ? 1 : 0); });
-    };
-    Expansion sum;
-    sum.terms[0] = size * n;
-    UNROLL
-    for (int a = 0; a < 3; ++a) {
-      sum.terms[1 + a] = size * inverse * (3 * n[a] * n - along(a));
-      UNROLL
-      for (int b = a; b < 3; ++b) {
-        const Triple term =
-            (5 * n[a] * n[b] - V(a == b ? 1 : 0)) * n - n[b] * along(a) - n[a] * along(b);
-        sum.terms[product_term(a, b)] = V(a == b ? 1.5 : 3) * square(size) * term;
-      }
-    }
-    return sum;
+    return from([&](auto term) {
+      constexpr Powers kPowers = Powers::of(term);
+      constexpr int kA = kPowers.axis(0), kB = kPowers.axis(1), kC = kPowers.axis(2);
+      if (kPowers.degree() == 1) return size * n[kA];
+      if (kPowers.degree() == 2) return size * inverse * (3 * n[kA] * n[kB] - V(kA == kB ? 1 : 0));
+      // The axes are in order, so the middle one is in any pair that is equal.
+      const V product = 15 * n[kA] * n[kB] * n[kC];
+      return square(size) * (kA == kC   ? product - 9 * n[kA]
+                             : kA == kB ? product - 3 * n[kC]
+                             : kB == kC ? product - 3 * n[kA]
+                                        : product);
+    });
   }
 
   /// With the monomials of an offset it gives the acceleration there, and with the moments of some
   /// mass the force on that.
-  HOST_DEVICE Triple weighted(const State<V, kMonomials>& weights) const {
-    Triple sum{};
-    UNROLL
-    for (int n = 0; n < kMonomials; ++n) sum = sum + weights[n] * terms[n];
-    return sum;
+  HOST_DEVICE Triple weighted(const Weights& weights) const {
+    return {series<1>(weights), series<2>(weights), series<3>(weights)};
   }
 
   /// The same about another point.
   HOST_DEVICE Expansion about(const Triple& offset) const {
-    Expansion moved = *this;
-    moved.terms[0] = weighted(monomials(offset));
-    UNROLL
-    for (int a = 0; a < 3; ++a) {
-      UNROLL
-      for (int b = 0; b < 3; ++b) {
-        moved.terms[1 + a] =
-            moved.terms[1 + a] + V(a == b ? 2 : 1) * offset[b] * terms[product_term(a, b)];
-      }
-    }
-    return moved;
+    const Weights weights = monomials(offset);
+    return from([&](auto term) { return series<decltype(term)::value>(weights); });
   }
 
-  /// Adds that of another, in whose units of length ours is `ratio`.
-  HOST_DEVICE void add(const Expansion& other, V ratio) {
-    UNROLL
-    for (int n = 0; n < kMonomials; ++n) {
-      const V factor = square(ratio) * (n == 0 ? 1 : n < 4 ? ratio : square(ratio));
-      terms[n] = terms[n] + factor * other.terms[n];
-    }
+  /// The same in a unit of length that is `ratio` times as long.
+  HOST_DEVICE Expansion scaled(V ratio) const {
+    const Triple factors{square(ratio), square(ratio) * ratio, square(square(ratio))};
+    return from([&](auto term) {
+      constexpr int kDegree = Powers::of(term).degree();
+      return factors[kDegree - 1] * derivatives[term];
+    });
+  }
+
+  /// The acceleration at (0, 0, z).
+  HOST_DEVICE Triple on_z_axis(V z) const {
+    const auto of_order = [&](int order) -> Triple {
+      return {derivatives[Powers{1, 0, order}.term()], derivatives[Powers{0, 1, order}.term()],
+              derivatives[Powers{0, 0, order + 1}.term()]};
+    };
+    return of_order(0) + z * (of_order(1) + z / 2 * of_order(2));
+  }
+
+ private:
+  template <class Derivative, int... Terms>
+  HOST_DEVICE static Expansion from(const Derivative& derivative,
+                                    std::integer_sequence<int, Terms...> /*terms*/) {
+    return {{V(0), derivative(std::integral_constant<int, Terms + 1>{})...}};
+  }
+
+  /// The Taylor series of one derivative, as far as it is known.
+  template <int Term, int Last = terms_up_to(3 - Powers::of(Term).degree()) - 1>
+  HOST_DEVICE V series(const Weights& weights) const {
+    constexpr int kHigher = Powers::of(Term).times(Powers::of(Last)).term();
+    const V last = weights[Last] * derivatives[kHigher];
+    if constexpr (Last > 0) return series<Term, Last - 1>(weights) + last;
+    return last;
   }
 };
 
 /// What all the other images of a unit G m add to the nearest one, in a periodic box.
 struct Images {
+  using Triple = State<float, 3>;
+
   /// By the place of a point from that nearest image, on a lattice around it. Null without images.
   const Expansion<float>* table = nullptr;
   Int3 reach{};       ///< Of the lattice, in intervals to either side.
-  Vector spacing{};   ///< In `length`.
+  Triple spacing{};   ///< In `length`.
   double length = 1;  ///< The unit in the table.
 
-  /// About a point from which the nearest image lies at `way`.
-  HOST_DEVICE Expansion<float> about(const Vector& way) const {
+  /// About a point from which the nearest image lies at `way`, in `length`.
+  HOST_DEVICE Expansion<float> about(const Triple& way) const {
     Int3 node{};
-    State<float, 3> offset{};
+    Triple offset{};
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const double place = -way[axis] * reciprocal(length * spacing[axis]), limit = reach[axis];
-      const double within = max(-limit, min(limit, place));
-      node[axis] = static_cast<int>(std::floor(within + limit + 0.5));
-      offset[axis] = static_cast<float>((within + limit - node[axis]) * spacing[axis]);
+      const float place =
+          clamp_size(-way[axis] * reciprocal(spacing[axis]), static_cast<float>(reach[axis]));
+      const float nearest = std::floor(place + 0.5F);
+      node[axis] = static_cast<int>(nearest);
+      offset[axis] = (place - nearest) * spacing[axis];
     }
-    return table[Box{{}, 2 * reach + Int3{1, 1, 1}}.number(node)].about(offset);
+    const Expansion<float> entry =
+        in_global_memory(table)[Box{-1 * reach, 2 * reach + Int3{1, 1, 1}}.number(node)];
+    return entry.about(offset);
   }
 };
 

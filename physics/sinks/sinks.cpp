@@ -56,7 +56,8 @@ class SinkPackage final : public Package {
   }
 
   void before_fluxes(const Job& job, const Fused& /*fused*/) const override {
-    launch<PullGas>(job, 8, accelerations_, settings_.gravity.gas_attracts);
+    launch<PullGas>(job, 8, accelerations_, settings_.gravity.gas_attracts,
+                    seam_axes(job.table.domain));
   }
   Effect after_fluxes(const Job& job, const Fused& /*fused*/) const override {
     if (!settings_.gravity.gas_attracts) return Effect::none;
@@ -167,12 +168,21 @@ class SinkPackage final : public Package {
 
  private:
   /// With that many items for each patch.
-  template <template <class> class Kernel, class... Arguments>
+  template <template <class, int...> class Kernel, class... Arguments>
   void launch(const Job& job, int items, const Arguments&... arguments) const {
     with_real(job.table.layout.precision, [&]<class Real>(Real) {
       kernels_.launch(job.stream, items * job.bunch.count,
                       Kernel<Real>{job.table, job.bunch, mirror_.sinks(), arguments...});
     });
+  }
+
+  unsigned seam_axes(const Domain& mesh) const {
+    unsigned axes = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (mesh.boundary[axis][0] == Boundary::periodic && !settings_.gravity.is_periodic(axis))
+        axes |= 1U << axis;
+    }
+    return axes;
   }
 
   void end_tick(const WholeMesh& mesh, double time) {

@@ -133,10 +133,10 @@ std::vector<double> Reducer::integrals(std::span<const Key> keys, const Formula&
   std::vector<double> edges;
   std::size_t sums = 1;
   for (const Key& key : keys) {
-    engine_.prepare_for(key.formula);
     edges.insert(edges.end(), key.edges.begin(), key.edges.end());
     sums *= key.edges.size() - 1 + kSumsBesideBins;
   }
+  engine_.prepare_for(keys, [](const Key& key) { return key.formula; });
   engine_.prepare_for(weight);
   edges_.upload(edges, stream());
   const auto bins = [&](int n) { return static_cast<int>(keys[n].edges.size()) - 1; };

@@ -33,8 +33,12 @@ struct Engine {
   /// Collective. Evaluates the initial formulas on the whole mesh.
   void initialise();
   /// Collective. Before it is evaluated between steps: a derivative reads ghost patches.
-  void prepare_for(const Formula& formula) {
-    if (formula.uses_derivatives()) stepper.share();
+  void prepare_for(const Formula& formula) { prepare_for(std::span(&formula, 1)); }
+  /// The same, once for all the formulas that `formula_of` gives.
+  template <class Entries, class FormulaOf = std::identity>
+  void prepare_for(const Entries& entries, FormulaOf formula_of = {}) {
+    const auto uses_derivatives = [](const Formula& one) { return one.uses_derivatives(); };
+    if (std::ranges::any_of(entries, uses_derivatives, formula_of)) stepper.share();
   }
   /// Evaluates a formula in each cell of some patches, on the device.
   void evaluate(const Formula& formula, const Bunch& bunch, double* values);

@@ -61,7 +61,7 @@ void Readout::reserve(int patches) {
 
 Totals Readout::totals(Poll poll) {
   const Job job = engine_.job({counting_.data(), engine_.fields.mesh().own_count()});
-  for (const HistorySum& sum : problem_.output.history_sums) engine_.prepare_for(sum.integrand);
+  engine_.prepare_for(problem_.output.history_sums, &HistorySum::integrand);
   job.stream.clear(extremes_.data(), sizeof(FieldExtremes));
   engine_.solver->integrate(job, sums_.data(), extremes_.data());
   add_further_sums(job);
@@ -89,7 +89,7 @@ Totals Readout::totals(Poll poll) {
 
 std::vector<HistoryColumn> Readout::extremes(const Job& all) {
   const std::vector<HistoryExtreme>& wanted = problem_.output.history_extremes;
-  for (const HistoryExtreme& extreme : wanted) engine_.prepare_for(extreme.maximised);
+  engine_.prepare_for(wanted, &HistoryExtreme::maximised);
   std::vector<SharedMaximum> found(wanted.size());
   all.stream.clear(maxima_.data(), found.size() * sizeof(SharedMaximum));
   engine_.solver->maximise_formulas(all, maxima_.data());

@@ -172,6 +172,21 @@ def test_a_sink_accretes_at_bondis_rate(run, levels):
     assert density == pytest.approx(4.48169, rel=0.03)
 
 
+@pytest.mark.parametrize("problem", [slow_on_cpu("binary_formation.yaml")])
+def test_boss_and_bodenheimers_core_forms_two_equal_sinks(run, problem):
+    outputs = run(problem, {"output.snapshots": "none"}, threads=None)
+    rows = sink_rows(outputs)
+    pair = rows[rows["step"] == rows["step"][-1]]
+    orbits = pair["mass"] * np.cross(vectors(pair), vectors(pair, "velocity_"))[:, 2]
+    total = outputs.history["angular_momentum"][-1] + orbits.sum() + pair["spin_z"].sum()
+    in_cgs = total * 1.98841e33 * 1.495979e16**2 / 3.15576e10
+    print("masses", pair["mass"], "angular momentum", in_cgs)
+    assert len(pair) == 2
+    assert pair["mass"][0] == pytest.approx(pair["mass"][1], rel=0.02)
+    assert in_cgs == pytest.approx(1.4317e54, rel=0.02)
+    assert outputs.warnings == []
+
+
 @pytest.mark.parametrize(
     ("changes", "sinks"),
     [

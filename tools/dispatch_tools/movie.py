@@ -7,8 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from matplotlib.image import imread
+from PIL import Image, UnidentifiedImageError
 
 
 def frames_of(paths: Sequence[Path]) -> list[Path]:
@@ -28,6 +27,15 @@ def frames_of(paths: Sequence[Path]) -> list[Path]:
     return [frames[number] for number in sorted(frames)]
 
 
+def size_of(frame: Path) -> tuple[int, int]:
+    """Its height and width, from the header alone."""
+    try:
+        with Image.open(frame, formats=["PNG"]) as image:
+            return image.height, image.width
+    except UnidentifiedImageError:
+        raise ValueError(f"{frame} is not a PNG file") from None
+
+
 def write_movie(paths: Sequence[Path], output: Path, fps: float) -> None:
     """In the format that the suffix names. The file gets its name only when it is whole."""
     ffmpeg = shutil.which("ffmpeg")
@@ -36,11 +44,9 @@ def write_movie(paths: Sequence[Path], output: Path, fps: float) -> None:
     if not 0 < fps <= 1000:
         raise ValueError(f"--fps is {fps}, and must be above 0 and at most 1000")
     frames = frames_of(paths)
-    for frame in frames:
-        if not frame.read_bytes().startswith(b"\x89PNG"):
-            raise ValueError(f"{frame} is not a PNG file")
     # Long labels widen a frame, and encoders want one even size.
-    height, width = (np.max([imread(frame).shape[:2] for frame in frames], axis=0) + 1) // 2 * 2
+    sizes = zip(*map(size_of, frames), strict=True)
+    height, width = ((max(each) + 1) // 2 * 2 for each in sizes)
     partial = output.with_name(f"{output.stem}.partial{output.suffix}").absolute()
     command = [ffmpeg, "-loglevel", "error", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24"]
     command += ["-s", f"{width}x{height}", "-r", str(fps), "-i", "-"]
@@ -52,9 +58,9 @@ def write_movie(paths: Sequence[Path], output: Path, fps: float) -> None:
             assert encoder.stdin is not None
             with contextlib.suppress(BrokenPipeError):  # Its own message says why.
                 for frame in frames:
-                    pixels = np.atleast_3d(imread(frame))[..., :3]
-                    canvas = np.full((height, width, 3), 255, np.uint8)
-                    canvas[: pixels.shape[0], : pixels.shape[1]] = np.rint(255 * pixels)
+                    canvas = Image.new("RGB", (width, height), "white")
+                    with Image.open(frame) as image:
+                        canvas.paste(image.convert("RGB"))
                     encoder.stdin.write(canvas.tobytes())
             message = encoder.communicate()[1].decode(errors="replace").strip()
         if encoder.returncode != 0:
