@@ -54,9 +54,8 @@ struct GasLaw {
   }
 
   /// Of a primitive state. Infinite if it cannot be advanced.
-  template <class Real>
-  HOST_DEVICE Real cfl_rate(const stored_gas::Conserved<Real>& w,
-                            const std::array<Real, 3>& inverse_dx) const {
+  template <class V, int Size, class Real>
+  HOST_DEVICE V cfl_rate(const State<V, Size>& w, const std::array<Real, 3>& inverse_dx) const {
     return dispatch::cfl_rate<3>(stored_gas::Gas<Real>(gamma), w, inverse_dx);
   }
 

@@ -17,10 +17,15 @@ class Limits final : public Package {
   }
 
   Effect after_substep(const Job& job, bool ends_step) const override {
-    with_real(job.table.layout.precision, [&]<class Real>(Real) {
-      launch<ApplyLimits<Real>>(module_, job, law_, static_cast<Real>(settings_.least_density),
-                                static_cast<Real>(settings_.largest_speed), ends_step);
-    });
+    if (job.stream.is_gpu()) {
+      with_real(job.table.layout.precision, [&]<class Real>(Real) {
+        launch_on_gpu<ApplyLimits<Real>>(module_, job, law_,
+                                         static_cast<Real>(settings_.least_density),
+                                         static_cast<Real>(settings_.largest_speed), ends_step);
+      });
+    } else {
+      limit_on_cpu(job, law_, settings_, ends_step);
+    }
     return Effect::changed_and_measured;
   }
 

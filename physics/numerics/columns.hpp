@@ -10,7 +10,7 @@
 #ifdef __CUDACC__
 #define SIMD_LOOP
 #else
-#define SIMD_LOOP _Pragma("omp simd")
+#define SIMD_LOOP _Pragma("omp simd simdlen(8)")  // Wider ones leave too much of a row over.
 #endif
 
 namespace dispatch {

@@ -196,4 +196,10 @@ struct ForeseeSource {
   }
 };
 
+struct Job;
+
+// They launch those two.
+void apply_on_cpu(const Job& job, const LoadedSource& source, SourceTally* tally, bool measures);
+void foresee_on_cpu(const Job& job, const LoadedSource& source, double span);
+
 }  // namespace dispatch
