@@ -60,6 +60,8 @@ class PackageSettings {
   virtual bool acts_on_gas() const { return true; }
   /// What it gives to an adiabatic gas per unit volume and time, if that can be told.
   virtual std::optional<double> power_density(const FormulaPoint& /*at*/) const { return {}; }
+  /// The mass that it adds per unit volume and time.
+  virtual double mass_rate(const FormulaPoint& /*at*/) const { return 0; }
   /// That with which it smooths a primitive variable.
   virtual double diffusivity(const FormulaPoint& /*at*/, int /*variable*/) const { return 0; }
   /// What it would give to gas that falls freely.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 #include "io/problem/sections.hpp"
@@ -82,20 +83,17 @@ class Survey {
     return {};
   }
 
-  Reason slow_source(const PackageSettings& source) const {
-    if (points_.empty() || !problem_.is_adiabatic()) return {};
-    const auto power = [&](const FormulaPoint& at) { return source.power_density(at).value_or(0); };
-    if (!source.power_density(points_[0])) return {};
-    const double dt = root_step();
-    const auto is_lost = [&](const FormulaPoint& at) {
-      const double change = std::abs(power(at)) * dt, last_place = kLastPlace * total_energy(at);
-      const double error = std::min(change, last_place / 2) * problem_.end_time / dt;
-      return change < 8 * last_place && error > 2e-3 * internal_energy(at);
-    };
-    if (mean(is_lost) < 0.1) return {};
-    const FormulaPoint& at = *std::ranges::find_if(points_, is_lost);
-    return fmt::format("{} changes the energy at {} by {:.2g} of itself in a step", source.name(),
-                       place(at), std::abs(power(at)) * dt / total_energy(at));
+  Reason slow_heating(const PackageSettings& source) const {
+    if (points_.empty() || !problem_.is_adiabatic() || !source.power_density(points_[0])) return {};
+    return slow_change(source.name(), "energy", [&](const FormulaPoint& at) {
+      return Change{source.power_density(at).value_or(0), total_energy(at), internal_energy(at)};
+    });
+  }
+  Reason slow_feeding(const PackageSettings& source) const {
+    if (points_.empty() || !is_gas()) return {};
+    return slow_change(source.name(), "density", [&](const FormulaPoint& at) {
+      return Change{source.mass_rate(at), at.state[0], at.state[0]};
+    });
   }
 
   /// Where it would smooth a wave as long as the box notably, by less than rounding in each step.
@@ -120,6 +118,28 @@ class Survey {
  private:
   static constexpr double kRoundingOfFormulas = 1e-13;
   static constexpr int kPressure = 4;
+
+  struct Change {
+    double rate, stored;
+    double scale;  ///< Against which an error counts.
+  };
+
+  /// Where rounding makes a notable error of it in a tenth of the box.
+  Reason slow_change(const std::string& cause, const char* variable,
+                     const std::function<Change(const FormulaPoint&)>& change_at) const {
+    const double dt = root_step();
+    const auto is_lost = [&](const FormulaPoint& at) {
+      const auto [rate, stored, scale] = change_at(at);
+      const double change = std::abs(rate) * dt, last_place = kLastPlace * stored;
+      const double error = std::min(change, last_place / 2) * problem_.end_time / dt;
+      return change < 8 * last_place && error > 2e-3 * scale;
+    };
+    if (mean(is_lost) < 0.1) return {};
+    const FormulaPoint& at = *std::ranges::find_if(points_, is_lost);
+    const Change change = change_at(at);
+    return fmt::format("{} changes the {} at {} by {:.2g} of itself in a step", cause, variable,
+                       place(at), std::abs(change.rate) * dt / change.stored);
+  }
 
   /// Of a variable.
   std::pair<double, double> size_and_range(std::size_t n) const {
@@ -233,7 +253,8 @@ Reason why_updates_need_double(const Survey& survey, const Problem& problem) {
   if (Reason reason = survey.faint_structure(survey.root_courant())) return reason;
   // Of several slow sources, the one that acts last is named.
   for (auto package = problem.packages.rbegin(); package != problem.packages.rend(); ++package) {
-    if (Reason reason = survey.slow_source(**package)) return reason;
+    if (Reason reason = survey.slow_heating(**package)) return reason;
+    if (Reason reason = survey.slow_feeding(**package)) return reason;
     if (Reason reason = survey.slow_diffusion(**package)) return reason;
   }
   return {};

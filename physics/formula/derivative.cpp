@@ -38,8 +38,7 @@ struct Term {
 /// A part of the formula is named by the place of its last instruction.
 class Differentiator {
  public:
-  Differentiator(const Formula& formula, int axis)
-      : formula_(formula), coordinate_(std::array{Operation::x, Operation::y, Operation::z}[axis]) {
+  Differentiator(const Formula& formula, const Instruction& by) : formula_(formula), by_(by) {
     for (const Instruction& instruction : formula.code) {
       int first = static_cast<int>(firsts_.size());
       for (int n = 0; n < operand_count(instruction.operation); ++n) first = firsts_[first - 1];
@@ -53,7 +52,7 @@ class Differentiator {
       return slope_of_power(part, 1);
     if (operation == Operation::square) return slope_of_power(part - 1, 2);
     switch (operand_count(operation)) {
-      case 0: return operation == coordinate_ ? 1 : 0;
+      case 0: return formula_.code[part] == by_ ? 1 : 0;
       case 1: return outer_slope(part) * slope(part - 1);
       case 2: return slope_of_pair(operation, before(part - 1), part - 1);
       default: break;
@@ -80,7 +79,8 @@ class Differentiator {
     const Operation operation = formula_.code[base].operation;
     if (operation == Operation::sqrt) return slope_of_power(base - 1, n / 2);
     if (operation != Operation::radius) return n * value(base).to_the(n - 1) * slope(base);
-    return n * value(base).to_the(n - 2) * Formula{{{coordinate_}}};
+    if (by_.operation == Operation::state) return 0;
+    return n * value(base).to_the(n - 2) * Formula{{by_}};
   }
 
   Term outer_slope(int part) const {
@@ -131,22 +131,30 @@ class Differentiator {
   }
 
   const Formula& formula_;
-  Operation coordinate_;
+  Instruction by_;           ///< It loads a coordinate, or a variable of the state.
   std::vector<int> firsts_;  ///< The first instruction of each part.
 };
 
-}  // namespace
-
-std::optional<Formula> derivative(const Formula& formula, int axis) {
+std::optional<Formula> differentiate(const Formula& formula, const Instruction& by) {
   constexpr std::size_t kLongest = 2000;  // It bounds the depth of the recursion.
   if (formula.code.size() > kLongest) return {};
   try {
-    Term slope = Differentiator(formula, axis).slope(static_cast<int>(formula.code.size()) - 1);
+    Term slope = Differentiator(formula, by).slope(static_cast<int>(formula.code.size()) - 1);
     if (slope.formula.stack_needed() > kFormulaStack) return {};
     return slope.is(0) ? Formula{} : std::move(slope.formula);
   } catch (const std::length_error&) {
     return {};
   }
+}
+
+}  // namespace
+
+std::optional<Formula> derivative(const Formula& formula, int axis) {
+  return differentiate(formula, {std::array{Operation::x, Operation::y, Operation::z}[axis]});
+}
+
+std::optional<Formula> derivative_by_state(const Formula& formula, int variable) {
+  return differentiate(formula, state_variable(variable).code[0]);
 }
 
 }  // namespace dispatch

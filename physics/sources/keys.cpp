@@ -8,6 +8,7 @@
 #include "physics/formula/spelling.hpp"
 #include "physics/input/samples.hpp"
 #include "physics/sources/event_list.hpp"
+#include "physics/sources/stiffness.hpp"
 
 namespace dispatch::input {
 namespace {
@@ -136,6 +137,9 @@ class SourceReader {
       read_amounts(entry_.section(source_.kind == events ? "total" : kind));
     }
     if (source_.kind == events) read_events(entry_, input_, source_);
+    if (source_.kind == events || source_.kind == total_rates) require_known_depth(kind);
+    if (source_.kind == rates || source_.kind == total_rates) find_stiffness(kind);
+    if (source_.kind == total_rates) source_.sampled_volume = sampled_volume();
     read_scalars();
     return source_;
   }
@@ -155,6 +159,40 @@ class SourceReader {
       if (node != nullptr && !has_effect)
         refuse(*node, fmt::format("it has no effect on a source with `{}`.", kind));
     }
+  }
+
+  void require_known_depth(const std::string& kind) const {
+    if (input_.domain.dimensions == 3 || !input_.constants.base_sizes || input_.units_are_given)
+      return;
+    refuse(
+        *entry_.find(kind),
+        "in 1D and 2D a total goes into a box that is one unit of length deep, so the run cannot "
+        "choose that unit. Give length, time and mass under `units`.");
+  }
+
+  void find_stiffness(const std::string& kind) {
+    const auto& parameters = input_.solver.parameters;
+    const std::optional<Formula> stiffness =
+        stiffness_of(source_, parameters.contains("gamma") ? parameters.at("gamma") : 1);
+    source_.stiffness = stiffness.value_or(Formula{});
+    if (stiffness) return;
+    input_.warnings.push_back(
+        {"stiffness " + source_.name,
+         fmt::format("{} are too long to differentiate, so the step does not follow how fast they "
+                     "answer to the gas. Keep time.max_dt well under that time.",
+                     introduce(*entry_.find(kind)))});
+  }
+
+  double sampled_volume() const {
+    const Domain& domain = input_.domain;
+    const std::vector<FormulaPoint> points = box_samples(domain);
+    const Formula& where = source_.terms[source_term::kWhere].formula;
+    const auto within =
+        std::ranges::count_if(points, [&](const auto& at) { return where(at) != 0; });
+    double volume = static_cast<double>(within) / static_cast<double>(points.size());
+    for (int axis = 0; axis < domain.dimensions; ++axis)
+      volume *= domain.upper[axis] - domain.lower[axis];
+    return volume;
   }
 
   const Formula& read_term(int term, const Node& node, const Expected& expected = {}) {
@@ -287,6 +325,28 @@ std::shared_ptr<const PackageSettings> read_sources(const PackageInput& input) {
 }  // namespace dispatch::input
 
 namespace dispatch {
+namespace {
+
+/// Per unit volume and time, by `source_term`.
+double sum_of_rates(std::span<const Source> sources, int term, const FormulaPoint& at) {
+  double sum = 0;
+  for (const Source& source : sources) {
+    if (source.kind == Source::Kind::hold || source.kind == Source::Kind::events) continue;
+    if (source.sampled_volume > 0 && source.terms[source_term::kWhere].formula(at) != 0)
+      sum += source.terms[term].formula(at) / source.sampled_volume;
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::optional<double> SourceSettings::power_density(const FormulaPoint& at) const {
+  return sum_of_rates(sources, source_term::kEnergy, at);
+}
+
+double SourceSettings::mass_rate(const FormulaPoint& at) const {
+  return sum_of_rates(sources, source_term::kMass, at);
+}
 
 std::vector<std::string> SourceSettings::history_columns() const {
   std::vector<std::string> columns;

@@ -196,9 +196,34 @@ struct ForeseeSource {
   }
 };
 
+/// Raises the table's rates to `factor` times the source's stiffness.
+template <class Real>
+struct MeasureStiffness {
+  PatchTable table;
+  Bunch bunch;
+  GasLaw law;
+  LoadedFormulas stiffness;  ///< Alone.
+  FieldPlace touches;
+  double factor;
+
+  FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
+    const int patch = bunch.patches[item];
+    const PatchRecord& record = table.records[patch];
+    if (touches.exists() && *table.cached<std::uint8_t>(record, touches) == 0) return;
+    Real largest = 0;
+    for_each_gas_point<Real>(table, record, table.layout.cells(), law, stiffness, table.tick->time,
+                             team, [&](const Int3& /*at*/, const auto& values) {
+                               // At a cusp, as that of the speed at rest, there is no slope.
+                               const auto rate = static_cast<Real>(factor * values[0]);
+                               if (std::isfinite(rate)) largest = max(largest, rate);
+                             });
+    raise_to(&table.rates[patch], largest, team);
+  }
+};
+
 struct Job;
 
-// They launch those two.
+// They launch ApplySource and ForeseeSource.
 void apply_on_cpu(const Job& job, const LoadedSource& source, SourceTally* tally, bool measures);
 void foresee_on_cpu(const Job& job, const LoadedSource& source, double span);
 

@@ -25,6 +25,7 @@ RegionSource::RegionSource(const Source& source, const PackageSetup& setup, Kern
              .region = {},
              .relaxes = source.kind == Source::Kind::hold,
              .frame_velocity = setup.requests.frame_velocity};
+  if (is_stiff()) stiffness_ = module.load(std::array{source.stiffness});
   if (!is_total() && (moves_ || where().formula.is_constant())) return;
   const auto bytes = [&](const char* name, Field::Centring centring) {
     return setup.fields.declare({source.name + name, 1, Field::Kind::cached, centring, 1});
@@ -34,7 +35,8 @@ RegionSource::RegionSource(const Source& source, const PackageSetup& setup, Kern
   if (moves_) loaded_.region.holds = bytes(" holds", Field::Centring::cells);
 }
 
-void RegionSource::add_kernels(KernelModule& module, Precision precision) {
+void RegionSource::add_kernels(KernelModule& module, Precision precision, bool any_is_stiff) {
+  if (any_is_stiff) add_in_precision<MeasureStiffness>(module, precision);
   add_in_precision<SearchRegion>(module, precision);
   add_in_precision<ApplySource>(module, precision);
   add_in_precision<ForeseeSource>(module, precision);
@@ -71,6 +73,14 @@ void RegionSource::apply(const Job& job, bool measures) const {
   with_real(job.table.layout.precision, [&]<class Real>(Real) {
     launch_on_gpu<ApplySource<Real>>(module_, over_parts(job), loaded_, tally_, measures);
   });
+}
+
+void RegionSource::write_least_rates(const Job& job) const {
+  constexpr double kSubstepsToAnswer = 20;  // At a Courant number of 1.
+  if (!is_stiff()) return;
+  launch_in_precision<MeasureStiffness>(module_, job, loaded_.law, stiffness_,
+                                        moves_ ? FieldPlace{} : loaded_.region.touches,
+                                        kSubstepsToAnswer * loaded_.scale);
 }
 
 void RegionSource::foresee(const Job& job, double span) const {

@@ -16,7 +16,7 @@ class RegionSource {
                SourceTally* tally);
 
   /// Asks a module for the kernels of all such sources.
-  static void add_kernels(KernelModule& module, Precision precision);
+  static void add_kernels(KernelModule& module, Precision precision, bool any_is_stiff);
 
   /// Collective. Finds the region at `time`, if the mesh has changed or the region may have.
   void search(const WholeMesh& mesh, double time);
@@ -27,6 +27,10 @@ class RegionSource {
 
   void apply(const Job& job, bool measures) const;
   void foresee(const Job& job, double span) const;
+  bool is_stiff() const { return source_.stiffness != Formula{}; }
+  /// Raises the table's rates, so that a substep is short against the time in which its rates
+  /// answer to their own effect.
+  void write_least_rates(const Job& job) const;
   const Source& source() const { return source_; }
   bool varies_in_time() const { return loaded_.terms.graph->uses(Operation::time); }
 
@@ -38,6 +42,7 @@ class RegionSource {
   KernelModule& module_;
   SourceTally* tally_;
   LoadedSource loaded_;
+  LoadedFormulas stiffness_;
   bool moves_;  ///< Whether the region depends on the time or the state.
   DeviceSums sum_;
   double volume_ = 0;

@@ -32,6 +32,8 @@ struct Source {
   /// By `source_term`. For events they are numbers, the totals of each.
   std::vector<CitedFormula> terms;
   GivenTerms given;
+  double sampled_volume = 1;  ///< Over which its rates are spread, as the reader estimates it.
+  Formula stiffness;          ///< Of its rates, as `stiffness_of` gives it.
 
   std::vector<TimedEvent> events;
   std::optional<EventFile> file;
@@ -52,6 +54,8 @@ struct SourceSettings final : PackageSettings {
   std::vector<CitedFormula> formulas() const override;
   /// Refuses a source whose column is taken.
   void check(const WholeProblem& problem) const override;
+  std::optional<double> power_density(const FormulaPoint& at) const override;
+  double mass_rate(const FormulaPoint& at) const override;
 };
 
 }  // namespace dispatch

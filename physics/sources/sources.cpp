@@ -22,7 +22,8 @@ class Sources final : public Package {
         regions_.emplace_back(source, setup, module, tally++);
       }
     }
-    if (!regions_.empty()) RegionSource::add_kernels(module, setup.solver.precision);
+    if (!regions_.empty())
+      RegionSource::add_kernels(module, setup.solver.precision, has_least_rates());
     const Stream stream(setup.device);
     clear_tallies(stream);
     stream.synchronise();
@@ -59,6 +60,12 @@ class Sources final : public Package {
   }
   void foresee(const Job& job, const Solver& /*solver*/, double span) const override {
     for (const RegionSource& region : regions_) region.foresee(job, span);
+  }
+  bool has_least_rates() const override {
+    return std::ranges::any_of(regions_, &RegionSource::is_stiff);
+  }
+  void write_least_rates(const Job& job, double /*cfl*/) const override {
+    for (const RegionSource& region : regions_) region.write_least_rates(job);
   }
   double fastest_growth() const override { return growth_; }
   double sudden_speed() const override { return made_speed_; }

@@ -21,7 +21,7 @@ foreach(name io/problem io/checkpoint/format io/checkpoint/reader io/files/file 
              patches/mesh/partition patches/platform/messages physics/sources/event_list
              scheduler/step_choice patches/grids/ladder io/files/hdf5 io/initial/file_kind
              io/initial/snapshot_grid io/initial/face_field io/initial/brick io/initial/arrays
-             io/initial/initial_file io/initial/checkpoint_grid)
+             io/initial/initial_file io/initial/checkpoint_grid physics/sources/stiffness)
   list(APPEND sources ${root}/${name}.cpp)
 endforeach()
 # Clang and the GCC that built fmt give one of its templates different names.

@@ -147,10 +147,10 @@ def test_an_event_outside_the_box_is_refused(run):
 
 
 def test_a_file_needs_units_where_the_run_chooses_its_own(run):
-    (run.folder / "events.csv").write_text("time,x,energy\n0.5,3,1e30\n")
+    (run.folder / "events.csv").write_text("time,x,y,z,energy\n0.5,3,4,5,1e30\n")
     problem = {
         "physics": {"sources": [{"name": "blasts", "events": "events.csv"}]},
-        "mesh": {"cells": [16], "upper": ["10 pc"]},
+        "mesh": {"cells": [16] * 3, "upper": ["10 pc"] * 3},
         "initial": {"density": "1 mp/cm^3", "temperature": "1e4 K"},
         "solver": {"precision": "double"},
         "time": {"end": "1 kyr"},
@@ -158,7 +158,7 @@ def test_a_file_needs_units_where_the_run_chooses_its_own(run):
     assert "the unit of its `time` is not known" in run(problem, status=2).stderr
     units = {"time": "1 kyr", "length": "1 pc", "energy": "1e18 erg"}
     history = run(problem, {"physics.sources[0].units": units}).history
-    heat = 1.5 / 0.6 * 1.3806e-12 * 10 * 3.0857e18**3
+    heat = 1.5 / 0.6 * 1.3806e-12 * 3.0857e19**3
     assert history["blasts_energy"][-1] / history["energy"][0] == pytest.approx(
         1e48 / heat, rel=1e-3
     )

@@ -150,6 +150,63 @@ def test_a_source_that_starts_late_in_cold_gas_is_followed_from_its_start(run):
     assert np.abs(heated(5) - heated(0)).mean() < 5e-3
 
 
+@pytest.mark.parametrize("stepping", ["global", "local"])
+@pytest.mark.parametrize("kind", ["rates", "total_rates"])
+@pytest.mark.parametrize(
+    ("rates", "name", "expected"),
+    [
+        ({"energy": "-1.5e3*(pressure - 0.5)"}, "pres", 0.5 + 0.5 * np.exp(-2)),
+        ({"momentum": ["-1e3*density*velocity_x", 0, 0]}, "velx", 0.1 * np.exp(-2)),
+        ({"mass": "-1e3*density"}, "dens", np.exp(-2)),
+        ({"momentum": ["1e3*velocity_y", "-1e3*velocity_x", 0]}, "vely", -0.1 * np.sin(2)),
+    ],
+    ids=["thermostat", "drag", "drain", "gyration"],
+)
+def test_the_step_follows_rates_that_answer_faster_than_the_flow(
+    run, rates, name, expected, kind, stepping
+):
+    problem = at_rest([32], 2e-3, {"name": "stiff", kind: rates})
+    outputs = run(problem, {"initial.velocity": [0.1, 0, 0], "time.stepping": stepping})
+    assert outputs.last[name] == pytest.approx(expected, rel=0.05)
+
+
+def test_rates_that_answer_only_to_what_they_leave_alone_do_not_shorten_the_step(run):
+    def steps(energy):
+        problem = at_rest([32], 0.1, {"name": "lamp", "rates": {"energy": energy}})
+        return run(problem).history["step"][-1]
+
+    assert steps("1e3*(density - 1)") == steps(0)
+
+
+@pytest.mark.parametrize("kind", ["rates", "total_rates"])
+@pytest.mark.parametrize(("amount", "variable"), [("mass", "density"), ("energy", "energy")])
+def test_a_source_too_slow_for_single_precision_gets_double(run, kind, amount, variable):
+    problem = at_rest([64], 1e4, {"name": "drip", kind: {amount: 1e-6}}) | {"solver": {}}
+    outputs = run(problem, {"time.max_steps": 20})
+    history = outputs.history
+    assert f"chose double precision: sources changes the {variable}" in outputs.stdout
+    assert history[f"drip_{amount}"][-1] == pytest.approx(1e-6 * history["time"][-1], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"total_rates": {"energy": "1e30 erg/s"}},
+        {"total": {"energy": "1e40 erg"}, "events": [{"time": 0, "position": [0, 0]}]},
+    ],
+    ids=["rates", "events"],
+)
+def test_a_total_in_2d_needs_a_unit_of_length(run, source):
+    problem = {
+        "physics": {"sources": [{"name": "star"} | source]},
+        "mesh": {"cells": [16, 16], "upper": ["8 pc"] * 2},
+        "initial": {"density": "1 mp/cm^3", "temperature": "1e4 K"},
+        "time": {"end": "1 kyr"},
+    }
+    assert "one unit of length deep" in run(problem, status=2).stderr
+    run(problem, {"units": {"length": "1 pc", "time": "1 kyr", "mass": "1 Msun"}})
+
+
 def test_fractions_keep_their_sum(run):
     given = {"name": "given", "where": "x < 0.3", "rates": {"mass": 1}, "scalars": {"b": 1}}
     silent = {"name": "silent", "where": "x > 0.6", "rates": {"mass": 1}}

@@ -64,7 +64,7 @@ TEST(RuntimeCompiler, CompilesTheKernelsOfEveryPackage) {
            "mesh.boundary={x: diode, y: hydrostatic}", "refinement=null", "output=null",
            "tables={f: {rows: [[0, 1], [1, 3]]}}", "physics.potential=f(r)",
            "physics.frame={follow: density*a}", "physics.limits={largest_speed: 9}",
-           "physics.sources=[{name: s, where: r < t, total_rates: {mass: erf(x)}}]",
+           "physics.sources=[{name: s, where: r < t, total_rates: {mass: erf(density)}}]",
            "physics.viscosity=1", "physics.resistivity=1/density", "physics.scalar_diffusivity=1",
            "physics.conduction={conductivity: pressure, along_field: true, saturation: 1}"})),
       7);
