@@ -35,6 +35,12 @@ class CheckpointGrid final : public StoredGrid {
   bool has(const std::string& name) const override {
     return std::ranges::count(earlier_.solver.variables(), name, &Variable::name) > 0;
   }
+  bool has_sinks() const override {
+    const auto& packages = checkpoint_.record().packages;
+    const auto sinks = packages.find("sinks");
+    return sinks != packages.end() && sinks->second.contains("ids") &&
+           !sinks->second.at("ids").empty();
+  }
 
   void read(Brick& brick) const override {
     with_real(layout_.precision, [&]<class Real>(Real) {
@@ -58,20 +64,14 @@ class CheckpointGrid final : public StoredGrid {
                           fmt::format("that run has `units: {}`, and this one must have the same.",
                                       units_text(earlier_.units)));
     }
-    const auto list = [&](const auto& values) {
-      return fmt::format("[{}]", fmt::join(std::span(values).first(theirs.dimensions), ", "));
-    };
-    if (theirs.dimensions != ours.dimensions || theirs.lower != ours.lower ||
-        theirs.upper != ours.upper) {
-      refuse_initial_file(
-          problem, fmt::format("that run's box is from {} to {}, and this one's must be the same.",
-                               list(theirs.lower), list(theirs.upper)));
-    }
+    require_same_box(problem, theirs.dimensions, theirs.lower, theirs.upper);
     Long3 cells = theirs.cells;
     for (int axis = 0; axis < theirs.dimensions; ++axis) cells[axis] <<= base_;
     if (const std::optional<int> level = level_with_cells(ours, cells)) return *level;
-    refuse_initial_file(problem, fmt::format("its grid has {} cells, and must have {}.",
-                                             list(cells), kGridsAllowed));
+    refuse_initial_file(
+        problem,
+        fmt::format("its grid has [{}] cells, and must have {}.",
+                    fmt::join(std::span(cells).first(theirs.dimensions), ", "), kGridsAllowed));
   }
 
   /// The solver may store more scalars than the user's.

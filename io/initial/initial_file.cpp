@@ -41,6 +41,21 @@ std::int64_t cell_on_grid(const Domain& domain, int axis, std::int64_t cells, st
                                                         : std::clamp<std::int64_t>(n, 0, cells - 1);
 }
 
+void require_same_box(const Problem& problem, int dimensions, const Double3& lower,
+                      const Double3& upper) {
+  const Domain& ours = problem.domain;
+  bool is_same = dimensions == ours.dimensions;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    is_same &= std::abs(lower[axis] - ours.lower[axis]) + std::abs(upper[axis] - ours.upper[axis]) <
+               1e-9 * (ours.upper[axis] - ours.lower[axis]);
+  }
+  if (is_same) return;
+  refuse_initial_file(
+      problem, fmt::format("that run's box is from [{}] to [{}], and this one's must be the same.",
+                           fmt::join(std::span(lower).first(dimensions), ", "),
+                           fmt::join(std::span(upper).first(dimensions), ", ")));
+}
+
 std::optional<int> level_with_cells(const Domain& domain, const Long3& cells) {
   for (int level = 4; level > -40; --level) {
     bool fits = true;
@@ -77,6 +92,11 @@ bool InitialFileReader::inherits_field() const {
 }
 
 std::optional<std::string> InitialFileReader::doubt() const {
+  if (grid_->has_sinks()) {
+    return problem_.initial_file->source +
+           " holds sinks, and only its gas is read. To keep them, list them in "
+           "physics.sinks.initial, from that run's sinks.csv, or go on with --restart.";
+  }
   std::vector<std::string> unread = grid_->unread();
   if (unread.empty()) return std::nullopt;
   for (std::string& name : unread) name = input::excerpt(name);

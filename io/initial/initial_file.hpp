@@ -16,7 +16,7 @@ class InitialFileReader {
   /// rounding has left in it is no reason to refuse it.
   bool inherits_field() const;
   bool has_rounded_field() const { return grid_->has_rounded_field(); }
-  /// A warning, if the file holds datasets that set nothing.
+  /// A warning, if the file holds sinks, or datasets that set nothing.
   std::optional<std::string> doubt() const;
 
   /// Calls `use(n, state)` for each of `keys`, with primitive variables in the layout of a stored

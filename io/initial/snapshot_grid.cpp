@@ -42,6 +42,7 @@ class SnapshotGrid final : public StoredGrid {
     }
   }
 
+  bool has_sinks() const override { return H5Lexists(file_, "tracer particles", H5P_DEFAULT) > 0; }
   int level() const override { return level_; }
   bool has(const std::string& name) const override {
     return std::ranges::count(stored_, name, &Variable::name) > 0;
@@ -128,6 +129,7 @@ class SnapshotGrid final : public StoredGrid {
       if (types[row] == 1) base = std::min(base, levels[row]);
     }
     is_refined_ = std::ranges::max(levels) > base;
+    const double length = problem_.units.value_or(Units{}).length;
     Double3 lower{INFINITY, INFINITY, INFINITY}, upper = {-INFINITY, -INFINITY, -INFINITY};
     for (std::size_t row = 0; row < levels.size(); ++row) {
       if (levels[row] != base) continue;
@@ -136,11 +138,11 @@ class SnapshotGrid final : public StoredGrid {
         const std::int64_t index =
             std::clamp<std::int64_t>(indices[3 * row + axis], 0, std::ssize(levels));
         cells_[axis] = std::max(cells_[axis], (index + 1) * patch_[axis]);
-        lower[axis] = std::min(lower[axis], boxes[6 * row + 2 * axis]);
-        upper[axis] = std::max(upper[axis], boxes[6 * row + 2 * axis + 1]);
+        lower[axis] = std::min(lower[axis], boxes[6 * row + 2 * axis] / length);
+        upper[axis] = std::max(upper[axis], boxes[6 * row + 2 * axis + 1] / length);
       }
     }
-    require_same_box(lower, upper);
+    require_same_box(problem_, domain_.dimensions, lower, upper);
     const std::optional<int> level = level_with_cells(domain_, cells_);
     if (!level)
       refuse(
@@ -148,23 +150,8 @@ class SnapshotGrid final : public StoredGrid {
     level_ = *level;
   }
 
-  template <class Values>
-  std::string list(const Values& values) const {
+  std::string list(const Long3& values) const {
     return fmt::format("{}", fmt::join(std::span(values).first(domain_.dimensions), ", "));
-  }
-
-  void require_same_box(Double3 lower, Double3 upper) const {
-    bool is_same = true;
-    for (int axis = 0; axis < domain_.dimensions; ++axis) {
-      lower[axis] /= problem_.units.value_or(Units{}).length;
-      upper[axis] /= problem_.units.value_or(Units{}).length;
-      is_same &= std::abs(lower[axis] - domain_.lower[axis]) +
-                     std::abs(upper[axis] - domain_.upper[axis]) <
-                 1e-9 * (domain_.upper[axis] - domain_.lower[axis]);
-    }
-    if (is_same) return;
-    refuse(fmt::format("that run's box is from [{}] to [{}], and this one's must be the same.",
-                       list(lower), list(upper)));
   }
 
   /// All stored variables of the patch with that index, one after another.

@@ -20,6 +20,7 @@ class StoredGrid {
   virtual bool has(const std::string& name) const = 0;
   /// Whether the field on its faces has been rounded to single precision.
   virtual bool has_rounded_field() const { return false; }
+  virtual bool has_sinks() const { return false; }
   /// The datasets that set nothing.
   virtual std::vector<std::string> unread() const { return {}; }
   /// Fills a brick that lies within the grid. What the file lacks stays 0.
@@ -36,6 +37,10 @@ std::unique_ptr<StoredGrid> open_snapshot_grid(const Problem& problem);
 std::unique_ptr<StoredGrid> open_checkpoint_grid(const Problem& problem);
 
 [[noreturn]] void refuse_initial_file(const Problem& problem, std::string_view reason);
+
+/// Refuses the file unless that box, in the run's units, is the problem's to within rounding.
+void require_same_box(const Problem& problem, int dimensions, const Double3& lower,
+                      const Double3& upper);
 
 /// The level on which the mesh has that many cells along each axis, if there is one.
 std::optional<int> level_with_cells(const Domain& domain, const Long3& cells);

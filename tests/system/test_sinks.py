@@ -329,3 +329,11 @@ def test_a_users_own_sinks_csv_is_never_replaced(run, tmp_path):
     problem = with_sinks(box(16), [(1, [0, 0, 0])], 0)
     run(problem, output=tmp_path / "out", flags=["--overwrite"], status=2)
     assert (tmp_path / "out/sinks.csv").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize("kind", ["checkpoint", "snapshot"])
+def test_a_start_from_a_file_warns_that_its_sinks_stay_behind(run, kind):
+    earlier = run(with_sinks(box(16), [(1, [0, 0, 0])], 0) | {"output": {}})
+    file = earlier.checkpoints[-1] if kind == "checkpoint" else earlier.last.path
+    (warning,) = run(still(box(16), 1) | {"initial": {"file": str(file)}}).warnings
+    assert "holds sinks, and only its gas is read" in warning
