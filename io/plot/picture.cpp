@@ -175,8 +175,8 @@ class Painter {
         bar_ticks_(values_.ticks(8)),
         up_ticks_(up_.ticks(std::clamp(size_.y / kRow, 1, 8))),
         // Labels seldom outgrow this, so the frames of a film have one size.
-        left_(3 * kGap +
-              std::max(widest_label(up_ticks_), (is_map_ ? 5 : 8) * Canvas::kLetterWidth)),
+        left_(3 * kGap + std::max(widest_label(up_ticks_) + (is_map_ ? kGap : 0),
+                                  (is_map_ ? 6 : 8) * Canvas::kLetterWidth)),
         title_(picture.title.size() > 80 ? picture.title.substr(0, 77) + "..." : picture.title),
         canvas_(canvas_width(), kTop + bar_height_ + 2 * kRow + bar_height_ % 2) {}
 

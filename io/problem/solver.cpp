@@ -82,7 +82,9 @@ ProblemKeys solver_keys(const Model& model) {
                 "where single is not enough.")
                 .one_of({"single", "double", "mixed"})
                 .by_default("single"),
-            [](const Problem& problem) { return precision_name(problem.solver.precision); }),
+            [](const Problem& problem) {
+              return problem.solver.precision == Precision::float32 ? "single" : "mixed or double";
+            }),
       Key("solver.cfl", Type::number, "The share of the longest stable step, at most 1.")
           .by_default(Problem{}.cfl),
       Key("solver.riemann", Type::word, "The Riemann solver.")

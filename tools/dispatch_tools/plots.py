@@ -100,6 +100,7 @@ def slice_of(
     ]
     figure, scale = Figure(layout="constrained"), "log" if log else "linear"
     panel = figure.add_subplot(title=title, xlabel=label(axes[0], length))
+    panel.locator_params("x", nbins=5)  # More would overlap where they have five digits.
     if len(axes) == 1:
         panel.plot(np.linspace(*edges[0], 2 * len(values) + 1)[1::2], values)
         panel.set(ylabel=label(variable, unit), yscale=scale)
