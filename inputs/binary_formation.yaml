@@ -11,12 +11,12 @@ formulas:
   core: mean*(0.01 + inside*(0.99 + 0.1*cos(2*atan2(y, x))))
 units: {length: 1000 au, time: 1 kyr, mass: 1 Msun}
 physics:
-  gamma: 1.4
+  gamma: 1.5
   self_gravity: true
-  sinks: {density: 1e-12 g/cm^3}
+  sinks: {density: 3e-12 g/cm^3}
   sources:
     - name: barotropic
-      hold: {pressure: density*sound^2*(1 + (density/opaque)^0.4)}
+      hold: {pressure: density*sound^2*(1 + (density/opaque)^0.5)}
 mesh:
   cells: [64, 64, 64]
   lower: [-2*radius, -2*radius, -2*radius]

@@ -13,7 +13,7 @@ physics:
   driving: {band: [1, 3], correlation_time: side/(2*mach*sound), mach: mach, seed: 1}
   limits: {largest_speed: 50*sound}
 mesh:
-  cells: [128, 128, 128]
+  cells: [96, 96, 96]
   upper: [side, side, side]
 initial:
   density: cloud/side^3
