@@ -15,6 +15,7 @@ struct Sinks {
   PointMasses masses;
   Images images;
   double counts_per_pull;  ///< Of the sums of accelerations.
+  int copies = 1;          ///< Of those sums, so that fewer teams wait for each other.
 };
 
 /// Lengths count in cells along x, and a sink's strength gives accelerations with those. It

@@ -139,7 +139,7 @@ struct PullSinks {
   Bunch bunch;
   const Sinks* sinks;
   double constant;       ///< G.
-  std::int64_t* counts;  ///< By time bin, axis and sink.
+  std::int64_t* counts;  ///< By copy, time bin, axis and sink.
 
   bool is_usual() const { return table.layout.is_usual(); }
   HOST_DEVICE Layout layout() const { return table.layout.known<3, Edge>(); }
@@ -150,8 +150,9 @@ struct PullSinks {
     TEAM_SHARED Corner<Real> corner;
     corner.find(table, record, *sinks, item % 8, 0, team);
     const Box box = cells_at_corner(layout().patch, item % 8, 0);
+    const int first_row = 3 * (item % sinks->copies * kTimeBins + record.time_bin);
     Tile::each_tile({{}, box.size}, [&](const Box& tile) {
-      pull(record, corner, {box.first + tile.first, tile.size}, team);
+      pull(record, corner, {box.first + tile.first, tile.size}, first_row, team);
     });
   }
 
@@ -159,7 +160,7 @@ struct PullSinks {
   using Densities = typename Tile::template Private<Real>;
 
   HOST_DEVICE void pull(const PatchRecord& record, const Corner<Real>& corner, const Box& tile,
-                        const Team& team) const {
+                        int first_row, const Team& team) const {
     TEAM_SHARED SinkSet near;
     const Real* start = in_global_memory(table.start<Real>(record).data);
     const Real* end = in_global_memory(table.end<Real>(record).data);
@@ -176,7 +177,7 @@ struct PullSinks {
     const double factor = -sinks->counts_per_pull * constant * table.cell_volume(record) *
                           square(table.inverse_dx(record, 0));
     corner.survey(near, team, [&](int sink, Real /*strength*/, const Expansion<float>& far) {
-      add(record, sink, factor * mean, far.weighted(shape));
+      add(first_row, sink, factor * mean, far.weighted(shape));
     });
     team.synchronise();
     near.for_each([&](int sink) {
@@ -184,7 +185,7 @@ struct PullSinks {
       const Triple force = weighted_sums<3>(tile, densities, team, [&](const Int3& cell) {
         return corner.pull(way, corner.offset(cell), 1);
       });
-      if (team.lane == 0) add(record, sink, factor, force);
+      if (team.lane == 0) add(first_row, sink, factor, force);
     });
   }
 
@@ -209,13 +210,12 @@ struct PullSinks {
   }
 
   template <class Force>
-  HOST_DEVICE void add(const PatchRecord& record, int sink, double factor,
-                       const Force& force) const {
+  HOST_DEVICE void add(int first_row, int sink, double factor, const Force& force) const {
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const double amount = std::floor(clamp_size(factor * force[axis], 0x1p62) + 0.5);
       if (!(abs(amount) > 0)) continue;
-      count_up(&counts[(3 * record.time_bin + axis) * sinks->masses.count + sink],
+      count_up(&counts[(first_row + axis) * sinks->masses.count + sink],
                static_cast<std::int64_t>(amount));
     }
   }

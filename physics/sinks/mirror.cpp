@@ -45,6 +45,7 @@ void Mirror::prepare(const WholeMesh& mesh, double dt) {
   ranks::together([&] {
     reports_.reserve(patches + std::min<std::size_t>(8, patches) * kMostSinks, mesh.job.stream);
   });
+  useful_copies_ = std::min<std::size_t>(1 + patches / 128, 16);
   mesh_version_ = mesh.fields.mesh_version();
 }
 
@@ -55,15 +56,20 @@ void Mirror::publish(const Swarm& swarm, const Stream& stream) {
     masses.push_back({body.position, body.velocity, constant_ * body.mass});
   header_.masses.count = static_cast<int>(masses.size());
   header_.masses.time = swarm.time;
+  header_.copies = static_cast<int>(
+      std::min(useful_copies_, kMostSinks / std::max<std::size_t>(masses.size(), 1)));
   masses_.upload(masses, stream);
   sinks_.upload({&header_, 1}, stream);
-  stream.clear(counts_.data(), counts_for(masses.size()) * sizeof(std::int64_t));
+  stream.clear(counts_.data(), counts_for(header_.copies * masses.size()) * sizeof(std::int64_t));
 }
 
 std::vector<Report> Mirror::collect(Swarm& swarm, const Stream& stream, int tick) const {
   const std::size_t sinks = swarm.bodies.size();
-  std::vector<std::int64_t> counts(counts_for(sinks));
+  std::vector<std::int64_t> counts(counts_for(header_.copies * sinks));
   counts_.download(counts, stream);
+  const std::size_t in_copy = counts_for(sinks) - 1;
+  for (std::size_t n = counts.size() - 1; n > in_copy; --n) counts[n - in_copy] += counts[n];
+  counts.resize(counts_for(sinks));
   std::vector<Report> reports(std::min<std::size_t>(counts[0], reports_.size()));
   if (!reports.empty()) reports_.download(reports, stream);
   ranks::reduce<std::int64_t>(counts, ranks::Reduction::sum);

@@ -33,6 +33,7 @@ class Mirror {
   Buffer<Expansion<float>> images_;
   Buffer<std::int64_t> counts_;  ///< Of the reports, and then those of the pulls.
   Buffer<Report> reports_;
+  std::size_t useful_copies_ = 1;  ///< Of the pulls, for as many patches as the mesh has.
   std::int64_t mesh_version_ = -1;
 };
 

@@ -231,6 +231,13 @@ def test_ranks_threads_and_restarts_change_no_bit(run, gas):
     assert differing_results(whole.directory, first.directory) == []
 
 
+def test_the_pull_on_sinks_is_the_same_where_a_rank_sums_it_in_several_copies(run):
+    sinks = [(1, [0.2, 0.1, 0]), (0.5, [-0.7, -0.3, 0.4])]
+    problem = with_sinks(box(96), sinks, 1e-4, UNIT_G, "2 + x + y*z", density=9)
+    problem["output"] = EVERY_STEP | {"snapshots": "none"}
+    assert (sink_rows(run(problem)) == sink_rows(run(problem, ranks=2))).all()
+
+
 def test_a_sink_takes_the_finest_level_along(run):
     problem = with_sinks(box(32, boundary="periodic"), [(1e-6, [0.9, 0.3, 0.3], [8, 0, 0])], 0.04)
     problem["refinement"] = {"levels": 2, "criteria": [{"jump": "density", "refine_above": 9}]}
