@@ -15,7 +15,7 @@ void add_in(CompiledKernels& kernels) {
   kernels.add<FindResiduals<Real, Dimensions>..., RestrictParents<Dimensions>...,
               Ascend<Real, Dimensions>..., FillAttraction<Real, Dimensions>...>();
   kernels.add<DepositMass<Real>, RefinePotential<Real>, MergePotential<Real>, ClearPotential<Real>,
-              MeasureBinding<Real>, ForHeaders<Real, ShiftPotential>,
+              MeasureBinding<Real>, MeasurePeakFrequency<Real>, ForHeaders<Real, ShiftPotential>,
               ForHeaders<Real, WriteHeaderRate>>();
 }
 

@@ -45,6 +45,24 @@ struct WriteHeaderRate {
   }
 };
 
+/// Raises the table's rates to the Jeans frequency of each patch's densest cell.
+template <class Real>
+struct MeasurePeakFrequency {
+  PatchTable table;
+  double squared_per_density;
+  int finest_level;  ///< Its patches are left out.
+
+  HOST_DEVICE void operator()(int patch, const Team& team) const {
+    const PatchRecord& record = table.records[patch];
+    if (record.key.level == finest_level) return;
+    const Real* densities = table.start<Real>(record).data;
+    Real peak = 0;
+    for (int n = team.lane; n < table.layout.cells().count(); n += team.size)
+      peak = max(peak, densities[n]);
+    raise_to(&table.rates[patch], std::sqrt(squared_per_density * peak), team);
+  }
+};
+
 /// Zeroes all that a patch keeps of the potential.
 template <class Real>
 struct ClearPotential {

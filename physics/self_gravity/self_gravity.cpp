@@ -63,9 +63,10 @@ class SelfGravity final : public Package {
     constexpr double kLongestPhase = 0.04;  // Of a substep, at the Jeans frequency.
     write_rates(job, {0, frequency_squared(square(cfl / kLongestPhase)), true});
   }
-  /// So that the mesh can follow a collapse. Sinks take over on the finest level.
+  /// So that the mesh can follow a collapse: where it can still refine, a step may about double the
+  /// densest cell. Sinks take over on the finest level.
   double longest_step(const WholeMesh& mesh, double time) override {
-    constexpr double kLongestPhase = 0.4;
+    constexpr double kLongestPhase = 0.4, kLongestPhaseAtPeak = 0.25;
     if (schedule_.last_change > settings_.tolerance) {
       throw SavableFailure(shortfall(time), "a larger physics.self_gravity.tolerance");
     }
@@ -73,6 +74,11 @@ class SelfGravity final : public Package {
     const bool has_sinks = requests_.point_masses != nullptr;
     return kLongestPhase / mesh.largest_rate([&](const Job& job) {
       write_rates(job, {0, frequency_squared(1), true, has_sinks ? levels_ - 1 : levels_});
+      const double at_peak = frequency_squared(square(kLongestPhase / kLongestPhaseAtPeak));
+      with_real(job.table.layout.precision, [&]<class Real>(Real) {
+        kernels_.launch(job.stream, job.table.own_patches,
+                        MeasurePeakFrequency<Real>{job.table, at_peak, levels_});
+      });
     });
   }
 

@@ -107,20 +107,18 @@ def test_a_polytrope_crosses_a_level_unchanged(run, cells, slack):
 
 @pytest.mark.parametrize("levels", [slow_on_cpu(10)])
 def test_an_isothermal_collapse_approaches_larson_and_penstons(run, levels):
-    problem = still(box(64, 4), "1.2/(1 + r^2)^1.5*(r < 3.5) + 1e-3")
+    # Any cloud gets there, but slowly. This one's envelope is near to that of the limit.
+    problem = still(box(64, 4), "1.5/(1 + r^2)*(r < 3.5) + 1e-3")
     problem["refinement"] = {"levels": levels, "criteria": [{"jeans": 16}]}
     finest = 8 / 64 / 2**levels
     problem["time"] = {"end": 10, "stop_when": f"density > {np.pi / (16 * finest) ** 2}"}
-    powers = {f"power_{n}": f"(density/1e4)^{n}" for n in (30, 31)}
-    problem["output"] = {"history": {"steps": 1, "sums": powers}, "checkpoints": "none"}
+    problem["output"] = {"history": {"steps": 1, "max": {"peak": "density"}}, "checkpoints": "none"}
     outputs = run(problem, {"solver.precision": "single"})
     history, last = outputs.history, outputs.last
     assert last.levels.max() == levels
     assert "stop_when" in outputs.summary["message"]
-    # That ratio is 0.95 of the peak of a profile with a quadratic top.
-    peak = history["power_31"] / history["power_30"]
-    peak *= last["dens"].max() / peak[-1]
-    late = peak > peak[-1] / 30
+    peak = history["peak"]
+    late = peak > peak[-1] / 100
     slope = np.polyfit(history["time"][late], (4 * np.pi * peak[late]) ** -0.5, 1)[0]
     print("4 pi G rho (t0 - t)^2:", slope**-2)
     assert slope**-2 == pytest.approx(1.66582, rel=0.1)
@@ -272,6 +270,18 @@ def test_the_first_mesh_resolves_the_jeans_length_or_the_run_says_so(run, gas):
     assert 12 <= cells.min() < 24
     assert outputs.warnings == []
     assert "Jeans length has only 1.1 cells" in run(problem, {"refinement.levels": 1}).warnings[0]
+
+
+def test_the_mesh_keeps_up_with_a_runaway_collapse(run):
+    problem = still(box(32, dimensions=2), "1 + 100*exp(-r^2/0.1)")
+    problem["refinement"] = {"levels": 9, "criteria": [{"jeans": 12}]}
+    problem["time"] = {"end": 1, "stop_when": "density > 1e6"}
+    least = {"cells": "sqrt(pi/density)/dx"}
+    problem["output"] = {"history": {"steps": 1, "min": least}, "checkpoints": "none"}
+    outputs = run(problem)
+    print("cells in the Jeans length:", outputs.history["cells"].min())
+    assert outputs.last["dens"].max() > 1e6
+    assert outputs.history["cells"].min() > 0.6 * 12
 
 
 def test_a_run_stops_when_its_condition_holds_and_stays_stopped(run):

@@ -138,8 +138,11 @@ def test_shus_sphere_forms_one_sink_that_grows_at_his_rate(run, strength, rate, 
     problem |= {"time": {"end": 0.35}, "output": EVERY_STEP}
     if levels:
         problem["refinement"] = {"levels": levels, "criteria": [{"jeans": 16}]}
-    else:  # On so coarse a mesh it would form late.
-        problem["physics"]["sinks"] = {"initial": [{"mass": 1e-3, "position": [0, 0, 0]}]}
+    # Sampling 1/r^2 at cell centres misses 0.437 A dx of mass. On a coarse mesh a sink would so
+    # form late, and a barely unstable sphere would first expand.
+    seed = 0.437 * strength / 32 / 2**levels
+    if not levels or strength < 3:
+        problem["physics"]["sinks"] = {"initial": [{"mass": seed, "position": [0, 0, 0]}]}
     outputs = run(problem, threads=2)
     history = outputs.history
     late = history["time"] > 0.2
