@@ -5,12 +5,9 @@
 #include <cstdint>
 #include <type_traits>
 
-// The CPU's sweeps need all of it inlined. What else the host runs compiles far sooner if that is
-// left to the compiler.
-#if defined(__CUDA_ARCH__)
+// Code that the host seldom runs compiles far sooner if inlining is left to the compiler.
+#if defined(__CUDACC__)
 #define HOST_DEVICE __host__ __device__ __forceinline__
-#elif defined(__CUDACC__)
-#define HOST_DEVICE __host__ __device__ inline
 #elif defined(DISPATCH_SELDOM_RUN)
 #define HOST_DEVICE inline
 #else
