@@ -1,6 +1,5 @@
 // The state of another run, from its checkpoint.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
@@ -10,6 +9,7 @@
 #include "io/initial/stored_grid.hpp"
 #include "patches/platform/ranks.hpp"
 #include "physics/gas/stored_gas.hpp"
+#include "physics/sinks/settings.hpp"
 
 namespace dispatch {
 namespace {
@@ -37,9 +37,8 @@ class CheckpointGrid final : public StoredGrid {
   }
   bool has_sinks() const override {
     const auto& packages = checkpoint_.record().packages;
-    const auto sinks = packages.find("sinks");
-    return sinks != packages.end() && sinks->second.contains("ids") &&
-           !sinks->second.at("ids").empty();
+    const auto sinks = packages.find(SinkSettings::kName);
+    return sinks != packages.end() && SinkSettings::any_saved(sinks->second);
   }
 
   void read(Brick& brick) const override {
@@ -58,20 +57,16 @@ class CheckpointGrid final : public StoredGrid {
  private:
   int level_within(const Problem& problem) const {
     const Domain& theirs = earlier_.domain;
-    const Domain& ours = problem.domain;
     if (units_text(earlier_.units) != units_text(problem.units)) {
       refuse_initial_file(problem,
                           fmt::format("that run has `units: {}`, and this one must have the same.",
                                       units_text(earlier_.units)));
     }
-    require_same_box(problem, theirs.dimensions, theirs.lower, theirs.upper);
+    // Exactly, or the field that it brings would have a divergence.
+    require_same_box(problem, theirs.dimensions, theirs.lower, theirs.upper, 0);
     Long3 cells = theirs.cells;
     for (int axis = 0; axis < theirs.dimensions; ++axis) cells[axis] <<= base_;
-    if (const std::optional<int> level = level_with_cells(ours, cells)) return *level;
-    refuse_initial_file(
-        problem,
-        fmt::format("its grid has [{}] cells, and must have {}.",
-                    fmt::join(std::span(cells).first(theirs.dimensions), ", "), kGridsAllowed));
+    return require_level_with_cells(problem, cells);
   }
 
   /// The solver may store more scalars than the user's.

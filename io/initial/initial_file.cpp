@@ -42,12 +42,13 @@ std::int64_t cell_on_grid(const Domain& domain, int axis, std::int64_t cells, st
 }
 
 void require_same_box(const Problem& problem, int dimensions, const Double3& lower,
-                      const Double3& upper) {
+                      const Double3& upper, double tolerance) {
   const Domain& ours = problem.domain;
   bool is_same = dimensions == ours.dimensions;
   for (int axis = 0; axis < dimensions; ++axis) {
-    is_same &= std::abs(lower[axis] - ours.lower[axis]) + std::abs(upper[axis] - ours.upper[axis]) <
-               1e-9 * (ours.upper[axis] - ours.lower[axis]);
+    is_same &=
+        std::abs(lower[axis] - ours.lower[axis]) + std::abs(upper[axis] - ours.upper[axis]) <=
+        tolerance * (ours.upper[axis] - ours.lower[axis]);
   }
   if (is_same) return;
   refuse_initial_file(
@@ -65,6 +66,14 @@ std::optional<int> level_with_cells(const Domain& domain, const Long3& cells) {
     if (fits) return level;
   }
   return std::nullopt;
+}
+
+int require_level_with_cells(const Problem& problem, const Long3& cells) {
+  if (const std::optional<int> level = level_with_cells(problem.domain, cells)) return *level;
+  refuse_initial_file(
+      problem, fmt::format("its grid has [{}] cells, and must have {}.",
+                           fmt::join(std::span(cells).first(problem.domain.dimensions), ", "),
+                           kGridsAllowed));
 }
 
 InitialFileReader::InitialFileReader(const Problem& problem, const Layout& layout)

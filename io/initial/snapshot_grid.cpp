@@ -142,12 +142,9 @@ class SnapshotGrid final : public StoredGrid {
         upper[axis] = std::max(upper[axis], boxes[6 * row + 2 * axis + 1] / length);
       }
     }
-    require_same_box(problem_, domain_.dimensions, lower, upper);
-    const std::optional<int> level = level_with_cells(domain_, cells_);
-    if (!level)
-      refuse(
-          fmt::format("its grid has [{}] cells, and must have {}.", list(cells_), kGridsAllowed));
-    level_ = *level;
+    constexpr double kRoundingOfCorners = 1e-9;
+    require_same_box(problem_, domain_.dimensions, lower, upper, kRoundingOfCorners);
+    level_ = require_level_with_cells(problem_, cells_);
   }
 
   std::string list(const Long3& values) const {

@@ -38,12 +38,15 @@ std::unique_ptr<StoredGrid> open_checkpoint_grid(const Problem& problem);
 
 [[noreturn]] void refuse_initial_file(const Problem& problem, std::string_view reason);
 
-/// Refuses the file unless that box, in the run's units, is the problem's to within rounding.
+/// Refuses the file unless that box, in the run's units, is the problem's. `tolerance` is a share
+/// of its width.
 void require_same_box(const Problem& problem, int dimensions, const Double3& lower,
-                      const Double3& upper);
+                      const Double3& upper, double tolerance);
 
 /// The level on which the mesh has that many cells along each axis, if there is one.
 std::optional<int> level_with_cells(const Domain& domain, const Long3& cells);
+/// The same, but refuses the file if there is none.
+int require_level_with_cells(const Problem& problem, const Long3& cells);
 /// The one of an axis's `cells` that stands for cell n. Beyond the box, the grid repeats or its
 /// last cells do.
 std::int64_t cell_on_grid(const Domain& domain, int axis, std::int64_t cells, std::int64_t n);

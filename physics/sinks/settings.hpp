@@ -22,6 +22,9 @@ struct SinkSettings final : PackageSettings {
   std::vector<std::string> history_columns() const override {
     return {"sinks", "sink_mass", "accretion_energy"};
   }
+
+  /// Whether there are sinks in what the package has saved.
+  static bool any_saved(const std::map<std::string, std::vector<double>>& values);
 };
 
 }  // namespace dispatch

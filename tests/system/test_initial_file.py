@@ -82,6 +82,13 @@ def test_levels_coarser_and_finer_than_the_arrays_keep_mass_and_div_b(run, cells
     assert history["div_b"][0] < 1e-14
 
 
+def test_a_checkpoint_needs_exactly_the_same_box(run):
+    earlier = run(flows.stirred("mhd", [32, 32], 0) | {"output": {}})
+    problem = from_file("mhd", [32, 32], earlier.checkpoints[-1])
+    refusal = run(problem, {"mesh.upper": [1 + 1e-10, 1]}, status=2).stderr
+    assert "that run's box is from [0, 0] to [1, 1]" in refusal
+
+
 def test_a_checkpoint_starts_a_finer_run_to_second_order(run):
     errors = []
     for cells in (32, 64):
