@@ -137,8 +137,8 @@ class Survey {
     if (mean(is_lost) < 0.1) return {};
     const FormulaPoint& at = *std::ranges::find_if(points_, is_lost);
     const Change change = change_at(at);
-    return fmt::format("{} changes the {} at {} by {:.2g} of itself in a step", cause, variable,
-                       place(at), std::abs(change.rate) * dt / change.stored);
+    return fmt::format("under {}, the {} at {} changes by {:.2g} of itself in a step", cause,
+                       variable, place(at), std::abs(change.rate) * dt / change.stored);
   }
 
   /// Of a variable.

@@ -45,7 +45,7 @@ def test_heat_spreads_beside_a_deep_region(run):
 def test_fast_gas_cools_however_slowly(run):
     outputs = run(slow_cooling())
     assert outputs.last["pres"] == pytest.approx(0.95, abs=0.005)
-    assert "chose double precision: cooling" in outputs.stdout
+    assert "chose double precision: under cooling" in outputs.stdout
     assert outputs.warnings == []
 
 

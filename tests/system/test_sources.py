@@ -184,7 +184,7 @@ def test_a_source_too_slow_for_single_precision_gets_double(run, kind, amount, v
     problem = at_rest([64], 1e4, {"name": "drip", kind: {amount: 1e-6}}) | {"solver": {}}
     outputs = run(problem, {"time.max_steps": 20})
     history = outputs.history
-    assert f"chose double precision: sources changes the {variable}" in outputs.stdout
+    assert f"chose double precision: under sources, the {variable} at" in outputs.stdout
     assert history[f"drip_{amount}"][-1] == pytest.approx(1e-6 * history["time"][-1], rel=1e-6)
 
 
