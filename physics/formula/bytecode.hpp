@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "patches/platform/portable.hpp"
+#include "physics/numerics/real.hpp"
 
 namespace dispatch {
 
@@ -58,14 +58,7 @@ struct Instruction {
 namespace interpreter {
 
 // Never fused, which would round x^2 + y^2 and y^2 + x^2 differently.
-#ifdef __CUDA_ARCH__
-HOST_DEVICE double times(double a, double b) { return __dmul_rn(a, b); }
-HOST_DEVICE double inverse_sqrt(double value) { return ::rsqrt(value); }
-#else
-HOST_DEVICE double times(double a, double b) { return a * b; }
-HOST_DEVICE double inverse_sqrt(double value) { return 1 / std::sqrt(value); }
-#endif
-HOST_DEVICE double square(double value) { return times(value, value); }
+HOST_DEVICE double square(double value) { return product(value, value); }
 
 /// Stirs the bits of `value` into `hash`, with the constants of SplitMix64.
 HOST_DEVICE std::uint64_t stir(std::uint64_t hash, double value) {
@@ -98,7 +91,8 @@ HOST_DEVICE double interpolate(Operation operation, const double* table, double 
     (a < arguments[middle] ? above : below) = middle;
   }
   const double slope = (values[above] - values[below]) / (arguments[above] - arguments[below]);
-  return operation == Operation::table ? values[below] + times(slope, a - arguments[below]) : slope;
+  return operation == Operation::table ? values[below] + product(slope, a - arguments[below])
+                                       : slope;
 }
 
 HOST_DEVICE double load(const Instruction& instruction, const FormulaPoint& at) {
@@ -161,7 +155,7 @@ HOST_DEVICE double apply(Operation operation, double a, double b) {
   switch (operation) {
     case Operation::add: return a + b;
     case Operation::subtract: return a - b;
-    case Operation::multiply: return times(a, b);
+    case Operation::multiply: return product(a, b);
     case Operation::divide: return a / b;
     default: break;
   }

@@ -74,6 +74,7 @@ class SelfGravity final : public Package {
     const bool has_sinks = requests_.point_masses != nullptr;
     return kLongestPhase / mesh.largest_rate([&](const Job& job) {
       write_rates(job, {0, frequency_squared(1), true, has_sinks ? levels_ - 1 : levels_});
+      if (levels_ == 0) return;
       const double at_peak = frequency_squared(square(kLongestPhase / kLongestPhaseAtPeak));
       with_real(job.table.layout.precision, [&]<class Real>(Real) {
         kernels_.launch(job.stream, job.table.own_patches,

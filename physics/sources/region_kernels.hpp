@@ -16,6 +16,10 @@ struct LoadedRegion {
   FieldPlace touches{}, holds{};
 };
 
+HOST_DEVICE bool may_touch(const PatchTable& table, const PatchRecord& record, FieldPlace touches) {
+  return !touches.exists() || *table.cached<std::uint8_t>(record, touches) != 0;
+}
+
 struct LoadedSource {
   LoadedFormulas terms;  ///< By `source_term`.
   GivenTerms given;
@@ -75,11 +79,6 @@ class SourceStep {
   HOST_DEVICE SourceStep(const PatchTable& table, const PatchRecord& record,
                          const LoadedSource& source, double dt)
       : table_(table), record_(record), source_(source), dt_(dt) {}
-
-  HOST_DEVICE bool may_touch() const {
-    const FieldPlace touches = source_.region.touches;
-    return !touches.exists() || *table_.cached<std::uint8_t>(record_, touches) != 0;
-  }
 
   struct Outcome {
     double share;  ///< Of the gas, that has the source's scalars.
@@ -155,9 +154,9 @@ struct ApplySource {
   FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item / bunch.teams];
     const PatchRecord& record = table.records[patch];
+    if (!may_touch(table, record, source.region.touches)) return;
     const double dt = table.elapsed(record);
     const SourceStep<Real> step(table, record, source, dt);
-    if (!step.may_touch()) return;
     for_own_parts(table.layout, bunch, item, [&](const Box& cells) {
       CellChanges<Real> changes;
       step.for_each_changed(
@@ -182,8 +181,8 @@ struct ForeseeSource {
 
   FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item / bunch.teams];
+    if (!may_touch(table, table.records[patch], source.region.touches)) return;
     const SourceStep<Real> step(table, table.records[patch], source, span);
-    if (!step.may_touch()) return;
     Real gain = 0;
     for_own_parts(table.layout, bunch, item, [&](const Box& cells) {
       step.for_each_changed(
@@ -209,7 +208,7 @@ struct MeasureStiffness {
   FLATTEN HOST_DEVICE void operator()(int item, const Team& team) const {
     const int patch = bunch.patches[item];
     const PatchRecord& record = table.records[patch];
-    if (touches.exists() && *table.cached<std::uint8_t>(record, touches) == 0) return;
+    if (!may_touch(table, record, touches)) return;
     Real largest = 0;
     for_each_gas_point<Real>(table, record, table.layout.cells(), law, stiffness, table.tick->time,
                              team, [&](const Int3& /*at*/, const auto& values) {
