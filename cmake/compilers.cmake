@@ -48,7 +48,6 @@ if(NOT DISPATCH_VECTORISE)
   list(APPEND host_flags -fno-tree-vectorize)
 endif()
 string(REPLACE ";" "," nvcc_host_flags "${host_flags};-Wno-unknown-pragmas")
-string(REPLACE ",-march=native" "" nvcc_host_flags "${nvcc_host_flags}")
 
 add_library(dispatch_options INTERFACE)
 target_include_directories(dispatch_options INTERFACE ${PROJECT_SOURCE_DIR})
@@ -60,6 +59,7 @@ target_compile_options(dispatch_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>"
   "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>"  # Not every `omp simd` loop can be one.
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--ftz=true;${hopper_from_ptx}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--diag-suppress=1675>"  # It hands `GCC unroll` on, but warns of it.
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${nvcc_host_flags}>")
 if(DISPATCH_HAS_CUDA)
   # The static runtime loads the driver on demand, so the program starts where there is none.

@@ -27,13 +27,11 @@
 #define FLATTEN __attribute__((flatten))
 #endif
 
-// Small loops must unroll, or the arrays that they index leave the registers.
+// Small loops must unroll, or the arrays that they index leave the registers. GCC ignores these
+// where the loop's condition holds a call.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
-#elif defined(__CUDACC__)
-#define UNROLL
-#define NO_UNROLL
 #else
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")

@@ -72,8 +72,9 @@ struct Force {
     const auto [most, harmonics, edge] = sizes();
     Column a{};
     const Complex<Real>* row = x_sums_of(lines[0]) + first[0];
+    const int last = most[2];
     NO_UNROLL
-    for (int kz = 0; kz <= most[2]; ++kz) {
+    for (int kz = 0; kz <= last; ++kz) {
       std::array<Complex<Real>, 3> sum{};
       for (int ky = -most[1]; ky <= most[1]; ++ky) {
         const Complex<Real> y = phase(lines[1], ky, first[1]);

@@ -83,12 +83,13 @@ struct IntegrateFormulas {
     const PatchRecord& record = table.records[bunch.patches[item]];
     const auto state = table.start<typename Shape::Real>(record);
     const auto for_each_formula = [&](const auto& body) {
+      const int count = formulas.size();
 #ifdef __CUDACC_RTC__
       UNROLL  // Only here is their number known.
 #else
       NO_UNROLL
 #endif
-          for (int n = 0; n < formulas.size(); ++n) body(n);
+          for (int n = 0; n < count; ++n) body(n);
     };
     const auto larger = [](double a, double b) { return SharedMaximum::larger(a, b); };
     auto own = State<double, kMostFormulas>::from(

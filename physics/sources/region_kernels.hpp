@@ -220,10 +220,4 @@ struct MeasureStiffness {
   }
 };
 
-struct Job;
-
-// They launch ApplySource and ForeseeSource.
-void apply_on_cpu(const Job& job, const LoadedSource& source, SourceTally* tally, bool measures);
-void foresee_on_cpu(const Job& job, const LoadedSource& source, double span);
-
 }  // namespace dispatch

@@ -69,10 +69,7 @@ std::optional<std::string> RegionSource::doubt() const {
 }
 
 void RegionSource::apply(const Job& job, bool measures) const {
-  if (!job.stream.is_gpu()) return apply_on_cpu(over_parts(job), loaded_, tally_, measures);
-  with_real(job.table.layout.precision, [&]<class Real>(Real) {
-    launch_on_gpu<ApplySource<Real>>(module_, over_parts(job), loaded_, tally_, measures);
-  });
+  launch_in_precision<ApplySource>(module_, over_parts(job), loaded_, tally_, measures);
 }
 
 void RegionSource::write_least_rates(const Job& job) const {
@@ -86,10 +83,7 @@ void RegionSource::write_least_rates(const Job& job) const {
 void RegionSource::foresee(const Job& job, double span) const {
   LoadedSource later = loaded_;
   if (moves_) later.region = {};
-  if (!job.stream.is_gpu()) return foresee_on_cpu(over_parts(job), later, span);
-  with_real(job.table.layout.precision, [&]<class Real>(Real) {
-    launch_on_gpu<ForeseeSource<Real>>(module_, over_parts(job), later, span);
-  });
+  launch_in_precision<ForeseeSource>(module_, over_parts(job), later, span);
 }
 
 }  // namespace dispatch
