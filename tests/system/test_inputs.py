@@ -32,7 +32,10 @@ def shortened(problem):
 def test_a_shipped_problem_runs_and_keeps_its_invariants(run, file):
     problem = yaml.safe_load(file.read_text())
     outputs = run(file, shortened(problem) | {"output.checkpoints": "none"})
-    history, last = outputs.history, outputs.last
+    # A sum such as `cold_mass` is no term of a budget.
+    sums = problem.get("output", {}).get("history", {}).get("sums", {})
+    history = {name: column for name, column in outputs.history.items() if name not in sums}
+    last = outputs.last
     assert last.time > 0
     assert all(np.isfinite(last[name]).all() for name in last.variables)
     assert history["div_b"].max() < 1e-4
