@@ -24,7 +24,9 @@ struct SinkSettings final : PackageSettings {
   }
 
   /// Whether there are sinks in what the package has saved.
-  static bool any_saved(const std::map<std::string, std::vector<double>>& values);
+  static bool any_saved(const std::map<std::string, std::vector<double>>& values) {
+    return values.contains("ids") && !values.at("ids").empty();
+  }
 };
 
 }  // namespace dispatch

@@ -225,8 +225,4 @@ std::unique_ptr<Package> SinkSettings::make(const PackageSetup& setup) const {
   return std::make_unique<sinks::SinkPackage>(*this, setup);
 }
 
-bool SinkSettings::any_saved(const SavedValues& values) {
-  return values.contains("ids") && !values.at("ids").empty();
-}
-
 }  // namespace dispatch
